@@ -1,7 +1,28 @@
 """The statistics behind every evaluation, for use on any arrays."""
 
+from cohortex.stats.accuracy import regression_metrics
+from cohortex.stats.association import (
+    Association,
+    Interaction,
+    QuartileAncova,
+    interaction,
+    linear_association,
+    quartile_ancova,
+)
+from cohortex.stats.bayes.breakpoints import Curve, PiecewiseFit
+from cohortex.stats.bayes.comparison import GroupComparison
+from cohortex.stats.bayes.effects import Effect, Summary, grade_evidence
+from cohortex.stats.bayes.families import FAMILIES
+from cohortex.stats.bayes.groups import compare_groups
+from cohortex.stats.bayes.loo import Loo
+from cohortex.stats.bayes.piecewise import piecewise_regression
+from cohortex.stats.bayes.predictive import PredictiveCheck
+from cohortex.stats.bayes.priors import Prior, Priors
+from cohortex.stats.binning import Bin, binned_means
 from cohortex.stats.estimate import Estimate, HypothesisTest
 from cohortex.stats.inputs import StatsInputError
+from cohortex.stats.least_squares import Coefficient
+from cohortex.stats.probabilities import Calibration, DecisionCurve, calibration, decision_curve
 from cohortex.stats.roc import (
     AucComparison,
     RocCurve,
@@ -13,18 +34,61 @@ from cohortex.stats.roc import (
     youden_point,
 )
 from cohortex.stats.thresholds import threshold_metrics
+from cohortex.stats.uncertainty import (
+    Retained,
+    Spread,
+    UncertaintyBin,
+    UncertaintyByResult,
+    accuracy_by_certainty,
+    uncertainty_by_result,
+    uncertainty_by_score,
+)
 
 __all__ = [
+    "FAMILIES",
+    "Association",
     "AucComparison",
+    "Bin",
+    "Calibration",
+    "Coefficient",
+    "Curve",
+    "DecisionCurve",
+    "Effect",
     "Estimate",
+    "GroupComparison",
     "HypothesisTest",
+    "Interaction",
+    "Loo",
+    "PiecewiseFit",
+    "PredictiveCheck",
+    "Prior",
+    "Priors",
+    "QuartileAncova",
+    "Retained",
     "RocCurve",
+    "Spread",
     "StatsInputError",
+    "Summary",
+    "UncertaintyBin",
+    "UncertaintyByResult",
     "YoudenPoint",
+    "accuracy_by_certainty",
     "auc",
+    "binned_means",
+    "calibration",
+    "compare_groups",
+    "decision_curve",
     "delong_paired",
     "delong_unpaired",
+    "grade_evidence",
+    "interaction",
+    "linear_association",
+    "piecewise_regression",
+    "quartile_ancova",
+    "regression_metrics",
     "roc_curve",
     "threshold_metrics",
+    "uncertainty_by_result",
+    "uncertainty_by_score",
     "youden_point",
 ]

@@ -7,6 +7,8 @@ from scipy.special import ndtri, stdtrit
 
 TAILS = (0.025, 0.975)
 Z_95 = float(ndtri(TAILS[1]))
+SMALLEST_GROUP = 5
+SMALLEST_SAMPLE = 20
 
 
 class NotEstimableError(Exception):
@@ -67,6 +69,13 @@ class HypothesisTest:
     def not_estimated(cls, n: int, reason: object) -> Self:
         """Return a result that holds a cause and no number."""
         return cls(None, None, None, n, str(reason))
+
+
+def require_sample(n: int, parameters: int = 0) -> None:
+    """Decline a model of this many parameters on too few rows."""
+    needed = max(SMALLEST_SAMPLE, 2 * parameters)
+    if n < needed:
+        raise NotEstimableError(f"the sample is too small: at least {needed} complete rows are needed")
 
 
 def t_95(df: float) -> float:

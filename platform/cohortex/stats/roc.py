@@ -78,11 +78,11 @@ def roc_curve(truth: ArrayLike, score: ArrayLike) -> RocCurve:
     """
     is_case, scores = labelled_scores(truth, score)
     try:
-        cases, controls = _split(is_case, scores)
+        cases, controls = cases_and_controls(is_case, scores)
     except NotEstimableError as cause:
         return RocCurve(np.empty(0), np.empty(0), np.empty(0), len(scores), str(cause))
     thresholds = np.r_[np.inf, np.unique(scores)[::-1]]
-    return RocCurve(_share_reaching(controls, thresholds), _share_reaching(cases, thresholds), thresholds, len(scores))
+    return RocCurve(share_reaching(controls, thresholds), share_reaching(cases, thresholds), thresholds, len(scores))
 
 
 def youden_point(truth: ArrayLike, score: ArrayLike) -> YoudenPoint:
@@ -151,7 +151,8 @@ def delong_unpaired(
     return _comparison(float(areas[0] - areas[1]), float(variances.sum()), float(df), n)
 
 
-def _split(is_case: Bools, scores: Floats) -> tuple[Floats, Floats]:
+def cases_and_controls(is_case: Bools, scores: Floats) -> tuple[Floats, Floats]:
+    """Return the scores of each, and decline a sample that lacks either."""
     if not is_case.any():
         raise NotEstimableError("there are no cases")
     if is_case.all():
@@ -159,7 +160,8 @@ def _split(is_case: Bools, scores: Floats) -> tuple[Floats, Floats]:
     return scores[is_case], scores[~is_case]
 
 
-def _share_reaching(scores: Floats, thresholds: Floats) -> Floats:
+def share_reaching(scores: Floats, thresholds: Floats) -> Floats:
+    """Return the share of the scores at or above each threshold."""
     return (len(scores) - np.searchsorted(np.sort(scores), thresholds)) / len(scores)
 
 
@@ -170,7 +172,7 @@ def _share_below(reference: Floats, scores: Floats) -> Floats:
 
 def _placements(is_case: Bools, scores: Floats) -> tuple[Floats, Floats]:
     """Return each case's share of controls below it and each control's share of cases above it; a tie is half."""
-    cases, controls = _split(is_case, scores)
+    cases, controls = cases_and_controls(is_case, scores)
     return _share_below(controls, cases), 1 - _share_below(cases, controls)
 
 

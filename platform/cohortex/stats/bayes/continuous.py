@@ -1,0 +1,108 @@
+"""Families for an outcome on a continuous scale."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+from scipy.special import betaln, log_ndtr, ndtr, owens_t, stdtr
+
+from cohortex.stats.bayes.likelihood import Likelihood, Parameters
+from cohortex.stats.bayes.rows import Rows
+from cohortex.stats.inputs import Floats
+
+
+class Continuous(Likelihood):
+    """The outcome is the linear predictor plus noise."""
+
+    # The values to try for each shape after sigma, on the scale on which it is sampled.
+    shape_starts: tuple[tuple[float, ...], ...] = ()
+
+    def starts(self, rows: Rows) -> list[Floats]:
+        root_weight = np.sqrt(rows.weight)
+        coefficients = np.linalg.lstsq(rows.design * root_weight[:, None], rows.outcome * root_weight)[0]
+        variance = np.average((rows.outcome - rows.design @ coefficients) ** 2, weights=rows.weight)
+        return [np.r_[coefficients, np.log(variance + 1e-12) / 2, rest] for rest in product(*self.shape_starts)]
+
+    def pointwise(self, parameters: Parameters, rows: Rows) -> Floats:
+        coefficients = np.hstack([parameters.intercepts, parameters.group, parameters.slopes])
+        sigma = parameters.shapes["sigma"]
+        return self._log_density((rows.outcome - coefficients @ rows.design.T) / sigma, parameters) - np.log(sigma)
+
+    def cell_probabilities(self, parameters: Parameters, offset: Floats, positive: bool, cuts: Floats) -> Floats:
+        centre = parameters.intercepts + positive * parameters.group + offset
+        below = [self._cdf((cut - centre) / parameters.shapes["sigma"], parameters) for cut in cuts]
+        return np.diff(np.stack(below, axis=-1), prepend=0, append=1)
+
+    @abstractmethod
+    def _log_density(self, residuals: Floats, parameters: Parameters) -> Floats:
+        """Return the log density of residuals that are in units of sigma."""
+
+    @abstractmethod
+    def _cdf(self, residuals: Floats, parameters: Parameters) -> Floats:
+        """Return their distribution function."""
+
+
+class Gaussian(Continuous):
+    """Normal noise."""
+
+    shapes = ("sigma",)
+    has_sufficient_statistics = True
+
+    def log_likelihood(self, rows: Rows) -> Callable[[Floats], Floats]:
+        # The triangular factor has the sums of squares of all the rows, in as many rows as it has columns.
+        columns = np.column_stack([rows.design, rows.outcome]) * np.sqrt(rows.weight)[:, None]
+        factor = np.asarray(np.linalg.qr(columns, mode="r"))
+        n = rows.weight.sum()
+
+        def total(points: Floats) -> Floats:
+            squares = np.sum((points[:, :-1] @ factor[:, :-1].T - factor[:, -1]) ** 2, axis=1)
+            return np.asarray(-n * points[:, -1] - squares / (2 * np.exp(2 * points[:, -1])))
+
+        return total
+
+    def _log_density(self, residuals: Floats, parameters: Parameters) -> Floats:
+        return -0.5 * residuals**2
+
+    def _cdf(self, residuals: Floats, parameters: Parameters) -> Floats:
+        return ndtr(residuals)
+
+
+class Student(Continuous):
+    """Student's t noise with scale sigma and nu degrees of freedom, which outliers move little."""
+
+    shapes = ("sigma", "nu")
+    shape_starts = ((0.0, 3.0),)
+
+    def _log_density(self, residuals: Floats, parameters: Parameters) -> Floats:
+        nu = parameters.shapes["nu"]
+        return np.asarray(-(nu + 1) / 2 * np.log1p(residuals**2 / nu) - (betaln(nu / 2, 0.5) + np.log(nu) / 2))
+
+    def _cdf(self, residuals: Floats, parameters: Parameters) -> Floats:
+        return stdtr(parameters.shapes["nu"], residuals)
+
+
+class SkewNormal(Continuous):
+    """Skew normal noise with mean zero, SD sigma and shape alpha, as brms defines it."""
+
+    shapes = ("sigma", "alpha")
+    # There is always a peak near alpha = 0, where the likelihood is flat, and it can hide a far higher one.
+    shape_starts = (tuple(np.arcsinh([-20, -2, 2, 20])),)
+
+    def _log_density(self, residuals: Floats, parameters: Parameters) -> Floats:
+        alpha = parameters.shapes["alpha"]
+        mean, sd = _skew_normal_moments(alpha)
+        standard = mean + sd * residuals
+        return np.asarray(log_ndtr(alpha * standard) - 0.5 * standard**2 + np.log(sd))
+
+    def _cdf(self, residuals: Floats, parameters: Parameters) -> Floats:
+        alpha = parameters.shapes["alpha"]
+        mean, sd = _skew_normal_moments(alpha)
+        standard = mean + sd * residuals
+        return ndtr(standard) - 2 * owens_t(standard, alpha)
+
+
+def _skew_normal_moments(alpha: Floats) -> tuple[Floats, Floats]:
+    """Return the mean and SD of the skew normal with location 0 and scale 1."""
+    mean = np.sqrt(2 / np.pi) * alpha / np.hypot(1, alpha)
+    return mean, np.sqrt(1 - mean**2)

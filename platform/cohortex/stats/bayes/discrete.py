@@ -1,0 +1,106 @@
+"""Families for a binary or ordered outcome. In each, a positive effect moves people to higher levels."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, log_expit, log_ndtr, logit, ndtr, ndtri, softmax
+
+from cohortex.stats.bayes.likelihood import Likelihood, Parameters
+from cohortex.stats.bayes.rows import Rows
+from cohortex.stats.inputs import Floats, Ints
+
+
+def even_boundary(counts: Ints) -> int:
+    """Return the boundary between levels that comes closest to halving the sample."""
+    return int(np.abs(2 * np.cumsum(counts)[:-1] - counts.sum()).argmin())
+
+
+class Bernoulli(Likelihood):
+    """Logistic regression."""
+
+    def starts(self, rows: Rows) -> list[Floats]:
+        return [np.r_[logit(np.average(rows.outcome, weights=rows.weight)), np.zeros(1 + rows.covariates.shape[1])]]
+
+    def pointwise(self, parameters: Parameters, rows: Rows) -> Floats:
+        coefficients = np.hstack([parameters.intercepts, parameters.group, parameters.slopes])
+        return log_expit(coefficients @ (rows.design.T * (2 * rows.outcome - 1)))
+
+    def cell_probabilities(self, parameters: Parameters, offset: Floats, positive: bool, cuts: Floats) -> Floats:
+        linear = parameters.intercepts + positive * parameters.group + offset
+        return expit(np.stack([-linear, linear], axis=-1))
+
+
+class CumulativeProbit(Likelihood):
+    """P(level <= k) = Phi(threshold[k] - linear predictor), with the thresholds in order."""
+
+    has_thresholds = True
+
+    def __init__(self, counts: Ints) -> None:
+        self.intercepts = len(counts) - 1
+        self._counts = counts
+        # The others are sampled as log gaps outwards from the best-known threshold, which keeps them near normal.
+        self._anchor = even_boundary(counts)
+
+    def starts(self, rows: Rows) -> list[Floats]:
+        thresholds = ndtri(np.cumsum(self._counts)[:-1] / self._counts.sum())
+        free = np.insert(np.log(np.diff(thresholds)), self._anchor, thresholds[self._anchor])
+        return [np.r_[free, np.zeros(1 + rows.covariates.shape[1])]]
+
+    def pointwise(self, parameters: Parameters, rows: Rows) -> Floats:
+        level = np.rint(rows.outcome).astype(np.intp)
+        linear = parameters.group * rows.positive + parameters.slopes @ rows.covariates.T
+        infinite = np.full((len(linear), 1), np.inf)
+        bounds = np.hstack([-infinite, parameters.intercepts, infinite])
+        lower, upper = bounds[:, level] - linear, bounds[:, level + 1] - linear
+        side = np.where(lower > 0, -1.0, 1.0)  # Two values of Phi near 1 would cancel; their mirror images do not.
+        return np.asarray(np.log(side * (ndtr(side * upper) - ndtr(side * lower))))
+
+    def cell_probabilities(self, parameters: Parameters, offset: Floats, positive: bool, cuts: Floats) -> Floats:
+        thresholds = parameters.intercepts - positive * parameters.group
+        return np.diff(ndtr(thresholds[:, None, :] - offset[:, :, None]), prepend=0, append=1)
+
+    def log_jacobian(self, points: Floats) -> Floats:
+        return np.asarray(points[:, : self.intercepts].sum(axis=1) - points[:, self._anchor])
+
+    def _intercepts(self, free: Floats) -> Floats:
+        gaps = np.exp(np.delete(free, self._anchor, axis=1))
+        distances = np.cumulative_sum(gaps, axis=1, include_initial=True)
+        return np.asarray(free[:, [self._anchor]] + distances - distances[:, [self._anchor]])
+
+
+class AdjacentCategory(Likelihood):
+    """P(level k + 1, given k or k + 1) = F(linear predictor - threshold[k]), with the thresholds in any order."""
+
+    has_thresholds = True
+
+    def __init__(self, counts: Ints, link: Literal["logit", "probit"], *, per_boundary: bool) -> None:
+        self.intercepts = len(counts) - 1
+        self.group_effects = self.intercepts if per_boundary else 1
+        self.values_per_row = self.intercepts
+        self._counts = counts
+        self._link = link
+
+    def starts(self, rows: Rows) -> list[Floats]:
+        staying = self._counts[:-1] / (self._counts[:-1] + self._counts[1:])
+        thresholds = logit(staying) if self._link == "logit" else ndtri(staying)
+        return [np.r_[thresholds, np.zeros(self.group_effects + rows.covariates.shape[1])]]
+
+    def pointwise(self, parameters: Parameters, rows: Rows) -> Floats:
+        odds = self._log_odds(parameters, parameters.slopes @ rows.covariates.T, rows.positive)
+        odds -= odds.max(axis=0)
+        level = np.rint(rows.outcome).astype(np.intp)
+        return np.asarray(odds[level, :, np.arange(len(rows))].T - np.log(np.exp(odds).sum(axis=0)))
+
+    def cell_probabilities(self, parameters: Parameters, offset: Floats, positive: bool, cuts: Floats) -> Floats:
+        return np.moveaxis(softmax(self._log_odds(parameters, offset, positive), axis=0), 0, -1)
+
+    def _log_odds(self, parameters: Parameters, offset: Floats, positive: Floats | bool) -> Floats:
+        """Return the log odds of each level against the lowest, as levels by draws by people."""
+        steps = offset + parameters.group.T[:, :, None] * positive - parameters.intercepts.T[:, :, None]
+        if self._link == "probit":
+            log_tail = log_ndtr(-np.abs(steps))
+            steps = np.sign(steps) * (np.log1p(-np.exp(log_tail)) - log_tail)
+        odds = np.zeros((len(steps) + 1, *offset.shape))
+        for boundary, step in enumerate(steps):  # Several times as fast as cumsum along so short an axis.
+            np.add(odds[boundary], step, out=odds[boundary + 1])
+        return odds

@@ -1,0 +1,117 @@
+"""Posterior draws summed up, and judged against a region of practical equivalence (ROPE)."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from cohortex.stats.bayes.sampler import Posterior
+from cohortex.stats.estimate import TAILS
+from cohortex.stats.inputs import Floats, StatsInputError
+
+Scale = Literal["outcome", "link", "probability", "score"]
+Evidence = Literal["strong", "some", "inconclusive", "no_difference"]
+
+ROPE_IN_SDS = 0.1
+ROPE_IN_PROBABILITY = 0.01
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The posterior mean, SD and equal-tailed 95% interval of a parameter."""
+
+    mean: float
+    sd: float
+    lower: float
+    upper: float
+
+    @classmethod
+    def of(cls, draws: Floats) -> Self:
+        """Sum up draws."""
+        return cls(float(draws.mean()), float(draws.std(ddof=1)), *np.quantile(draws, TAILS).tolist())
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A fitted term. When `reason` is set it holds no figure but `n`.
+
+    Attributes
+    ----------
+    term : str
+        "positive" is the score-positive group minus the score-negative.
+    scale : {"outcome", "link", "probability", "score"}
+    n : int
+        Rows used.
+    mean, lower, upper, sd : float or None
+        The posterior mean, equal-tailed 95% interval and SD.
+    rope_lower, rope_upper : float or None
+        The region of practical equivalence. There is none on the link scale.
+    evidence : {"strong", "some", "inconclusive", "no_difference"} or None
+        See `grade_evidence`. None without a ROPE.
+    pareto_k, ess : float or None
+        The fit's convergence figures: the tail shape and the effective number of its importance weights.
+    reason : str or None
+        Why the term is not estimated.
+    """
+
+    term: str
+    scale: Scale
+    n: int
+    mean: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    sd: float | None = None
+    rope_lower: float | None = None
+    rope_upper: float | None = None
+    evidence: Evidence | None = None
+    pareto_k: float | None = None
+    ess: float | None = None
+    reason: str | None = None
+
+    @classmethod
+    def of(cls, term: str, scale: Scale, draws: Floats, rope: float | None, n: int, posterior: Posterior) -> Self:
+        """Sum up the draws of a term against a ROPE of this half-width."""
+        summary = Summary.of(draws)
+        return cls(
+            term,
+            scale,
+            n,
+            summary.mean,
+            summary.lower,
+            summary.upper,
+            summary.sd,
+            rope_lower=None if rope is None else -rope,
+            rope_upper=rope,
+            evidence=None if rope is None else grade_evidence(summary.mean, summary.lower, summary.upper, rope),
+            pareto_k=posterior.pareto_k,
+            ess=posterior.ess,
+        )
+
+
+def grade_evidence(mean: float, lower: float, upper: float, rope: float) -> Evidence:
+    """Grade the evidence for a difference, as in Azevedo et al.
+
+    Parameters
+    ----------
+    mean, lower, upper : float
+        The posterior mean and 95% interval.
+    rope : float
+        The half-width of the region of practical equivalence around zero.
+
+    Returns
+    -------
+    str
+        "strong" if the interval lies wholly outside the region, "some" if only the mean does, "no_difference" if
+        the interval lies wholly inside, and otherwise "inconclusive".
+    """
+    if lower > rope or upper < -rope:
+        return "strong"
+    if abs(mean) > rope:
+        return "some"
+    return "no_difference" if -rope <= lower and upper <= rope else "inconclusive"
+
+
+def require_rope(rope: float | None) -> None:
+    """Reject a half-width that makes no region."""
+    if rope is not None and not 0 < rope < np.inf:
+        raise StatsInputError(f"rope is a half-width and must be above 0, not {rope}.")

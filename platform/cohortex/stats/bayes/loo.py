@@ -1,0 +1,86 @@
+"""Leave-one-out cross-validation by importance sampling (Vehtari, Gelman and Gabry, 2017)."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import logsumexp
+
+from cohortex.stats.bayes.hinge import HingeModel, Lines
+from cohortex.stats.bayes.likelihood import CHUNK
+from cohortex.stats.bayes.sampler import FEWEST_DRAWS, pareto_smooth
+from cohortex.stats.estimate import NotEstimableError
+from cohortex.stats.inputs import Floats
+
+# A row whose log likelihood varies less than this between draws has tame weights, which need no smoothing.
+TAME_SD = 0.25
+LARGEST_K = 0.7
+MOST_REFITS = 20
+
+
+@dataclass(frozen=True)
+class Loo:
+    """A model's expected log predictive density (ELPD) for new people. Higher is better.
+
+    Attributes
+    ----------
+    elpd, se : float or None
+    difference, difference_se : float or None
+        From the best of the models compared, for which both are 0.
+    refits : int
+        Rows too influential for importance sampling, for which the model was fitted again without them.
+    reason : str or None
+        Why `elpd` is None.
+    """
+
+    elpd: float | None = None
+    se: float | None = None
+    difference: float | None = None
+    difference_se: float | None = None
+    refits: int = 0
+    reason: str | None = None
+
+    @classmethod
+    def of(cls, pointwise: Floats, best: Floats, refits: int) -> Self:
+        """Sum up each row's ELPD, and its difference from that under the best model."""
+        return cls(*_total(pointwise), *_total(pointwise - best), refits)
+
+
+def pointwise_elpd(model: HingeModel, lines: Lines, rng: np.random.Generator) -> tuple[Floats, int]:
+    """Return each row's ELPD, in the outcome's own units, and the number of rows that needed a refit."""
+
+    def log_likelihood(draws: Lines, rows: slice) -> Floats:
+        return draws.log_likelihood(model.outcome[rows], model.score[rows], model.covariates[rows])
+
+    n, step, screening = len(model.outcome), CHUNK // FEWEST_DRAWS, lines[:FEWEST_DRAWS]
+    elpd, spread = np.empty(n), np.empty(n)
+    for rows in (slice(start, start + step) for start in range(0, n, step)):
+        values = log_likelihood(screening, rows)
+        centre = values.mean(axis=0)
+        shortfall = centre - values
+        spread[rows] = np.sqrt(np.einsum("ij,ij->j", shortfall, shortfall) / len(values))
+        with np.errstate(over="ignore"):
+            elpd[rows] = centre - np.log(np.exp(shortfall).mean(axis=0))
+
+    influential = []
+    for row in np.flatnonzero(spread > TAME_SD).tolist():
+        values = log_likelihood(lines, slice(row, row + 1))[:, 0]
+        log_weights, pareto_k = pareto_smooth(-values)
+        elpd[row] = logsumexp(log_weights + values) - logsumexp(log_weights)
+        if pareto_k > LARGEST_K:
+            influential.append(row)
+    if len(influential) > MOST_REFITS:
+        raise NotEstimableError(f"not reliably estimated: over {MOST_REFITS} rows each sway the fit")
+    for row in influential:
+        values = log_likelihood(_without(model, row).fit(len(lines.level), rng)[0], slice(row, row + 1))
+        elpd[row] = logsumexp(values) - np.log(len(values))
+    return elpd - np.log(model.units.outcome_scale), len(influential)
+
+
+def _without(model: HingeModel, row: int) -> HingeModel:
+    kept = np.arange(len(model.outcome)) != row
+    return replace(model, outcome=model.outcome[kept], score=model.score[kept], covariates=model.covariates[kept])
+
+
+def _total(pointwise: Floats) -> tuple[float, float]:
+    return float(pointwise.sum()), float(np.sqrt(len(pointwise) * pointwise.var(ddof=1)))

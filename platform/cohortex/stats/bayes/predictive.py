@@ -1,0 +1,95 @@
+"""Posterior predictive checks: the outcome's distribution beside the ones that the fitted model would produce."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from cohortex.stats.estimate import TAILS
+from cohortex.stats.inputs import Floats, Ints
+
+REPLICATES = 200
+BINS = 12
+STRATA = 64
+
+
+@dataclass(frozen=True, eq=False)
+class PredictiveCheck:
+    """The share of a group's people in each level or bin of the outcome, seen and predicted.
+
+    Attributes
+    ----------
+    group : {"negative", "positive"}
+    n : int
+        People in the group.
+    labels : tuple of str
+        The levels or bins. The first and last bins are open-ended.
+    observed, predicted : ndarray
+        The shares in the data, and their means over replicated data sets.
+    lower, upper : ndarray
+        The range of 95% of the replicates.
+    p : float
+        The share of replicates that stray from the model as far as the data do. Near 0, the family fits badly.
+    """
+
+    group: str
+    n: int
+    labels: tuple[str, ...]
+    observed: Floats
+    predicted: Floats
+    lower: Floats
+    upper: Floats
+    p: float
+
+
+def histogram_cuts(outcome: Floats) -> Floats:
+    """Return evenly spaced round cuts over the bulk of a continuous outcome, none of them on a recorded value."""
+    low, high = np.quantile(outcome, [0.02, 0.98])
+    if low == high:
+        low, high = outcome.min(), outcome.max()
+    wanted = (high - low) / BINS
+    width = min(step for step in 10 ** np.floor(np.log10(wanted)) * np.array([1, 2, 5, 10]) if step >= 0.8 * wanted)
+    # Scores come in whole or half points. A bin narrower than that, or cut on a value, would misplace their mass.
+    grain = next((each for each in (1.0, 0.5) if np.all(outcome % each == 0)), 0.0)
+    if grain:
+        width = grain * np.ceil(width / grain)
+    first, last = np.floor(low / width) + 1, np.floor(high / width)
+    return np.asarray(width * np.arange(first, max(first, last) + 1) - grain / 2)
+
+
+def bin_labels(cuts: Floats) -> tuple[str, ...]:
+    """Name the bins that the cuts make."""
+    return (f"< {cuts[0]:.8g}", *(f"{low:.8g} to {high:.8g}" for low, high in pairwise(cuts)), f"≥ {cuts[-1]:.8g}")
+
+
+def check_group(
+    group: str,
+    labels: tuple[str, ...],
+    cells: Ints,
+    linear: Floats,
+    probabilities: Callable[[Floats], Floats],
+    rng: np.random.Generator,
+) -> PredictiveCheck:
+    """Replicate one group's outcomes once for each draw.
+
+    `cells` holds each person's level or bin and `linear` their linear predictor, as draws by people. `probabilities`
+    turns such predictors into the chance of each cell. People with nearly the same predictor are simulated together.
+    """
+    n = len(cells)
+    starts = np.linspace(0, n, min(n, STRATA), endpoint=False).astype(np.intp)
+    sizes = np.diff(starts, append=n)
+    ordered = np.take(linear, np.argsort(linear.mean(axis=0), kind="stable"), axis=1)
+    chances = probabilities(np.add.reduceat(ordered, starts, axis=1) / sizes).clip(min=0)
+    chances /= chances.sum(axis=-1, keepdims=True)
+    replicated = rng.multinomial(sizes, chances).sum(axis=1) / n
+    expected = sizes @ chances / n
+    observed = np.bincount(cells, minlength=len(labels)) / n
+
+    def discrepancy(shares: Floats) -> Floats:
+        """Freeman and Tukey's, which nearly empty cells do not upset."""
+        return np.asarray(np.sum((np.sqrt(shares) - np.sqrt(expected)) ** 2, axis=1))
+
+    lower, upper = np.quantile(replicated, TAILS, axis=0)
+    p = float(np.mean(discrepancy(replicated) >= discrepancy(observed)))
+    return PredictiveCheck(group, n, labels, observed, expected.mean(axis=0), lower, upper, p)
