@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from cohortex import stats
+import cohortex.stats as stats
 
 
 @pytest.mark.parametrize(

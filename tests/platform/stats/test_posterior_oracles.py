@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from cohortex import stats
+import cohortex.stats as stats
 
 CAUCHY = dict.fromkeys(["intercept", "slope", "sigma"], "cauchy(0, 2.5)") | {"standardised": False}
 OUTCOMES = {

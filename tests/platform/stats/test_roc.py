@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cohortex import stats
+import cohortex.stats as stats
 
 SCORES = ["score", "score_tied", "score2"]
 

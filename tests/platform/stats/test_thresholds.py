@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from scipy.stats.contingency import relative_risk
 
-from cohortex import stats
+import cohortex.stats as stats
 
 
 def confusion(tp, fn, fp, tn):

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from cohortex.stats.bayes.effects import ROPE_IN_SDS, Effect, Scale, Summary
 from cohortex.stats.bayes.hinge import HingeModel, Lines
 from cohortex.stats.bayes.loo import Loo
-from cohortex.stats.bayes.predictive import REPLICATES, PredictiveCheck, bin_labels, check_group, histogram_cuts
+from cohortex.stats.bayes.predictive import REPLICATES, PredictiveCheck, bin_labels, check_group, histogram_cuts, strata
 from cohortex.stats.bayes.priors import Priors
 from cohortex.stats.bayes.sampler import Posterior
 from cohortex.stats.bayes.units import Units
@@ -158,27 +158,20 @@ class PiecewiseAnalysis:
 
     def _curve(self, lines: Lines, units: Units) -> Curve:
         grid = np.linspace(self.score[FEWEST_BEYOND - 1], self.score[-FEWEST_BEYOND], CURVE_POINTS)
-        means = units.outcome_centre + units.outcome_scale * lines.mean(self._standard(grid))
+        average_person = np.zeros((CURVE_POINTS, len(units.centres)))
+        means = units.outcome_centre + units.outcome_scale * lines.mean(self._standard(grid), average_person)
         return Curve(grid, means.mean(axis=0), *np.quantile(means, TAILS, axis=0))
 
     def _checks(self, model: HingeModel, lines: Lines, rng: np.random.Generator) -> tuple[PredictiveCheck, ...]:
         cuts = histogram_cuts(self.outcome)
         cells = np.searchsorted(cuts, self.outcome, "right")
-
-        def probabilities(means: Floats) -> Floats:
-            below = ndtr((model.units.standard_outcome(cuts) - means[..., None]) / lines.sigma[..., None])
-            return np.diff(below, prepend=0, append=1)
-
-        groups = {"negative": self.score < self.breakpoint, "positive": self.score >= self.breakpoint}
-        return tuple(
-            check_group(
-                group,
-                bin_labels(cuts),
-                cells[rows],
-                lines.mean(model.score[rows], model.covariates[rows]),
-                probabilities,
-                rng,
-            )
-            for group, rows in groups.items()
-            if rows.sum() >= SMALLEST_GROUP
-        )
+        standard_cuts = model.units.standard_outcome(cuts)
+        checks = []
+        for group, rows in (("negative", self.score < self.breakpoint), ("positive", self.score >= self.breakpoint)):
+            if rows.sum() >= SMALLEST_GROUP:
+                means = lines.mean(model.score[rows], model.covariates[rows])
+                pooled, sizes = strata(means.T, means.mean(axis=0))
+                below = ndtr((standard_cuts - pooled.T[..., None]) / lines.sigma[..., None])
+                chances = np.diff(below, prepend=0, append=1)
+                checks.append(check_group(group, bin_labels(cuts), cells[rows], chances, sizes, rng))
+        return tuple(checks)

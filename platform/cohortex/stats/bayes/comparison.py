@@ -1,7 +1,6 @@
 """The result of a group comparison, made from its posterior."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from cohortex.stats.bayes.discrete import even_boundary
 from cohortex.stats.bayes.effects import Effect, Scale, Summary
 from cohortex.stats.bayes.fitting import GroupModel
-from cohortex.stats.bayes.predictive import REPLICATES, PredictiveCheck, check_group
+from cohortex.stats.bayes.predictive import REPLICATES, PredictiveCheck, check_group, strata
 from cohortex.stats.bayes.sampler import Posterior
 from cohortex.stats.bayes.separation import separated_boundaries
 from cohortex.stats.inputs import Floats, Ints
@@ -130,9 +129,10 @@ def predictive_checks(
     checks = []
     for group, positive in (("negative", False), ("positive", True)):
         members = model.rows.positive == positive
-        offsets = parameters.slopes @ model.rows.covariates[members].T
-        probabilities = partial(model.likelihood.cell_probabilities, parameters, positive=positive, cuts=cuts)
-        checks.append(check_group(group, labels, cells[members], offsets, probabilities, rng))
+        covariates = model.rows.covariates[members]
+        pooled, sizes = strata(covariates, covariates @ parameters.slopes.mean(axis=0))
+        chances = model.likelihood.cell_probabilities(parameters, parameters.slopes @ pooled.T, positive, cuts)
+        checks.append(check_group(group, labels, cells[members], chances, sizes, rng))
     return tuple(checks)
 
 

@@ -76,7 +76,7 @@ class Student(Continuous):
 
     def _log_density(self, residuals: Floats, parameters: Parameters) -> Floats:
         nu = parameters.shapes["nu"]
-        return np.asarray(-(nu + 1) / 2 * np.log1p(residuals**2 / nu) - (betaln(nu / 2, 0.5) + np.log(nu) / 2))
+        return np.asarray(-(nu + 1) / 2 * np.log(1 + residuals**2 / nu) - (betaln(nu / 2, 0.5) + np.log(nu) / 2))
 
     def _cdf(self, residuals: Floats, parameters: Parameters) -> Floats:
         return stdtr(parameters.shapes["nu"], residuals)

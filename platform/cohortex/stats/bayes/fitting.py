@@ -33,28 +33,28 @@ class GroupModel:
         """Return draws from the posterior, or decline."""
         rows = self.rows if self.likelihood.has_sufficient_statistics else self.rows.distinct()
         exact = self._log_posterior(rows)
+        starts = self.likelihood.starts(rows)
         if not self.likelihood.has_sufficient_statistics:
             for merged in rows.approximations(keep_outcome="sigma" not in self.likelihood.shapes):
                 with suppress(NotEstimableError):
-                    return self._fit_merged(merged, exact, draws, rng)
-        modes = find_modes(exact, self.likelihood.starts(rows), len(self.rows))
-        return sample(exact, laplace_mixture(exact, modes), draws, rng)
+                    return self._fit_merged(self._log_posterior(merged), exact, starts, draws, rng)
+        return sample(exact, laplace_mixture(exact, find_modes(exact, starts, len(self.rows))), draws, rng)
 
-    def _fit_merged(self, merged: Rows, exact: LogDensity, draws: int, rng: np.random.Generator) -> Posterior:
-        rough = self._log_posterior(merged)
-        starts = self.likelihood.starts(merged)
-        peaks = laplace_mixture(exact, find_modes(rough, starts, len(self.rows)))
-
-        # Merging mostly tilts the log density. The tilt is measured against all the rows and taken out.
-        centre, axes = peaks.centres[0], peaks.roots[0].T / 2
-        ahead, behind = _error(rough, exact, centre + axes), _error(rough, exact, centre - axes)
-        tilt = np.linalg.solve(axes, (ahead - behind) / 2)
-
-        def corrected(points: Floats) -> Floats:
-            return np.asarray(rough(points) - (points - centre) @ tilt)
-
-        proposal = laplace_mixture(corrected, find_modes(corrected, peaks.centres, len(self.rows)))
-        posterior = sample(corrected, proposal, draws, rng)
+    def _fit_merged(
+        self, rough: LogDensity, exact: LogDensity, starts: list[Floats], draws: int, rng: np.random.Generator
+    ) -> Posterior:
+        """Sample the density of merged rows, and keep the draws only if all the rows would have given the same."""
+        modes = find_modes(rough, starts, len(self.rows))
+        peaks = laplace_mixture(exact, modes)
+        if not np.array_equal(peaks.centres, laplace_mixture(rough, modes).centres):
+            raise NotEstimableError("merging rows changes which peaks matter")
+        for _ in range(2):
+            centre, root = peaks.centres[0], peaks.roots[0]
+            corrected = _matched(rough, exact, centre, root)
+            peaks = laplace_mixture(exact, find_modes(corrected, peaks.centres, len(self.rows)))
+            if np.linalg.norm(np.linalg.solve(root, peaks.centres[0] - centre)) < 1:
+                break
+        posterior = sample(corrected, peaks, draws, rng)
         audited = np.vstack([posterior.points[:AUDITED_DRAWS], peaks.centres])
         if np.ptp(_error(corrected, exact, audited)) > LARGEST_ERROR:
             raise NotEstimableError("merging rows changes the posterior")
@@ -70,6 +70,22 @@ class GroupModel:
             return log_likelihood(points) + parameters.log_prior(self.priors) + self.likelihood.log_jacobian(points)
 
         return log_posterior
+
+
+def _matched(rough: LogDensity, exact: LogDensity, centre: Floats, root: Floats) -> LogDensity:
+    """Return the rough density with the slope, and the curvature along each axis, that the exact one has at a peak."""
+    axes = root.T
+    errors = _error(rough, exact, centre + np.vstack([axes, -axes, np.zeros(len(axes))]))
+    ahead, behind = errors[:-1].reshape(2, -1) - errors[-1]
+    to_axes = np.linalg.inv(axes)
+
+    def corrected(points: Floats) -> Floats:
+        steps = (points - centre) @ to_axes
+        # Far out the parabola would be a guess, so there it is level.
+        bends = np.minimum(steps**2, 25)
+        return np.asarray(rough(points) - steps @ (ahead - behind) / 2 - bends @ (ahead + behind) / 2)
+
+    return corrected
 
 
 def _error(approximate: LogDensity, exact: LogDensity, points: Floats) -> Floats:

@@ -33,11 +33,12 @@ class Lines:
     def __getitem__(self, draws: slice) -> "Lines":
         return Lines(*(each[draws] for each in vars(self).values()))
 
-    def mean(self, score: Floats, covariates: Floats | None = None) -> Floats:
-        """Return the expected outcome as draws by people; without covariates, at their means."""
-        distance = score - self.breakpoint
-        line = self.level + distance * np.where(distance < 0, self.slopes[:, :1], self.slopes[:, -1:])
-        return line if covariates is None else line + self.covariates @ covariates.T
+    def mean(self, score: Floats, covariates: Floats) -> Floats:
+        """Return the expected outcome as draws by people."""
+        below, above = self.slopes[:, :1], self.slopes[:, -1:]
+        coefficients = np.hstack([self.level - below * self.breakpoint, below, self.covariates])
+        line = coefficients @ np.column_stack([np.ones(len(score)), score, covariates]).T
+        return np.asarray(line + (above - below) * (score - self.breakpoint).clip(min=0))
 
     def log_likelihood(self, outcome: Floats, score: Floats, covariates: Floats) -> Floats:
         """Return the log density of each outcome, as draws by people."""

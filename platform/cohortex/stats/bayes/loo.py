@@ -14,6 +14,8 @@ from cohortex.stats.inputs import Floats
 
 # A row whose log likelihood varies less than this between draws has tame weights, which need no smoothing.
 TAME_SD = 0.25
+# Draws times rows for those tame weights. A large sample uses fewer draws, which moves its total by about 0.1.
+SCREENED_VALUES = 10**7
 LARGEST_K = 0.7
 MOST_REFITS = 20
 
@@ -52,7 +54,9 @@ def pointwise_elpd(model: HingeModel, lines: Lines, rng: np.random.Generator) ->
     def log_likelihood(draws: Lines, rows: slice) -> Floats:
         return draws.log_likelihood(model.outcome[rows], model.score[rows], model.covariates[rows])
 
-    n, step, screening = len(model.outcome), CHUNK // FEWEST_DRAWS, lines[:FEWEST_DRAWS]
+    n = len(model.outcome)
+    screening = lines[: max(FEWEST_DRAWS, SCREENED_VALUES // n)]
+    step = max(1, CHUNK // len(screening.level))
     elpd, spread = np.empty(n), np.empty(n)
     for rows in (slice(start, start + step) for start in range(0, n, step)):
         values = log_likelihood(screening, rows)

@@ -1,6 +1,5 @@
 """Posterior predictive checks: the outcome's distribution beside the ones that the fitted model would produce."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -63,24 +62,24 @@ def bin_labels(cuts: Floats) -> tuple[str, ...]:
     return (f"< {cuts[0]:.8g}", *(f"{low:.8g} to {high:.8g}" for low, high in pairwise(cuts)), f"≥ {cuts[-1]:.8g}")
 
 
+def strata(columns: Floats, prediction: Floats) -> tuple[Floats, Ints]:
+    """Pool people with nearly the same prediction, and return each pool's mean of the columns and its size."""
+    n = len(prediction)
+    starts = np.linspace(0, n, min(n, STRATA), endpoint=False).astype(np.intp)
+    sizes = np.diff(starts, append=n)
+    return np.add.reduceat(columns[np.argsort(prediction, kind="stable")], starts) / sizes[:, None], sizes
+
+
 def check_group(
-    group: str,
-    labels: tuple[str, ...],
-    cells: Ints,
-    linear: Floats,
-    probabilities: Callable[[Floats], Floats],
-    rng: np.random.Generator,
+    group: str, labels: tuple[str, ...], cells: Ints, chances: Floats, sizes: Ints, rng: np.random.Generator
 ) -> PredictiveCheck:
     """Replicate one group's outcomes once for each draw.
 
-    `cells` holds each person's level or bin and `linear` their linear predictor, as draws by people. `probabilities`
-    turns such predictors into the chance of each cell. People with nearly the same predictor are simulated together.
+    `cells` holds each person's level or bin, `chances` their probabilities as draws by strata by cells, and `sizes`
+    the people in each stratum.
     """
     n = len(cells)
-    starts = np.linspace(0, n, min(n, STRATA), endpoint=False).astype(np.intp)
-    sizes = np.diff(starts, append=n)
-    ordered = np.take(linear, np.argsort(linear.mean(axis=0), kind="stable"), axis=1)
-    chances = probabilities(np.add.reduceat(ordered, starts, axis=1) / sizes).clip(min=0)
+    chances = chances.clip(min=0)
     chances /= chances.sum(axis=-1, keepdims=True)
     replicated = rng.multinomial(sizes, chances).sum(axis=1) / n
     expected = sizes @ chances / n
