@@ -1,0 +1,146 @@
+"""Turn a table's text into the values of variables, keeping a finding for each cell that fails."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from cohortex.dictionary import Variable
+from cohortex.errors import SourceError
+from cohortex.tables import codes
+from cohortex.tables.column import Column
+from cohortex.tables.dates import read_dates
+from cohortex.tables.expression import Expression
+from cohortex.tables.findings import findings
+from cohortex.tables.mapping import check_column, unit_factor
+from cohortex.tables.numbers import NumberReader
+
+
+@dataclass
+class Converter:
+    """Converts the columns of one file."""
+
+    file: str
+    rows: pl.Series
+    numbers: NumberReader
+    stated_date_format: str | None
+    customary_date_format: str | None
+    found: list[pl.DataFrame] = field(default_factory=list)
+
+    def convert(self, way: Column, variable: Variable, inputs: list[pl.Series], labels: Mapping[str, str]) -> pl.Series:
+        """Return one variable from its input columns, which bear their source names."""
+        check_column(way, variable)
+        if way.value is not None:
+            text = pl.repeat(str(way.value), len(self.rows), dtype=pl.String, eager=True)
+        elif way.column:
+            text = inputs[0]
+        else:
+            computed = self._compute(way, variable, inputs)
+            if variable.is_numeric and computed.dtype.is_numeric() and not way.codes:
+                return self._checked(computed.cast(pl.Float64), computed, way, variable)
+            text = computed.cast(pl.String)
+            way = way.model_copy(update={"missing": (), "valid": None})
+        if way.pattern:
+            text = self._extract(text, way.pattern, way, variable)
+        return self._checked(self._parse(text, way, variable, labels), text, way, variable)
+
+    def _parse(self, text: pl.Series, way: Column, variable: Variable, labels: Mapping[str, str]) -> pl.Series:
+        if way.codes or variable.kind in ("boolean", "category"):
+            values = codes.decode(text, way, variable, labels)
+            advice = "list it under codes or missing"
+            self._report_unread(values, text, way, variable, "unknown code", advice)
+            return _without(values, codes.is_absent(text, way.missing) & bool(way.missing))
+        if variable.is_numeric:
+            return self._numbers(text, way, variable)
+        text = _without(text.str.strip_chars(), codes.is_absent(text, way.missing))
+        if variable.kind == "date":
+            dates = read_dates(
+                text,
+                where=f"column {text.name} of {self.file}",
+                stated=way.format or self.stated_date_format,
+                customary=self.customary_date_format,
+                allow_partial=variable.name == "birth_date",
+            )
+            self._report_unread(dates, text, way, variable, "not a date", "a column is read with one format")
+            return dates
+        if variable.kind == "identifier":
+            rounded = text.str.contains(r"^\d[.,]\d+[eE]\+\d+$").fill_null(False)
+            self._report(rounded, text, variable, "damaged identifier", "a spreadsheet rounded it; export it as text")
+            return _without(text.str.normalize("NFC").str.replace(r"^(\d+)\.0+$", "$1"), rounded)
+        return text
+
+    def _numbers(self, text: pl.Series, way: Column, variable: Variable) -> pl.Series:
+        numbers = self.numbers.read(text)
+        self._report_unread(numbers, text, way, variable, "not a number", None)
+        if coded := [float(code) for code in map(codes.canonical, way.missing) if re.fullmatch(r"-?[\d.]+", code)]:
+            numbers = _without(numbers, numbers.is_in(coded))
+        if way.valid:
+            outside = ~numbers.is_between(*way.valid)
+            expected = f"{text.name} runs from {way.valid[0]:g} to {way.valid[1]:g}"
+            self._report(outside, text, variable, "out of range", expected)
+            numbers = _without(numbers, outside)
+        return numbers
+
+    def _compute(self, way: Column, variable: Variable, inputs: list[pl.Series]) -> pl.Series:
+        expression = way.expression
+        names = expression.names if expression else way.mean
+        already_found = len(self.found)
+        frame = pl.DataFrame(
+            {
+                name: _without(text.str.strip_chars(), codes.is_absent(text, way.missing))
+                if expression and expression.reads_as_text(name)
+                else self._numbers(text, way, variable)
+                for name, text in zip(names, inputs, strict=True)
+            }
+        )
+        if expression is None:
+            return frame.mean_horizontal()
+        values = self._evaluate(expression, frame, variable)
+        # An ELSE branch would otherwise give a value to someone whose cells are empty or unreadable.
+        for unreadable in self.found[already_found:]:
+            values = _without(values, self.rows.is_in(unreadable["row"].implode()))
+        if names and not expression.handles_null:
+            values = _without(values, frame.select(pl.all_horizontal(pl.all().is_null())).to_series())
+        return values
+
+    def _evaluate(self, expression: Expression, inputs: pl.DataFrame, variable: Variable) -> pl.Series:
+        try:
+            return inputs.with_columns(self.rows).with_columns(expression.expr.alias("")).get_column("")
+        except pl.exceptions.PolarsError:
+            # Polars quotes the cells that it failed on, so its message stays out of ours.
+            raise SourceError(
+                f"The expression for {variable.name} (`{expression.text}`) cannot be computed on {self.file}. "
+                "A column is read as numbers unless the expression compares it with text in single quotes."
+            ) from None
+
+    def _extract(self, text: pl.Series, pattern: str, way: Column, variable: Variable) -> pl.Series:
+        stripped = text.str.strip_chars()
+        group = 1 if re.search(r"(?<!\\)\((?!\?)|\(\?P?<\w", pattern) else 0
+        extracted = stripped.str.extract(pattern, group)
+        self._report_unread(extracted, text, way, variable, "does not fit the pattern", pattern)
+        return extracted
+
+    def _checked(self, values: pl.Series, shown: pl.Series, way: Column, variable: Variable) -> pl.Series:
+        if (factor := unit_factor(way.unit, variable)) != 1:
+            values = values * factor
+        wrong = variable.implausible(values)
+        self._report(wrong, shown, variable, "out of range", f"expected {variable.allowed or 'a finite number'}")
+        return _without(values, wrong).cast(variable.dtype)
+
+    def _report_unread(
+        self, values: pl.Series, text: pl.Series, way: Column, variable: Variable, reason: str, detail: str | None
+    ) -> None:
+        if values.null_count() > text.null_count():
+            unread = values.is_null() & text.is_not_null()
+            unread.scatter(unread.arg_true(), ~codes.is_absent(text.filter(unread), way.missing))
+            self._report(unread, text, variable, reason, detail)
+
+    def _report(self, where: pl.Series, shown: pl.Series, variable: Variable, reason: str, detail: str | None) -> None:
+        if where.any():
+            rows = pl.DataFrame({"row": self.rows, "value": shown}).filter(where)
+            self.found.append(findings(rows, reason, variable=variable.name, value="value", detail=detail))
+
+
+def _without(values: pl.Series, where: pl.Series) -> pl.Series:
+    return values.set(where.fill_null(False), None) if where.any() else values

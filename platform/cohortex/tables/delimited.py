@@ -1,0 +1,127 @@
+"""CSV and its relatives, read a block at a time so that memory follows the wanted columns and not the file."""
+
+import csv
+import gzip
+import io
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import polars as pl
+
+from cohortex.tables.names import Header
+from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, Source, numbered
+
+SEPARATORS = ",\t;|"
+CUT_SHORT = -(2**31)
+"""The `surplus` of a last row that stops part-way, as after a broken download."""
+
+_BLOCK_CHARACTERS = 8 << 20
+_END = "\x1f"
+
+
+class Delimited(Source):
+    def __init__(self, path: Path, is_header: IsHeader, encoding: str | None, separators: str) -> None:
+        self._path = path
+        self._encoding = encoding
+        with self._open() as text:
+            self._header_line, self._separator, self.header = _find_header(text, is_header, separators)
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIO]:
+        with gzip.open(self._path) if self._path.suffix.lower() == ".gz" else self._path.open("rb") as stream:
+            encoding = self._encoding or json.detect_encoding(stream.peek(4))
+            # Undecodable bytes matter only in a wanted cell, where the table refuses their replacement character.
+            yield io.TextIOWrapper(stream, encoding, errors="replace")
+
+    def cells(self, positions: Sequence[int]) -> pl.DataFrame:
+        blocks = [self._parse_irregular("", iter(()), positions, 0)]
+        with self._open() as text:
+            for _ in range(self._header_line):
+                text.readline()
+            next(csv.reader(text, delimiter=self._separator))
+            row = self._header_line + 2
+            while block := text.read(_BLOCK_CHARACTERS) + text.readline():
+                cells = self._parse_regular(block, positions, row)
+                blocks.append(self._parse_irregular(block, text, positions, row) if cells is None else cells)
+                row += blocks[-1].height
+        return _forgive_trailing_separators(pl.concat(blocks))
+
+    def _parse_regular(self, block: str, positions: Sequence[int], first_row: int) -> pl.DataFrame | None:
+        """Parse a block in which each line is one row with all its fields, or return None.
+
+        Polars does not count the fields that it skips, so a stray separator would shift a row's values unnoticed.
+        A mark appended to every line shows whether the row ends where the header does.
+        """
+        lines = block if block.endswith("\n") else block + "\n"
+        marked = lines.replace("\n", f"{self._separator}{_END}\n")
+        width = len(self.header.names)
+        try:
+            cells = pl.read_csv(
+                marked.encode(),
+                has_header=False,
+                separator=self._separator,
+                schema={str(position): pl.String for position in range(width + 1)},
+                columns=[*positions, width],
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        whole_rows = cells.drop_in_place(str(width)).eq_missing(_END).sum()
+        return numbered(cells, first_row) if whole_rows == cells.height == (len(marked) - len(lines)) // 2 else None
+
+    def _parse_irregular(
+        self, block: str, rest: Iterator[str], positions: Sequence[int], first_row: int
+    ) -> pl.DataFrame:
+        """Parse a block with ragged rows, blank lines, stray quotes or line breaks inside cells."""
+        lines = io.StringIO(block).readlines()
+        reader = csv.reader(chain(lines, rest), delimiter=self._separator, strict=True)
+        width = len(self.header.names)
+        rows: list[list[str | int | None]] = []
+        while reader.line_num < len(lines):
+            try:
+                fields = next(reader)
+            except csv.Error as error:
+                raise csv.Error(f"row {first_row + len(rows)} has a misplaced or unclosed quotation mark") from error
+            surplus = len(fields) - width if any(fields) else 0
+            if surplus < 0 and reader.line_num == len(lines) and not block.endswith("\n"):
+                surplus = CUT_SHORT
+            wanted = [fields[position] or None if position < len(fields) else None for position in positions]
+            rows.append([*wanted, first_row + len(rows), surplus if any(fields[width:]) or surplus < 1 else None])
+        schema = {**{str(position): pl.String for position in positions}, "row": pl.Int64, "surplus": pl.Int64}
+        return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:
+    """Settle the rows whose extra fields are all empty, which have a null `surplus` so far.
+
+    Where most rows end so, it is the writer's habit. A lone one may have been shifted by a stray separator.
+    """
+    is_habit = cells["surplus"].null_count() * 2 > cells.height
+    return cells.with_columns(pl.col("surplus").fill_null(0 if is_habit else 1))
+
+
+def _find_header(text: TextIO, is_header: IsHeader, separators: str) -> tuple[int, str, Header]:
+    likeliest: list[str] = []
+    lines = list(islice(text, 1))
+    for number in range(HEADER_SEARCH_ROWS):
+        if number >= len(lines):
+            break
+        # A header cell may hold a line break, so the reader is given the next few lines too.
+        lines += islice(text, number + 5 - len(lines))
+        readings = {mark: _first_record(lines[number:], mark) for mark in separators}
+        for separator, names in sorted(readings.items(), key=lambda reading: -len(reading[1])):
+            if is_header(header := Header(names)):
+                return number, separator, header
+            if sum(map(bool, names)) > sum(map(bool, likeliest)):
+                likeliest = names
+    raise NoHeaderError(likeliest)
+
+
+def _first_record(lines: list[str], separator: str) -> list[str]:
+    try:
+        return next(csv.reader(lines, delimiter=separator))
+    except csv.Error:
+        return []

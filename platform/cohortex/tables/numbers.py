@@ -1,0 +1,82 @@
+"""Numbers as people and spreadsheets write them."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import polars as pl
+
+from cohortex.errors import SourceError
+
+# Three digits after a single mark: 1,234 is either a little over one or over a thousand.
+_EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_WITH_POINT = r"^[+-]?(\d*\.\d+|\d{1,3}(,\d{3})+(\.\d+)?)([eE][+-]?\d+)?$"
+_WITH_COMMA = r"^[+-]?(\d*,\d+|\d{1,3}(\.\d{3})+(,\d+)?)([eE][+-]?\d+)?$"
+
+
+class NumberReader:
+    """Reads the numeric columns of one file, which share a decimal mark."""
+
+    def __init__(self, file: str, decimal: str | None, numeric_cells: Callable[[], Iterable[pl.Series]]) -> None:
+        self._file = file
+        self._stated = decimal
+        self._numeric_cells = numeric_cells
+
+    def read(self, text: pl.Series) -> pl.Series:
+        """Return the numbers, with null for each cell that is not one."""
+        numbers = text.cast(pl.Float64, strict=False)
+        if numbers.null_count() > text.null_count():
+            unread = (numbers.is_null() & text.is_not_null()).arg_true()
+            if text.gather(unread).str.contains(r"\d").any():
+                numbers = self._read_punctuated(text) if self._marks == {","} else numbers
+                numbers.scatter(unread, self._read_punctuated(text.gather(unread)))
+        elif self._stated == "," or (self._stated is None and self._has_only_grouped_points(text)):
+            numbers = self._read_punctuated(text)
+        return numbers.fill_nan(None)
+
+    def _has_only_grouped_points(self, text: pl.Series) -> bool:
+        sample = text.drop_nulls().head(50)
+        pointed = sample.filter(sample.str.contains(".", literal=True))
+        return not pointed.is_empty() and bool(pointed.str.contains(_EITHER_WAY).all()) and self._marks == {","}
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """The decimal marks that the file's unmistakable numbers use."""
+        if self._stated:
+            return {self._stated}
+        marks: set[str] = set()
+        for cells in self._numeric_cells():
+            text = _tidy(cells.filter(cells.str.contains_any([".", ","])))
+            telling = text.filter(~text.str.contains(_EITHER_WAY))
+            marks |= {
+                mark for mark, form in ((".", _WITH_POINT), (",", _WITH_COMMA)) if telling.str.contains(form).any()
+            }
+        return marks
+
+    def _read_punctuated(self, cells: pl.Series) -> pl.Series:
+        text = _tidy(cells).alias("text")
+        open_commas = text.str.contains(_EITHER_WAY) & text.str.contains(",", literal=True)
+        if open_commas.any() and not self._marks:
+            raise SourceError(
+                f"In {self._file}, a comma could be a decimal mark or separate thousands (as in 1,234). "
+                'Set decimal = "," or decimal = "." for this cohort.'
+            )
+        cell = pl.col("text")
+        as_point = cell.str.replace_all(",", "", literal=True)
+        as_comma = cell.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
+        undecided = as_comma if self._marks == {","} else as_point if self._marks == {"."} else cell
+        chosen = (
+            pl.when(cell.str.contains(_EITHER_WAY))
+            .then(undecided)
+            .when(cell.str.contains(_WITH_POINT))
+            .then(as_point)
+            .when(cell.str.contains(_WITH_COMMA))
+            .then(as_comma)
+            .otherwise(cell)
+        )
+        return text.to_frame().select(chosen.cast(pl.Float64, strict=False)).to_series()
+
+
+def _tidy(text: pl.Series) -> pl.Series:
+    text = text.str.normalize("NFKC").str.strip_chars().str.replace("\u2212", "-", literal=True)
+    grouped = text.str.contains(r"^[+-]?\d{1,3}([ '\u2019]\d{3})+([.,]\d+)?$")
+    return text.str.replace_all(r"[ '\u2019]", "").zip_with(grouped.fill_null(False), text)

@@ -1,0 +1,162 @@
+"""An adapter's way to its files."""
+
+import csv
+import glob
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.errors import SourceError
+from cohortex.settings import relative_name
+from cohortex.tables import binary
+from cohortex.tables.column import Ways, as_columns
+from cohortex.tables.delimited import SEPARATORS, Delimited
+from cohortex.tables.names import Header
+from cohortex.tables.source import IsHeader, NoHeaderError, Source, TextOptions
+from cohortex.tables.table import ENCODING_ADVICE, Table
+from cohortex.wording import nearest
+
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", *binary.WORKBOOK_SUFFIXES, *binary.PARQUET_SUFFIXES}
+TABLE_SUFFIXES |= set(binary.STATISTICS_READERS)
+
+
+@dataclass
+class Reader:
+    """Opens a cohort's tables, and collects what the adapter has to tell the user."""
+
+    folder: Path = field(default_factory=Path)
+    dictionary: Dictionary = field(default_factory=lambda: BUILT_IN)
+    options: TextOptions = field(default_factory=TextOptions)
+    customary_date_format: str | None = None
+    notes: list[str] = field(default_factory=list)
+    opened: set[str] = field(default_factory=set)
+
+    def name(self, path: Path) -> str:
+        """Name a file as findings and messages do."""
+        return relative_name(path, self.folder)
+
+    def note(self, message: str) -> None:
+        """Tell the user something about the download. Notes reach logs and reports, so they name no participant."""
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def open(self, path: Path, key: Ways, *, sheet: str | None = None) -> Table:
+        """Open a table whose header is the first row that holds the `key` column, under any of its names."""
+        ways = as_columns(key)
+
+        def holds_key(header: Header) -> bool:
+            return any(all(any(name in header for name in names) for names in way.inputs) for way in ways)
+
+        try:
+            return self._open(path, holds_key, SEPARATORS, sheet)
+        except NoHeaderError as error:
+            wanted = next((names[0] for way in ways for names in way.inputs), "")
+            raise SourceError(self._no_key(path, wanted, list(error.likeliest))) from None
+
+    def recognise(self, path: Path, is_header: IsHeader, *, separators: str = SEPARATORS) -> Table | None:
+        """Open a table if a row near its top passes `is_header`, and return None otherwise."""
+        try:
+            return self._open(path, is_header, separators, None)
+        except NoHeaderError:
+            return None
+
+    def _open(self, path: Path, is_header: IsHeader, separators: str, sheet: str | None) -> Table:
+        suffix = format_suffix(path)
+        source: Source
+        with self._reading(path):
+            if suffix in binary.WORKBOOK_SUFFIXES:
+                source = binary.Workbook(path, is_header, sheet or self.options.sheet)
+            elif suffix in binary.PARQUET_SUFFIXES:
+                source = binary.open_parquet(path, is_header)
+            elif suffix in binary.STATISTICS_READERS:
+                source = binary.open_statistics_file(path, suffix, is_header, self.options.encoding)
+            else:
+                source = Delimited(path, is_header, self.options.encoding, separators)
+        self.opened.add(self.name(path))
+        return Table(
+            self.name(path),
+            source,
+            self.dictionary,
+            self.options,
+            self.customary_date_format,
+            lambda: self._reading(path),
+        )
+
+    @contextmanager
+    def _reading(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except csv.Error as error:
+            raise SourceError(f"In {self.name(path)}, {error}. Correct it, or save the table again.") from None
+        except (PermissionError, FileNotFoundError, IsADirectoryError) as error:
+            raise SourceError(f"{self.name(path)} cannot be opened: {error.strerror}.") from None
+        except UnicodeError:
+            raise SourceError(
+                f"{self.name(path)} is not {self.options.encoding or 'UTF-8'} text. {ENCODING_ADVICE}"
+            ) from None
+        except _damage() as error:
+            raise SourceError(
+                f"{self.name(path)} is damaged, or is not the {''.join(path.suffixes[-2:])} file that its name says. "
+                "Download or save it again."
+            ) from error
+
+    def _no_key(self, path: Path, wanted: str, likeliest: list[str]) -> str:
+        file = self.name(path)
+        if not likeliest:
+            return f"{file} is empty."
+        if any(mark in name for name in likeliest for mark in "\ufffd\0"):
+            return f"{file} has no column '{wanted}', and is not UTF-8 text. {ENCODING_ADVICE}"
+        # The likeliest row may be someone's data, so only cells that resemble the wanted name are shown.
+        near = nearest(wanted, likeliest) or [name for name in likeliest if name.strip().lower().endswith("id")][:3]
+        hint = f" (nearest: {', '.join(near)})" if near else ""
+        return f"{file} has no column '{wanted}'{hint}. Name the right one in the cohort's columns table."
+
+
+def _damage() -> tuple[type[Exception], ...]:
+    import fastexcel
+    import pyreadstat
+
+    libraries = (fastexcel.FastExcelError, pyreadstat.ReadstatError, pyreadstat.PyreadstatError)
+    return (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, *libraries)
+
+
+def format_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def find_tables(places: Iterable[Path], *, recursive: bool = False) -> list[Path]:
+    """List the files that some paths name. Each is a file, a folder of tables, or a pattern with `*` in its name."""
+    found: list[Path] = []
+    for place in places:
+        if place.is_dir():
+            inside = place.rglob("*") if recursive else place.iterdir()
+            files = [path for path in inside if format_suffix(path) in TABLE_SUFFIXES and _is_data(path, place)]
+        elif not place.exists() and "*" in place.name:
+            pattern = "*".join(map(glob.escape, place.name.split("*")))
+            files = [path for path in place.parent.glob(pattern) if _is_data(path, place.parent)]
+        else:
+            files = [place] if place.exists() else []
+        if not files:
+            raise SourceError(_absence(place))
+        found += sorted(files)
+    return list(dict.fromkeys(found))
+
+
+def _is_data(path: Path, folder: Path) -> bool:
+    """Leave out hidden files, the lock files of open workbooks and the litter of archives made on a Mac."""
+    return path.is_file() and not any(
+        part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts
+    )
+
+
+def _absence(place: Path) -> str:
+    if place.is_dir():
+        return f"{place} holds no table. Unpack the download there, or correct the path in cohortex.toml."
+    near = nearest(place.name, (path.name for path in place.parent.iterdir()), 1) if place.parent.is_dir() else []
+    hint = f" Did you mean '{near[0]}'?" if near else ""
+    return f"{place} does not exist.{hint} Paths in cohortex.toml start from its own folder."

@@ -1,0 +1,67 @@
+"""What every file format gives the reader."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
+
+import polars as pl
+from pydantic import field_validator
+
+from cohortex.settings import Settings
+from cohortex.tables.names import Header
+
+HEADER_SEARCH_ROWS = 100
+
+IsHeader = Callable[[Header], bool]
+
+
+class TextOptions(Settings):
+    """What a file cannot say about itself."""
+
+    encoding: str | None = None
+    """Of text files that are neither UTF-8 nor marked with a byte order mark: `cp1252`, `gb18030`."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where numbers such as 1,234 leave it open."""
+    date_format: str | None = None
+    """Such as `%d/%m/%Y`, where dates fit two formats."""
+    sheet: str | None = None
+    """The worksheet, where a workbook has several that fit."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"'{encoding}' is not an encoding. Try cp1252, gb18030 or utf-16-le.") from None
+        return encoding
+
+
+class NoHeaderError(Exception):
+    """No row near the top passes for the header. Carries the likeliest row, from which to suggest names."""
+
+    def __init__(self, likeliest: Sequence[str]) -> None:
+        self.likeliest = likeliest
+
+
+class Source(ABC):
+    """A file whose header has been found."""
+
+    header: Header
+
+    @abstractmethod
+    def cells(self, positions: Sequence[int]) -> pl.DataFrame:
+        """Return the columns at `positions` as text, each named by its position.
+
+        Beside them stand `row`, the number that a spreadsheet would show, and `surplus`, the number of fields that
+        the row has beyond the header's (negative where it has fewer).
+        """
+
+    def labels(self, position: int) -> Mapping[str, str]:
+        """Return the labels that the file itself gives a column's codes."""
+        return {}
+
+
+def numbered(cells: pl.DataFrame, first_row: int) -> pl.DataFrame:
+    """Add `row` and `surplus` to cells that came from a regular grid."""
+    return cells.with_columns(row=pl.int_range(first_row, first_row + cells.height), surplus=pl.lit(0, pl.Int64))

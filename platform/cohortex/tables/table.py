@@ -1,0 +1,175 @@
+"""An open source table, and the mapping of its columns onto variables."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from cohortex.dictionary import Dictionary, Variable
+from cohortex.errors import SourceError
+from cohortex.tables.column import Column, Ways, as_columns
+from cohortex.tables.convert import Converter
+from cohortex.tables.delimited import CUT_SHORT
+from cohortex.tables.findings import findings, gathered
+from cohortex.tables.numbers import NumberReader
+from cohortex.tables.records import Records
+from cohortex.tables.source import Source, TextOptions
+from cohortex.wording import nearest
+
+_Plan = list[tuple[Variable, Column, list[int]]]
+
+ENCODING_ADVICE = 'Set encoding = "cp1252" (Western European Windows), "gb18030" (Chinese) or another for this cohort.'
+
+
+@dataclass
+class Table:
+    """A source table whose header has been found. Get one from `Reader.open`."""
+
+    file: str
+    _source: Source
+    _dictionary: Dictionary
+    _options: TextOptions
+    _customary_date_format: str | None
+    _reading: Callable[[], AbstractContextManager[None]]
+
+    @property
+    def columns(self) -> list[str]:
+        return self._source.header.names
+
+    def has(self, ways: Ways) -> bool:
+        """Tell whether the table has a column, or all that one of several ways to a variable needs."""
+        header = self._source.header
+        if isinstance(ways, str):
+            return ways in header
+        return any(all(any(name in header for name in names) for names in way.inputs) for way in as_columns(ways))
+
+    def lacking(self, ways: Ways) -> str:
+        """Name the columns that the table lacks, each with the nearest that it has."""
+        absent = [names[0] for way in as_columns(ways) for names in way.inputs if not self.has(list(names))]
+        described = []
+        for name in dict.fromkeys(absent):
+            near = nearest(name, self.columns)
+            described.append(f"'{name}'" + (f" (nearest: {', '.join(near)})" if near else ""))
+        return ", ".join(described)
+
+    def available(self, mapping: Mapping[Any, Ways]) -> dict[Any, Ways]:
+        """Keep the part of a mapping that this table can serve."""
+        return {variable: ways for variable, ways in mapping.items() if self.has(ways)}
+
+    def named_as_variables(self) -> dict[str, Ways]:
+        """Map the columns that already bear a variable's name."""
+        return {name: name for name in self._dictionary if self.has(name)}
+
+    def records(self, mapping: Mapping[Any, Ways], *, are_visits: bool = True, priority: int = 0) -> Records:
+        """Read the mapped columns, and no others, as typed variables.
+
+        Parameters
+        ----------
+        mapping : mapping
+            For each variable, a column name, a `Column`, or several to try in turn for each row. A key is a name in
+            the dictionary, or a `Variable` of the adapter's own that it drops before handing the records on.
+        are_visits, priority
+            See `Records`.
+
+        Raises
+        ------
+        SourceError
+            Naming every mapped column that the table lacks.
+        """
+        plan = self._plan(mapping)
+        cells = self._cells(sorted({position for _, _, positions in plan for position in positions}))
+        converter = Converter(
+            self.file,
+            cells["row"],
+            NumberReader(self.file, self._options.decimal, lambda: _numeric_cells(plan, cells)),
+            self._options.date_format,
+            self._customary_date_format,
+        )
+        values: dict[str, pl.Series] = {}
+        origins: dict[str, list[str]] = {}
+        for variable, way, positions in plan:
+            inputs = [cells[str(position)].alias(self.columns[position]) for position in positions]
+            labels = self._source.labels(positions[0]) if way.column else {}
+            converted = converter.convert(way, variable, inputs, labels)
+            earlier = values.get(variable.name)
+            values[variable.name] = converted if earlier is None else earlier.zip_with(earlier.is_not_null(), converted)
+            origins.setdefault(variable.name, []).append(_origin(way, inputs))
+
+        frame = pl.DataFrame(values).with_columns(cells["row"], file=pl.lit(self.file))
+        found = self._attributed(gathered(converter.found), frame)
+        described = {name: f"{self.file}: {', else '.join(ways)}" for name, ways in origins.items()}
+        return _without_ragged_rows(Records(frame, are_visits, priority, found, described), cells["surplus"])
+
+    def _plan(self, mapping: Mapping[Any, Ways]) -> _Plan:
+        plan: _Plan = []
+        problems = []
+        for key, ways in mapping.items():
+            variable = key if isinstance(key, Variable) else self._dictionary[key]
+            if ways and not self.has(ways):
+                problems.append(f"{self.lacking(ways)} for {variable.name}")
+            plan += [
+                (variable, way, [self._position(names) for names in way.inputs])
+                for way in as_columns(ways)
+                if self.has(way)
+            ]
+        if problems:
+            raise SourceError(f"{self.file} has no column {'; '.join(problems)}. Correct the cohort's columns table.")
+        return plan
+
+    def _position(self, names: tuple[str, ...]) -> int:
+        positions = next(found for name in names if (found := self._source.header.positions(name)))
+        if len(positions) > 1:
+            raise SourceError(
+                f"{self.file} has {len(positions)} columns named like '{self.columns[positions[0]]}' "
+                f"(numbers {', '.join(str(position + 1) for position in positions)}). Rename or remove all but one."
+            )
+        return positions[0]
+
+    def _cells(self, positions: list[int]) -> pl.DataFrame:
+        with self._reading():
+            cells = self._source.cells(positions)
+        text = [pl.col(str(position)) for position in positions]
+        blank = pl.all_horizontal(column.is_null() for column in text) & (pl.col("surplus") <= 0)
+        # Files pasted together repeat their header.
+        header_again = pl.all_horizontal(pl.col(str(at)).eq_missing(self.columns[at]) for at in positions[:3])
+        return cells.filter(~(blank | header_again))
+
+    def _attributed(self, found: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
+        """Give each finding its file and person, and refuse a file whose wanted text was not decoded."""
+        texts = [found["value"], *frame.drop("file").select(pl.col(pl.String))]
+        if any(text.str.contains("\ufffd", literal=True).any() for text in texts):
+            raise SourceError(f"{self.file} is not {self._options.encoding or 'UTF-8'} text. {ENCODING_ADVICE}")
+        known = frame.select("row", "file", pl.col("^participant_id$"))
+        return found.update(known, on="row").unique(maintain_order=True)
+
+
+def _numeric_cells(plan: _Plan, cells: pl.DataFrame) -> Iterator[pl.Series]:
+    for variable, way, positions in plan:
+        if variable.is_numeric or not way.column:
+            yield from (cells[str(position)] for position in positions)
+
+
+def _origin(way: Column, inputs: list[pl.Series]) -> str:
+    if way.value is not None:
+        return f"the constant {way.value}"
+    source = way.expr or ("mean of " if way.mean else "") + ", ".join(text.name for text in inputs)
+    return f"{source} ({way.unit})" if way.unit else source
+
+
+def _without_ragged_rows(records: Records, surplus: pl.Series) -> Records:
+    if not (surplus != 0).any():
+        return records
+    frame = records.frame
+    short = frame.filter((surplus < 0) & (surplus != CUT_SHORT))
+    unusable = (surplus > 0) | (surplus == CUT_SHORT)
+    found = [
+        records.findings.join(frame.filter(unusable), on="row", how="anti"),
+        findings(
+            frame.filter(surplus > 0), "more fields than the header", detail="quote cells that hold the separator"
+        ),
+        findings(frame.filter(surplus == CUT_SHORT), "last row cut short", detail="the file may be incomplete"),
+        findings(short, "fewer fields than the header", detail="the row was read, with its last cells empty"),
+    ]
+    return Records(frame.filter(~unusable), records.are_visits, records.priority, gathered(found), records.origins)

@@ -1,0 +1,96 @@
+"""Build and run small studies."""
+
+import contextlib
+import subprocess
+import sys
+import textwrap
+
+import polars as pl
+
+import cohortex
+from cohortex.harmonise.cohort import harmonise
+from cohortex.pipeline.run import running
+from cohortex.plugins import Registry
+
+QUICK_MODEL = """
+[models.ad]
+scorer = "mc_dropout"
+train = "clinic"
+epochs = 15
+passes = 20
+folds = 2
+"""
+
+
+class StudyFolder:
+    def __init__(self, folder):
+        self.folder = folder
+        self.registry = Registry()
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, pl.DataFrame):
+            content.write_csv(path)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        return path
+
+    def configure(self, *parts):
+        self.write("cohortex.toml", "\n".join(map(textwrap.dedent, parts)))
+
+    def load(self):
+        return cohortex.Study.load(self.folder, self.registry)
+
+    def harmonise(self, settings, adapter="table"):
+        """Return the tables of a study's only cohort, without a store. The notes are under `notes`."""
+        self.configure(f'[cohorts.c]\nadapter = "{adapter}"', settings)
+        study = self.load()
+        cohort = harmonise(study.cohorts["c"], study.folder, study.dictionary)
+        return cohort.tables | {"notes": cohort.notes}
+
+    def read_table(self, content, settings="", name="t.csv"):
+        self.write(name, content)
+        return self.harmonise(f'path = "{name}"\n' + textwrap.dedent(settings))
+
+    def run(self):
+        """Run every step without Dagster. Return the keys that were made; failures are left in `failures`."""
+        made = []
+        with running(self.load()) as run:
+            for key, step in run.steps.items():
+                if not set(step.needs) & set(run.failures):
+                    with contextlib.suppress(cohortex.CohortexError):
+                        made += [] if run.execute(key).reused else [key]
+        self.failures = run.failures
+        return made
+
+    def sql(self, query):
+        with cohortex.connect(self.folder) as connection:
+            return connection.sql(query).fetchall()
+
+    def command(self, *arguments):
+        line = [sys.executable, "-m", "cohortex", *arguments, "--study", str(self.folder)]
+        return subprocess.run(line, capture_output=True, text=True, check=False)
+
+    def stored_files(self):
+        paths = [path for name in ("store", "reports") for path in (self.folder / name).rglob("*") if path.is_file()]
+        return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths if path.name != ".lock"}
+
+
+def table_cohort(name):
+    return f'[cohorts.{name}]\nadapter = "table"\npath = "{name}.csv"\n'
+
+
+def invented_scans(people=120, seed=0, prefix="PERSON", **population):
+    """Return a table that the `table` adapter reads with no mapping."""
+    visits = cohortex.Population(**population).draw(people, seed)
+    return visits.select(
+        pl.format(prefix + "{}", pl.col("person") + 1000).alias("participant_id"),
+        (pl.col("visit") + 1).alias("visit_id"),
+        *("age", "sex", "diagnosis", "cause", "mmse", "etiv", *cohortex.BRAIN_FEATURES),
+    )
+
+
+def found(tables, *columns):
+    return tables["findings"].select(columns or ("row", "variable", "value", "reason")).rows()
