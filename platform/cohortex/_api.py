@@ -1,0 +1,61 @@
+"""The public names of `cohortex`."""
+
+from cohortex.dictionary import Outcome, Variable
+from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
+from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
+from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError
+from cohortex.harmonise.adapter import Adapter
+from cohortex.hookspecs import hookimpl
+from cohortex.scoring.arrays import load_arrays, save_arrays
+from cohortex.scoring.sample import Reference, Sample
+from cohortex.scoring.scorer import Scorer, Training
+from cohortex.settings import OneOrMore, Settings, StudyPath
+from cohortex.simulation import Population
+from cohortex.store.database import connect
+from cohortex.study import Study
+from cohortex.tables.column import Column, Ways, column
+from cohortex.tables.findings import findings
+from cohortex.tables.mapping import Columns
+from cohortex.tables.names import Header, plain
+from cohortex.tables.reader import Reader, find_tables
+from cohortex.tables.records import Records
+from cohortex.tables.table import Table
+
+__all__ = [
+    "BRAIN_FEATURES",
+    "CORTICAL_REGIONS",
+    "FREESURFER_NAMES",
+    "Adapter",
+    "CohortexError",
+    "Column",
+    "Columns",
+    "Header",
+    "ModelError",
+    "OneOrMore",
+    "Outcome",
+    "PluginError",
+    "Population",
+    "Reader",
+    "Records",
+    "Reference",
+    "Sample",
+    "Scorer",
+    "Settings",
+    "SourceError",
+    "StoreError",
+    "Study",
+    "StudyError",
+    "StudyPath",
+    "Table",
+    "Training",
+    "Variable",
+    "Ways",
+    "column",
+    "connect",
+    "find_tables",
+    "findings",
+    "hookimpl",
+    "load_arrays",
+    "plain",
+    "save_arrays",
+]

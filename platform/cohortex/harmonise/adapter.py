@@ -1,0 +1,67 @@
+"""The contract of a cohort adapter."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import ClassVar, final
+
+from pydantic import NonNegativeInt
+
+from cohortex.errors import PluginError
+from cohortex.settings import StudyPath
+from cohortex.tables.mapping import Columns
+from cohortex.tables.reader import Reader, find_tables
+from cohortex.tables.records import Records
+from cohortex.tables.source import TextOptions
+
+SIMULATED_MARKER = "SIMULATED.txt"
+
+
+class Adapter(TextOptions, ABC):
+    """Reads one kind of cohort download.
+
+    Its fields are the settings of a `[cohorts.NAME]` table. It knows its cohort's files and nothing of the store or of
+    any scorer: the platform checks the values, settles duplicates and matches scans and forms to visits.
+    """
+
+    name: ClassVar[str]
+    """What `adapter = "..."` calls it."""
+    customary_date_format: ClassVar[str | None] = None
+    """How the cohort's own downloads write dates such as 03/04/2020."""
+
+    path: StudyPath
+    """The download."""
+    columns: Columns = {}
+    """Where variables come from, beyond or instead of what the adapter knows."""
+    window_days: NonNegativeInt = 183
+    """How far a scan or form may lie from the visit that it joins."""
+    simulated: bool = False
+    """Whether the people are invented. A folder that holds `SIMULATED.txt` needs no such line."""
+
+    def files(self) -> list[Path]:
+        """Return every file that `read` may open. The cohort is read again when one of them changes."""
+        return find_tables([self.path], recursive=True)
+
+    def is_simulated(self) -> bool:
+        """Tell whether the setting says so, or a simulator left its marker in the download's folder."""
+        paths: Iterable[Path] = [self.path] if isinstance(self.path, Path) else self.path
+        folders = [path if path.is_dir() else path.parent for path in paths]
+        return self.simulated or any((folder / SIMULATED_MARKER).is_file() for folder in folders)
+
+    @classmethod
+    def simulate(cls, folder: Path, people: int, seed: int) -> None:
+        """Write invented people into an empty folder, in the cohort's own layout. See `Population`."""
+        raise PluginError(f"The adapter {cls.name} has no simulator.")
+
+    @final
+    @classmethod
+    def write_simulated(cls, folder: Path, people: int, seed: int = 0) -> None:
+        """Simulate a download, and mark it so that no result from it can pass for a real one."""
+        folder.mkdir(parents=True, exist_ok=True)
+        notice = f"The people in this folder are invented ({cls.name} layout, seed {seed}). Keep this file with them.\n"
+        (folder / SIMULATED_MARKER).write_text(notice, encoding="utf-8")
+        cls.simulate(folder, people, seed)
+
+    @abstractmethod
+    def read(self, reader: Reader) -> Iterable[Records]:
+        """Give the cohort's rows as harmonised variables, in any order and as many parts as is convenient."""

@@ -1,0 +1,35 @@
+"""What follows from measurements alone. It fills gaps, and never replaces what a cohort supplies."""
+
+import polars as pl
+
+from cohortex.harmonise.matching import PERSON
+
+DAYS_A_YEAR = 365.25
+
+
+def filled(frame: pl.DataFrame, name: str, derived: pl.Expr) -> pl.DataFrame:
+    """Fill a column's gaps from an expression, if the frame has all that the expression needs."""
+    if not set(derived.meta.root_names()) <= set(frame.columns):
+        return frame
+    return frame.with_columns((pl.coalesce(name, derived) if name in frame.columns else derived).alias(name))
+
+
+def years_between(start: pl.Expr, end: pl.Expr) -> pl.Expr:
+    return (end - start).dt.total_days() / DAYS_A_YEAR
+
+
+def with_apoe(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = filled(rows, "apoe4_count", pl.col("apoe_genotype").str.count_matches("4").cast(pl.Int64))
+    rows = filled(rows, "apoe4_carrier", pl.col("apoe4_count") > 0)
+    return filled(rows, "apoe4_count", pl.when(~pl.col("apoe4_carrier")).then(pl.lit(0, pl.Int64)))
+
+
+def with_visit_measures(visits: pl.DataFrame) -> pl.DataFrame:
+    """Derive age and BMI. `visits` also holds each person's own variables."""
+    date, age = pl.col("date"), pl.col("age")
+    visits = filled(visits, "age", years_between(pl.col("birth_date"), date))
+    born = (date.cast(pl.Int64) / DAYS_A_YEAR - age).median().over(PERSON)
+    visits = filled(visits, "age", date.cast(pl.Int64) / DAYS_A_YEAR - born)
+    # Many cohorts measure height once and weight at every visit.
+    height_m = pl.coalesce("height_cm", pl.col("height_cm").median().over(PERSON)) / 100
+    return filled(visits, "bmi", pl.col("weight_kg") / height_m**2)

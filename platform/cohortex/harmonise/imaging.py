@@ -1,0 +1,76 @@
+"""The tables of MRI scans, PET scans and photographs."""
+
+import polars as pl
+
+from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_FEATURES, CORTICAL_REGIONS, DESIKAN_ONLY_REGIONS
+from cohortex.harmonise.derived import DAYS_A_YEAR, filled
+from cohortex.harmonise.matching import PERSON, VISIT
+
+
+def with_scan_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    """Name the unnamed scans, so that the parts of one scan from several files come together."""
+    scan_id, date = pl.col("scan_id"), pl.col("date")
+    only_name = pl.when(scan_id.drop_nulls().n_unique() == 1).then(scan_id.first(ignore_nulls=True))
+    only_date = pl.when(date.drop_nulls().n_unique() == 1).then(date.first(ignore_nulls=True))
+    rows = rows.with_columns(
+        date=pl.when(scan_id.is_null()).then(pl.coalesce(date, only_date.over(VISIT))).otherwise(date)
+    )
+    made_up = pl.concat_str(
+        *VISIT, pl.when(date.n_unique().over(VISIT) > 1).then(date), separator="_", ignore_nulls=True
+    )
+    return rows.with_columns(scan_id=pl.coalesce(scan_id, only_name.over(*VISIT, "date"), made_up))
+
+
+def with_atlas(scans: pl.DataFrame) -> pl.DataFrame:
+    """Tell an unstated atlas by its regions: only Desikan has three of them, and DKT has all the others."""
+    measured = [name for name in CORTICAL_FEATURES if name in scans.columns]
+    regions = {name.split("_")[1] for name in measured}
+    if regions & set(DESIKAN_ONLY_REGIONS):
+        atlas = "desikan"
+    elif len(regions) == len(CORTICAL_REGIONS) - len(DESIKAN_ONLY_REGIONS):
+        atlas = "dkt"
+    else:
+        return scans
+    return filled(scans, "atlas", pl.when(pl.any_horizontal(pl.col(measured).is_not_null())).then(pl.lit(atlas)))
+
+
+def with_selection(scans: pl.DataFrame) -> pl.DataFrame:
+    """Select one scan a visit: not failed, then the most complete, the best rated, the preferred and the nearest."""
+    features = [pl.col(name).is_null() for name in BRAIN_FEATURES if name in scans.columns]
+    qc = pl.col("qc") if "qc" in scans.columns else pl.lit(None, pl.String)
+    ranked = scans.select(
+        *VISIT,
+        "scan_id",
+        failed=qc.eq_missing("fail"),
+        gaps=pl.sum_horizontal(features) if features else pl.lit(0),
+        rating=qc.replace_strict({"pass": 0, "partial": 2}, default=1, return_dtype=pl.Int8),
+        preference=-pl.col("priority"),
+        distance=pl.col("gap_days").abs(),
+        date="date",
+    )
+    order = ["failed", "gaps", "rating", "preference", "distance", "date", "scan_id"]
+    best = ranked.with_row_index().sort(order, nulls_last=True).unique(VISIT, keep="first")["index"]
+    return scans.with_columns(selected=pl.int_range(pl.len()).is_in(best.cast(pl.Int64).implode()))
+
+
+def with_gap(rows: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
+    visit_dates = visits.select(*VISIT, visit_date="date")
+    joined = rows.join(visit_dates, on=VISIT, how="left", maintain_order="left")
+    return joined.with_columns(gap_days=(pl.col("date") - pl.col("visit_date")).dt.total_days()).drop("visit_date")
+
+
+def with_age_and_site(rows: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
+    """Give each scan or photograph the age on its own day and, if it has a `site` column, its visit's site."""
+    of_visit = visits.select(*VISIT, pl.col("^(age|site)$").name.prefix("visit_"))
+    joined = rows.join(of_visit, on=VISIT, how="left", maintain_order="left")
+    joined = filled(joined, "age", pl.col("visit_age") + pl.col("gap_days").fill_null(0) / DAYS_A_YEAR)
+    if "site" in rows.columns:
+        joined = filled(joined, "site", pl.col("visit_site"))
+    return joined.drop("visit_age", "visit_site", strict=False).sort(PERSON, "date", "visit_id", maintain_order=True)
+
+
+def at_nearest(rows: pl.DataFrame, name: str, value: pl.Expr) -> pl.DataFrame:
+    """Return for each visit a value from the nearest of its scans that has one."""
+    having = rows.select(*VISIT, "gap_days", value.alias(name)).drop_nulls(name)
+    ordered = having.sort(pl.col("gap_days").abs(), "gap_days", name, nulls_last=True)
+    return ordered.unique(VISIT, keep="first").drop("gap_days")

@@ -1,0 +1,110 @@
+"""Find plugins and collect what they register. A broken one is named, and spoils only the studies that use it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from cohortex import hookspecs
+from cohortex.errors import PluginError
+from cohortex.wording import suggestion
+
+if TYPE_CHECKING:
+    import click
+
+    from cohortex.dictionary import Variable
+    from cohortex.harmonise.adapter import Adapter
+    from cohortex.scoring.scorer import Scorer
+
+
+class Registry:
+    """Everything that plugins add. Each kind is collected when first asked for, which keeps `--help` quick."""
+
+    def __init__(self) -> None:
+        self.problems: dict[str, str] = {}
+        """What is wrong with each plugin that could not be used in full."""
+        self.providers: dict[tuple[str, str], list[str]] = {}
+        """The plugins that registered each (kind, name)."""
+        self._manager = pluggy.PluginManager("cohortex")
+        self._manager.add_hookspecs(hookspecs)
+        for entry in sorted(entry_points(group="cohortex"), key=lambda entry: entry.name):
+            self.add(entry.module, entry.load)
+
+    def add(self, name: str, load: Callable[[], object]) -> None:
+        """Load and register one plugin."""
+        try:
+            self._manager.register(load(), name)
+            self._manager.check_pending()
+        except Exception as error:
+            self.problems[name] = _described(error)
+            if self._manager.has_plugin(name):
+                self._manager.unregister(name=name)
+
+    @cached_property
+    def adapters(self) -> "dict[str, type[Adapter]]":
+        from cohortex.harmonise.adapter import Adapter
+
+        return self._collect("adapter", "a subclass of cohortex.Adapter", lambda item: _is_subclass(item, Adapter))
+
+    @cached_property
+    def scorers(self) -> "dict[str, type[Scorer]]":
+        from cohortex.scoring.scorer import Scorer
+
+        return self._collect("scorer", "a subclass of cohortex.Scorer", lambda item: _is_subclass(item, Scorer))
+
+    @cached_property
+    def variables(self) -> "dict[str, Variable]":
+        """The whole dictionary: the built-in variables, then the plugins'."""
+        from cohortex.dictionary import BUILT_IN, Variable
+        from cohortex.dictionary.schema import RESERVED
+
+        def is_new(item: Any) -> bool:
+            return isinstance(item, Variable) and item.name not in BUILT_IN and item.name not in RESERVED
+
+        return {**BUILT_IN, **self._collect("variable", "a cohortex.Variable with a new name", is_new)}
+
+    @cached_property
+    def commands(self) -> "dict[str, click.Command]":
+        import click
+
+        return self._collect("command", "a Click command", lambda item: isinstance(item, click.Command))
+
+    def unknown(self, kind: str, name: str, known: dict[str, Any]) -> str:
+        """Say why there is no adapter or scorer of some name."""
+        if len(providers := self.providers.get((kind, name), [])) > 1:
+            return f"the plugins {' and '.join(providers)} both register the {kind} '{name}'. Uninstall one."
+        broken = "".join(f" The plugin {plugin} failed: {problem}" for plugin, problem in self.problems.items())
+        return f"unknown {kind} '{name}'. {suggestion(name, known)}{broken}"
+
+    def _collect(self, kind: str, expected: str, is_valid: Callable[[Any], bool]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        # Each implementation is called on its own, so that a failure can be laid at its plugin's door.
+        for implementation in getattr(self._manager.hook, f"register_{kind}s").get_hookimpls():
+            items: list[Any] = []
+            try:
+                implementation.function(items.append)
+                for item in items:
+                    if not is_valid(item) or not isinstance(getattr(item, "name", None), str):
+                        raise PluginError(f"register_{kind}s takes {expected} that has a `name`, not {item!r:.80}.")
+            except Exception as error:
+                self.problems[implementation.plugin_name] = _described(error)
+                continue
+            for item in items:
+                self.providers.setdefault((kind, item.name), []).append(implementation.plugin_name)
+                found[item.name] = item
+        for name in list(found):
+            if len(providers := self.providers[kind, name]) > 1:
+                self.problems[providers[-1]] = self.unknown(kind, name, found)
+                del found[name]
+        return found
+
+
+def _is_subclass(item: Any, base: type) -> bool:
+    return isinstance(item, type) and issubclass(item, base)
+
+
+def _described(error: Exception) -> str:
+    first_line = next(iter(str(error).splitlines()), "")
+    return first_line if isinstance(error, PluginError) else f"{type(error).__name__}: {first_line}"
