@@ -1,0 +1,147 @@
+"""Score a cohort, in batches, so that nobody is judged by a model that saw them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from cohortex.errors import ModelError, PluginError
+from cohortex.scoring.card import Card
+from cohortex.scoring.rows import KEYS, SCAN_DESCRIPTION, CohortRows
+from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.train import model_folder
+
+SCHEMA = pl.Schema(
+    dict.fromkeys((*KEYS, "scan_id"), pl.String())
+    | {
+        "score": pl.Float64(),
+        "sd": pl.Float64(),
+        "role": pl.String(),
+        "flags": pl.List(pl.String),
+        "reason": pl.String(),
+    }
+)
+BATCH_ROWS = 16_384
+# So many equal measurements identify a scan, whatever it is called.
+_IDENTIFYING_INPUTS = 10
+
+
+@dataclass(frozen=True)
+class Model:
+    """A scorer with what its training left."""
+
+    scorer: Scorer
+    card: Card
+    folder: Path
+    people: pl.DataFrame | None = None
+    """Who was trained on, with their `role` and `fold`."""
+    training_cohort: CohortRows | None = None
+
+
+def score(model: Model, cohort: CohortRows, progress: Callable[[float], None]) -> pl.DataFrame:
+    """Return a row for every visit: its score, or the reason that it has none."""
+    card = model.card
+    if card.simulated and not cohort.simulated:
+        raise ModelError(
+            f"This model was trained on simulated people ({card.trained_on}), so it does not score the real cohort "
+            f"{cohort.name}. Train it on a real cohort, or take {cohort.name} out of its `score` list."
+        )
+
+    @cache
+    def loaded(fold: int | None) -> Scorer:
+        scorer = model.scorer.model_copy(deep=True)
+        scorer.load(model_folder(model.folder, fold))
+        return scorer
+
+    visits = _visits(model, cohort)
+    planned = visits.select(*KEYS, "visit_number", "scan_id", "role", "flags", "reason").collect()
+    total, scored = planned["reason"].null_count(), []
+    scorable = visits.filter(pl.col("reason").is_null()).select(*KEYS, "fold", *card.inputs)
+    for batch in scorable.collect_batches(chunk_size=BATCH_ROWS):
+        for (fold,), rows in batch.partition_by("fold", as_dict=True).items():
+            scored.append(rows.select(KEYS).hstack(predict(loaded(fold), rows.select(card.inputs))))
+        progress(sum(part.height for part in scored) / max(total, 1))
+    return _combined(planned, scored)
+
+
+def predict(scorer: Scorer, rows: pl.DataFrame) -> pl.DataFrame:
+    """Call a scorer, and hold what it returns to the contract."""
+    result = scorer.predict(rows)
+    frame = result.to_frame("score") if isinstance(result, pl.Series) else result
+    if not isinstance(frame, pl.DataFrame) or "score" not in frame.columns or frame.height != rows.height:
+        raise PluginError(
+            f"The scorer {scorer.name} must return a Polars Series, or a DataFrame with a `score` column, "
+            f"with one row for each of the {rows.height} it was given."
+        )
+    if taken := {*KEYS, "scan_id", "role", "cohort", "model"} & set(frame.columns):
+        raise PluginError(
+            f"The scorer {scorer.name} returned columns that are the platform's: {', '.join(sorted(taken))}."
+        )
+    own = {name: dtype for name, dtype in SCHEMA.items() if name in ("score", "sd", "flags", "reason")}
+    frame = frame.with_columns(pl.lit(None).alias(name) for name in own if name not in frame.columns).cast(
+        pl.Schema(own)
+    )
+    reason = pl.coalesce(
+        "reason", pl.when(~pl.col("score").is_finite().fill_null(False)).then(pl.lit("the scorer gave no score"))
+    )
+    return frame.with_columns(pl.when(reason.is_null()).then(pl.col("score", "sd")), reason=reason)
+
+
+def _visits(model: Model, cohort: CohortRows) -> pl.LazyFrame:
+    card, sample = model.card, model.scorer.score_sample
+    at_scan = card.uses_scans
+    visits = cohort.select([*card.inputs, *sample.variables, *(SCAN_DESCRIPTION if at_scan else ())], at_scan=at_scan)
+    if not at_scan:
+        visits = visits.with_columns(scan_id=pl.lit(None, pl.String))
+    outside = pl.when(~sample.includes).then(pl.lit("outside score_sample"))
+    visits = visits.with_columns(reason=pl.coalesce(outside, card.obstacle()), flags=card.flags())
+    if sample.visit:
+        passed_over = pl.when(~sample.is_chosen_among(pl.col("reason").is_null()))
+        visits = visits.with_columns(
+            reason=pl.coalesce("reason", passed_over.then(pl.lit(f"not the {sample.visit} visit")))
+        )
+
+    is_training_cohort = cohort.name == card.trained_on and model.people is not None
+    visits = visits.join(_seen(model, cohort, visits), on="participant_id", how="left", maintain_order="left")
+    unseen = "held_out" if is_training_cohort else "external"
+    return visits.with_columns(
+        role=pl.when(pl.col("fold").is_not_null()).then(pl.lit("held_out")).otherwise("role").fill_null(unseen)
+    )
+
+
+def _seen(model: Model, cohort: CohortRows, visits: pl.LazyFrame) -> pl.LazyFrame:
+    """Return the people whom the final model saw, with their `role` and the `fold` that did not see them."""
+    if model.people is None or model.training_cohort is None:
+        return pl.LazyFrame(schema={"participant_id": pl.String, "fold": pl.Int64, "role": pl.String})
+    people = model.people.lazy().select("participant_id", "fold", "role")
+    if cohort.name == model.card.trained_on:
+        return people
+
+    # Cohorts can overlap, as when two are cut from one file. Ids alone do not show it, since cohorts reuse them.
+    inputs = model.card.inputs
+    measures = [name for name in inputs if cohort.uses_scans([name])]
+    same = measures if len(measures) >= _IDENTIFYING_INPUTS else ["participant_id", *inputs]
+    trained = model.training_cohort.select(inputs, at_scan=bool(measures)).join(people, on="participant_id")
+    trained = trained.filter(pl.any_horizontal(pl.col(measures or inputs).is_not_null()))
+    twins = visits.join(trained.select(*same, "role"), on=same, nulls_equal=True)
+    return (
+        twins.group_by("participant_id")
+        .agg(pl.col("role").min())
+        .with_columns(fold=pl.lit(None, pl.Int64))
+        .collect()
+        .lazy()
+    )
+
+
+def _combined(planned: pl.DataFrame, scored: list[pl.DataFrame]) -> pl.DataFrame:
+    given = pl.concat([SCHEMA.to_frame().drop("scan_id", "role"), *scored], how="diagonal_relaxed")
+    rows = planned.join(given, on=KEYS, how="left", suffix="_given").sort("participant_id", "visit_number")
+    no_flags = pl.lit([], SCHEMA["flags"])
+    flags = pl.concat_list("flags", pl.col("flags_given").fill_null(no_flags))
+    rows = rows.with_columns(
+        reason=pl.coalesce("reason", "reason_given"),
+        flags=pl.when(pl.col("score").is_not_null()).then(flags).otherwise(no_flags),
+    )
+    return rows.select(*SCHEMA, *(name for name in given.columns if name not in SCHEMA))

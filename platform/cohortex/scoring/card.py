@@ -1,0 +1,103 @@
+"""What the platform knows of a trained model, and who can therefore be scored by it."""
+
+import math
+
+import polars as pl
+from pydantic import BaseModel
+
+from cohortex.dictionary.brain import CORTICAL_FEATURES
+
+NO_SCAN = "no MRI scan at this visit"
+
+
+class Measurement(BaseModel):
+    """How the training scans were measured. None stands for "not stated"."""
+
+    pipeline: str | None = None
+    atlas: str | None = None
+
+
+class Card(BaseModel):
+    """Travels with a model, and holds no participant's id or row."""
+
+    scorer: str
+    required: list[str]
+    imputable: list[str] = []
+    most_imputed: float = 1.0
+    uses_scans: bool = False
+    measurement: Measurement | None = None
+    """None where no scan was trained on."""
+    ranges: dict[str, tuple[float, float]] = {}
+    trained_on: str | None = None
+    simulated: bool = False
+    reference: str | None = None
+    people: int = 0
+    cases: int | None = None
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*self.required, *self.imputable]
+
+    def obstacle(self) -> pl.Expr:
+        """Return why a visit cannot be scored, or null where it can."""
+        obstacles: list[pl.Expr] = []
+        if self.uses_scans:
+            obstacles += [
+                pl.when(pl.col("scan_id").is_null()).then(pl.lit(NO_SCAN)),
+                pl.when(pl.col("qc") == "fail").then(pl.lit("the scan failed quality control")),
+            ]
+        if self.measurement:
+            obstacles += self._other_measurement(self.measurement)
+        if self.required:
+            names = [pl.when(pl.col(name).is_null()).then(pl.lit(name)) for name in self.required]
+            absent = pl.concat_str(names, separator=", ", ignore_nulls=True)
+            obstacles.append(pl.when(absent != "").then("missing " + absent))
+        if self.imputable:
+            most = math.floor(self.most_imputed * len(self.imputable) + 1e-9)
+            reason = f"missing {f'more than {most}' if most else 'some'} of the model's {len(self.imputable)} features"
+            obstacles.append(pl.when(self._gaps() > most).then(pl.lit(reason)))
+        return pl.coalesce(*obstacles, pl.lit(None, pl.String))
+
+    def flags(self) -> pl.Expr:
+        """Return the list of cautions that go with each score."""
+        conditions = {
+            f"{name}_outside_training_range": ~pl.col(name).is_between(*bounds) for name, bounds in self.ranges.items()
+        }
+        if self.imputable:
+            conditions["features_imputed"] = self._gaps() > 0
+        if self.uses_scans:
+            conditions["partial_qc"] = pl.col("qc") == "partial"
+        if self.measurement and self.measurement.pipeline:
+            conditions["other_pipeline"] = pl.col("pipeline").str.to_lowercase() != self.measurement.pipeline
+        raised = [pl.when(condition).then(pl.lit(flag)) for flag, condition in conditions.items()]
+        return pl.concat_list(*raised, pl.lit(None, pl.String)).list.drop_nulls()
+
+    def _gaps(self) -> pl.Expr:
+        return pl.sum_horizontal(pl.col(self.imputable).is_null())
+
+    def _other_measurement(self, trained: Measurement) -> list[pl.Expr]:
+        """Refuse numbers that share a name with the model's inputs but were measured in another way."""
+
+        def refusal(what: str, differs: pl.Expr, theirs: pl.Expr, ours: str | None) -> pl.Expr:
+            stated = theirs.fill_null("not stated")
+            return pl.when(differs).then(
+                pl.format(f"its {what} is {{}}, and the model's is {{}}", stated, pl.lit(ours or "not stated"))
+            )
+
+        atlas, pipeline = pl.col("atlas"), pl.col("pipeline")
+        theirs = _family(pipeline, atlas)
+        ours = _family(pl.lit(trained.pipeline, pl.String), pl.lit(trained.atlas, pl.String))
+        if not (cortical := [name for name in self.inputs if name in CORTICAL_FEATURES]):
+            return [refusal("pipeline", theirs != ours, pipeline, trained.pipeline)]
+        has_cortex = pl.any_horizontal(pl.col(cortical).is_not_null())
+        return [
+            refusal("atlas", has_cortex & atlas.ne_missing(pl.lit(trained.atlas, pl.String)), atlas, trained.atlas),
+            refusal("pipeline", has_cortex & theirs.ne_missing(ours), pipeline, trained.pipeline),
+        ]
+
+
+def _family(pipeline: pl.Expr, atlas: pl.Expr) -> pl.Expr:
+    """FastSurfer is built to give FreeSurfer's measures, and Desikan regions of unstated origin are FreeSurfer's."""
+    name = pipeline.str.to_lowercase()
+    is_freesurfer = name.str.contains("freesurfer|fastsurfer") | (name.is_null() & (atlas == "desikan"))
+    return pl.when(is_freesurfer).then(pl.lit("freesurfer")).otherwise(name)

@@ -1,0 +1,100 @@
+"""Who is trained on, scored or evaluated."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import polars as pl
+from pydantic import AfterValidator, ValidationInfo, model_validator
+
+from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.settings import Settings
+from cohortex.tables.expression import Expression
+from cohortex.wording import suggestion
+
+# Columns of the harmonised tables that are not variables, but that a filter may use.
+EXTRA_COLUMNS = pl.Schema({"visit_number": pl.Int64, "gap_days": pl.Int64})
+
+
+def _checked_formula(text: str, info: ValidationInfo) -> str:
+    dictionary: Dictionary = (info.context or {}).get("dictionary", BUILT_IN)
+    expression = Expression(text)
+    schema = {name: variable.dtype for name, variable in dictionary.items() if variable.table not in ("pet", "images")}
+    schema |= EXTRA_COLUMNS
+    for name in expression.names:
+        if name not in schema:
+            raise ValueError(f"'{name}' is not a variable of people, visits or scans. {suggestion(name, schema)}")
+        if (variable := dictionary.get(name)) and variable.kind == "category":
+            categories = [str(category) for category in variable.categories]
+            for word in expression.compared_with(name):
+                if word not in categories:
+                    raise ValueError(f"{name} is never '{word}'. {suggestion(word, categories)}")
+    try:
+        result = pl.Schema(schema).to_frame().select(expression.expr).to_series()
+    except pl.exceptions.PolarsError as error:
+        raise ValueError(f"`{text}` cannot be computed: {str(error).splitlines()[0]}") from None
+    if result.dtype != pl.Boolean and (info.field_name == "where" or not result.dtype.is_numeric()):
+        raise ValueError(f"`{text}` must be a condition{'' if info.field_name == 'where' else ' or a number'}")
+    return text
+
+
+Formula = Annotated[str, AfterValidator(_checked_formula)]
+"""A SQL expression over harmonised variables."""
+
+
+class Sample(Settings):
+    """A filter on visits, and which of a person's remaining visits to take. Text alone is read as the filter."""
+
+    where: Formula | None = None
+    visit: Literal["first", "last"] | None = None
+    """Left out, training and evaluation take the first, and scoring takes them all."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return {"where": given} if isinstance(given, str) else given
+
+    @property
+    def variables(self) -> list[str]:
+        return Expression(self.where).names if self.where else []
+
+    @property
+    def includes(self) -> pl.Expr:
+        return Expression(self.where).expr.fill_null(False) if self.where else pl.lit(True)
+
+    def is_chosen_among(self, candidates: pl.Expr) -> pl.Expr:
+        """Mark each person's first, or last, candidate visit."""
+        number = pl.when(candidates).then("visit_number")
+        chosen = number.max() if self.visit == "last" else number.min()
+        return (number == chosen.over("participant_id")).fill_null(False)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The truth that a score is trained on and judged against.
+
+    Parameters
+    ----------
+    formula : str
+        A SQL expression over variables: a condition, or a number. Where it is null the person is left out.
+    label : str
+        What it is, as a report should say it: "Alzheimer's dementia against unimpaired".
+    note : str, optional
+        What the reader must be told, such as a departure from the paper that this cohort forces.
+    """
+
+    formula: str
+    label: str
+    note: str | None = None
+
+    @property
+    def variables(self) -> list[str]:
+        return Expression(self.formula).names
+
+    @property
+    def value(self) -> pl.Expr:
+        return Expression(self.formula).expr
+
+
+def lacking(names: Collection[str], measured: Collection[str]) -> list[str]:
+    return [name for name in names if name not in measured]

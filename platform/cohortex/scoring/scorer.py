@@ -1,0 +1,126 @@
+"""The contract of a scorer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import NonNegativeInt, field_validator
+
+from cohortex.scoring.sample import Formula, Reference, Sample
+from cohortex.settings import Settings
+
+
+@dataclass(frozen=True)
+class Training:
+    """The people that one fit may learn from. It holds no identifiers.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        One row a person: the required variables, then the imputable ones that the cohort has.
+    target : ndarray
+        0 or 1 for a condition, otherwise the number to predict.
+    is_tuning : ndarray of bool
+        The rows kept for choices such as the checkpoint, if the scorer has a `tuning_share`.
+    seed : int
+    progress : callable
+        Call it with the share of the fit that is done.
+    """
+
+    rows: pl.DataFrame
+    target: NDArray[np.float64]
+    is_tuning: NDArray[np.bool_]
+    seed: int
+    progress: Callable[[float], None] = lambda share: None
+
+
+class Scorer(Settings, ABC):
+    """Gives a person a score from harmonised variables.
+
+    Its fields are the settings of a `[models.NAME]` table. What `fit` learns goes in attributes that start with an
+    underscore. The platform chooses the samples, splits by participant, streams batches and records provenance.
+    """
+
+    name: ClassVar[str]
+    """What `scorer = "..."` calls it."""
+    title: ClassVar[str] = "Score"
+    """What reports call the score."""
+    requires: ClassVar[Sequence[str]] = ()
+    """The variables without which nobody is scored."""
+    most_imputed: ClassVar[float] = 1.0
+    """The largest share of the imputable variables that a scored person may lack."""
+    tuning_share: ClassVar[float] = 0.0
+    balance_on: ClassVar[Sequence[str]] = ("sex", "age")
+    """What splits are balanced on, after the target."""
+    range_checked: ClassVar[Sequence[str]] = ("age",)
+    """The inputs for which a value outside the training range flags the score."""
+
+    target: Formula | None = None
+    """What to predict, if not the scorer's own target: a SQL condition or number."""
+    train_sample: Sample = Sample()
+    """Who is trained on."""
+    score_sample: Sample = Sample()
+    """Who is scored."""
+    evaluate_sample: Sample | None = None
+    """Who is evaluated. Left out: the training sample in the training cohort, and everyone elsewhere."""
+    threshold: float = 0.5
+    """Scores at or above it count as positive."""
+    folds: NonNegativeInt = 5
+    """Outer folds for the training cohort's own scores. With 0, those trained on give no figures."""
+    seed: NonNegativeInt = 0
+    """Fixes the splits and everything random in the model."""
+
+    @field_validator("folds")
+    @classmethod
+    def _enough_folds(cls, folds: int) -> int:
+        if folds == 1:
+            raise ValueError("use 2 or more, or 0 for none")
+        return folds
+
+    @classmethod
+    def is_trained(cls) -> bool:
+        return cls.fit is not Scorer.fit
+
+    def required(self) -> Sequence[str]:
+        """Return the variables without which nobody is scored. Override it where they depend on the settings."""
+        return self.requires
+
+    def imputable(self) -> Sequence[str]:
+        """Return the variables to use where the training cohort has them. `predict` must cope with their nulls."""
+        return ()
+
+    def reference(self, measured: Collection[str]) -> Reference | None:
+        """Return the scorer's own target, given the variables that a cohort has measured."""
+        return None
+
+    def describe(self) -> str:
+        """Return a few sentences on the method, with its actual settings, for the report."""
+        return (type(self).__doc__ or "").strip().split("\n\n")[0]
+
+    def fit(self, training: Training) -> None:
+        """Learn from the training rows. Leave it out where the score is a fixed formula."""
+
+    @abstractmethod
+    def predict(self, rows: pl.DataFrame) -> pl.DataFrame | pl.Series:
+        """Score each row from that row alone, whatever its order and its neighbours.
+
+        Returns
+        -------
+        Series or DataFrame
+            The scores, or a frame with `score` and any of `sd`, `flags`, `reason` and columns of the scorer's own.
+        """
+
+    def save(self, folder: Path) -> None:
+        """Write what was learnt, as data and never as a pickle. See `save_arrays`."""
+
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote."""
+
+
+def reference_of(scorer: Scorer, measured: Collection[str]) -> Reference | None:
+    return Reference(scorer.target, scorer.target) if scorer.target else scorer.reference(measured)

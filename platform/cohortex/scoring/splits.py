@@ -1,0 +1,32 @@
+"""Balanced splits of people."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+_BANDS = 3
+
+
+def deal(people: pl.DataFrame, balance_on: Sequence[str], groups: int, seed: int) -> NDArray[np.int64]:
+    """Deal people, one a row, into groups that are alike in size and in each variable of `balance_on`.
+
+    They are lined up so that neighbours are alike, by the first variable above all, and each run of neighbours is
+    shared out at random.
+    """
+    *leading, last = balance_on
+    keys = [_banded(people[name]) for name in leading] + [people[last]]
+    random = np.random.default_rng(seed)
+    line = pl.DataFrame([*keys, pl.Series("chance", random.random(people.height))]).with_row_index("person")
+    order = line.sort([*balance_on, "chance"], nulls_last=True)["person"].to_numpy()
+    runs = np.tile(np.arange(groups), (-(-people.height // groups), 1))
+    group = np.empty(people.height, np.int64)
+    group[order] = random.permuted(runs, axis=1).ravel()[: people.height]
+    return group
+
+
+def _banded(values: pl.Series) -> pl.Series:
+    if not values.dtype.is_numeric() or values.n_unique() <= _BANDS:
+        return values
+    return (values.rank("min") - 1) * _BANDS // len(values)
