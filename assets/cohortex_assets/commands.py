@@ -1,0 +1,64 @@
+"""The commands that start Dagster. They import it only when they run."""
+
+from pathlib import Path
+
+import click
+
+from cohortex.cli.options import study_option
+
+
+@click.command()
+@click.option("--cohort", "cohorts", multiple=True, metavar="NAME", help="Only this cohort. Can be repeated.")
+@click.option(
+    "--model", "models", multiple=True, metavar="NAME", help="Only this model and what it needs. Can be repeated."
+)
+@study_option
+def run(cohorts: tuple[str, ...], models: tuple[str, ...], folder: Path) -> None:
+    """Harmonise, train, score, evaluate and report. What has not changed is reused."""
+    _run(folder, cohorts, models)
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+@study_option
+def ui(port: int, folder: Path) -> None:
+    """Serve the Dagster UI for the study, to this computer only."""
+    from cohortex.study import Study
+
+    study = Study.load(folder)
+
+    from cohortex_assets.webserver import serve
+
+    click.echo(f"Open http://127.0.0.1:{port} once Dagster has started. Ctrl-C stops it.", err=True)
+    serve(study, port)
+
+
+@click.command()
+@click.argument("directory", required=False, metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--study",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="demo",
+    metavar="DIR",
+    help="The same as DIR.",
+)
+def demo(directory: Path | None, folder: Path) -> None:
+    """Simulate a study in DIR (default: demo) and run it."""
+    from cohortex_assets.demo import write_demo
+
+    write_demo(directory or folder)
+    _run(directory or folder, (), ())
+
+
+def _run(folder: Path, cohorts: tuple[str, ...], models: tuple[str, ...]) -> None:
+    from cohortex.pipeline.plan import select
+    from cohortex.study import Study
+
+    study = Study.load(folder)
+    keys = select(study, cohorts, models)
+
+    from cohortex_assets.launch import launch
+
+    if not launch(study, keys):
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,20 @@
+"""What `dagster dev` and `cohortex ui` load: the study in COHORTEX_STUDY, else the one here, else the demo."""
+
+import os
+from pathlib import Path
+
+import dagster as dg
+
+from cohortex.study import STUDY_FILE, Study
+from cohortex_assets.demo import write_demo
+from cohortex_assets.factory import study_definitions
+
+STUDY_VARIABLE = "COHORTEX_STUDY"
+
+
+@dg.definitions
+def defs() -> dg.Definitions:
+    if STUDY_VARIABLE in os.environ or Path(STUDY_FILE).exists():
+        return study_definitions(Study.load(os.environ.get(STUDY_VARIABLE, ".")))
+    write_demo(Path("demo"))
+    return study_definitions(Study.load("demo"))

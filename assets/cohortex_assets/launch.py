@@ -1,0 +1,31 @@
+"""Run a study through Dagster from the terminal."""
+
+from collections.abc import Sequence
+
+import dagster as dg
+
+from cohortex.study import Study
+from cohortex_assets.factory import DATABASE, asset_key, study_definitions
+from cohortex_assets.home import open_instance
+from cohortex_assets.terminal import Terminal
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def launch(study: Study, keys: Sequence[str]) -> bool:
+    """Materialise the steps, recording the run where the UI will find it. Return whether all of them succeeded."""
+    with Terminal(keys) as terminal, open_instance(study) as instance:
+        job = study_definitions(study, terminal).resolve_job_def("everything")
+        selection = [*map(asset_key, keys), DATABASE]
+        outcome = job.execute_in_process(_QUIET, instance=instance, asset_selection=selection, raise_on_error=False)
+    return terminal.close(study, _other_failures(outcome))
+
+
+def _other_failures(outcome: dg.ExecuteInProcessResult) -> list[str]:
+    """Return what went wrong outside the study's steps: in opening the store, in publishing it, or by Ctrl-C."""
+    messages = []
+    for event in outcome.all_events:
+        is_ours = event.is_step_failure and event.step_key != DATABASE.to_python_identifier()
+        if not is_ours and (error := getattr(event.event_specific_data, "error", None)):
+            messages.append((error.cause or error).message.strip().split(": ", 1)[-1])
+    return list(dict.fromkeys(messages)) or ([] if outcome.success else [""])

@@ -1,0 +1,81 @@
+"""Progress bars and the closing summary."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from cohortex.errors import CohortexError
+from cohortex.pipeline.run import Result, Watcher
+from cohortex.study import Study
+from cohortex.wording import preview
+
+
+class Terminal(Watcher):
+    """Shows a run on standard error: a bar for the run, one for the step in hand, and a line for each step done."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self._keys = keys
+        self._ended: dict[str, Result | CohortexError] = {}
+        self._console = Console(stderr=True, highlight=False, soft_wrap=True)
+        columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+        self._bars = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
+        self._run = self._bars.add_task("study", total=len(keys))
+        self._step = self._bars.add_task("starting Dagster", total=None)
+
+    def __enter__(self) -> Self:
+        self._bars.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bars.stop()
+
+    def waiting(self) -> None:
+        self.told("Waiting for another run of this study to finish.")
+
+    def told(self, message: str) -> None:
+        self._console.print(Text(message, "yellow"))
+
+    def started(self, key: str) -> None:
+        self._bars.remove_task(self._step)
+        self._step = self._bars.add_task(key, total=None)
+
+    def advanced(self, key: str, share: float) -> None:
+        self._bars.update(self._step, total=1, completed=share)
+
+    def ended(self, key: str, result: Result | CohortexError) -> None:
+        self._ended[key] = result
+        self._bars.advance(self._run)
+        name = key.ljust(max(map(len, self._keys)))
+        if isinstance(result, CohortexError):
+            self._console.print(Text.assemble(("failed  ", "bold red"), name.rstrip()))
+            return
+        state = ("reused  ", "dim") if result.reused else ("made    ", "green")
+        self._console.print(Text.assemble(state, name, "  ", result.summary.headline))
+        warnings = [
+            f"{check}: {outcome.detail}" for check, outcome in result.summary.checks.items() if not outcome.passed
+        ]
+        for line in (*result.summary.notes, *warnings):
+            self._console.print(Text(f"        {line}", "yellow"))
+
+    def close(self, study: Study, other_failures: Sequence[str]) -> bool:
+        """Print the summary, and the path of the reports on standard output. Return whether the run succeeded."""
+        results = [result for result in self._ended.values() if isinstance(result, Result)]
+        failures = {key: error for key, error in self._ended.items() if isinstance(error, CohortexError)}
+        skipped = [key for key in self._keys if key not in self._ended]
+        reused = sum(result.reused for result in results)
+        counts = {"made": len(results) - reused, "reused": reused, "failed": len(failures), "skipped": len(skipped)}
+        self._console.print()
+        self._console.print(
+            ", ".join(f"{count} {state}" for state, count in counts.items() if count or state == "made") + "."
+        )
+        if skipped:
+            self._console.print(Text(f"Skipped: {preview(skipped)}."))
+        for message in (*(f"{key}: {error}" for key, error in failures.items()), *filter(None, other_failures)):
+            self._console.print(Text.assemble(("Error: ", "bold red"), message))
+        if (index := study.reports / "index.html").exists():
+            click.echo(f"Report: {index}")
+        return not failures and not other_failures

@@ -1,0 +1,3 @@
+from cohortex.cli import main
+
+main(prog_name="cohortex")

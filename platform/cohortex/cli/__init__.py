@@ -1,0 +1,36 @@
+"""The `cohortex` command. Each command imports what it needs when it runs, so that `--help` is immediate."""
+
+from typing import Any
+
+import click
+
+from cohortex.cli import query, setup
+from cohortex.errors import CohortexError
+from cohortex.plugins import Registry
+
+
+class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        self.commands = {**Registry().commands, **self.commands}
+        return super().main(*arguments, **options)
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except CohortexError as error:
+            raise click.ClickException(str(error)) from None
+        except (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
+            raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
+
+
+@click.group(
+    cls=_Commands,
+    commands=[setup.init, setup.plugins, query.sql, query.export],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="cohortex")
+def main() -> None:
+    """Harmonise dementia cohorts, score people and evaluate the scores.
+
+    A study is a folder with a cohortex.toml. Start with `cohortex demo`, or with `cohortex init` for your own data.
+    """

@@ -1,0 +1,18 @@
+"""Options that commands share."""
+
+from pathlib import Path
+
+import click
+
+study_option = click.option(
+    "--study",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    metavar="DIR",
+    help="The folder that holds cohortex.toml.  [default: here]",
+)
+
+format_option = click.option(
+    "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
+)

@@ -1,0 +1,70 @@
+"""Write a table of results for a terminal, a program or a spreadsheet."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import click
+import polars as pl
+
+from cohortex.errors import CohortexError
+from cohortex.spreadsheets import csv_text, flattened
+
+_EXCEL_ROWS = 1_048_575
+_SHOWN_ROWS = 1_000
+
+
+def show(frame: pl.DataFrame, form: str) -> None:
+    if form == "json":
+        click.echo(
+            json.dumps(json.loads(frame.with_columns(pl.col(pl.Decimal).cast(pl.Float64)).write_json()), indent=2)
+        )
+    elif form == "csv":
+        click.echo(csv_text(frame), nl=False)
+    else:
+        _show_table(frame)
+
+
+def _show_table(frame: pl.DataFrame) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: object) -> Text:
+        text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+        return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, dtype in frame.schema.items():
+        table.add_column(Text(name), justify="right" if dtype.is_numeric() else "left", overflow="fold")
+    for row in flattened(frame.head(_SHOWN_ROWS)).iter_rows():
+        table.add_row(*map(cell, row))
+    # Too many columns for the terminal run off its edge, where squeezing them would break numbers apart.
+    fits = sys.stdout.isatty() and frame.width <= 8
+    Console(width=None if fits else 1_000_000).print(table)
+    if frame.height > _SHOWN_ROWS:
+        click.echo(f"The first {_SHOWN_ROWS:,} of {frame.height:,} rows. Use --format csv for them all.", err=True)
+
+
+def write(frame: pl.DataFrame, path: Path) -> None:
+    """Write a file in the format that its name asks for."""
+    from cohortex.store.files import replacing
+
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".xlsx", ".parquet"):
+        raise CohortexError(f"Cannot tell the format of {path.name}. End its name with .csv, .xlsx or .parquet.")
+    if suffix == ".xlsx" and frame.height > _EXCEL_ROWS:
+        raise CohortexError(f"{frame.height:,} rows do not fit in a worksheet. Export to .csv or .parquet.")
+    with replacing(path) as draft:
+        if suffix == ".csv":
+            draft.write_text(csv_text(frame), encoding="utf-8", newline="")
+        elif suffix == ".parquet":
+            frame.write_parquet(draft)
+        else:
+            import xlsxwriter
+
+            options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
+            with xlsxwriter.Workbook(draft, options) as book:
+                flattened(frame).write_excel(book, dtype_formats={pl.Float64: "General", pl.Int64: "0"})

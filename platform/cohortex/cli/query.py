@@ -1,0 +1,71 @@
+"""Commands that read the store."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cohortex.cli.options import format_option, study_option
+from cohortex.errors import StoreError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@click.command()
+@click.argument("query")
+@format_option
+@study_option
+def sql(query: str, form: str, folder: Path) -> None:
+    """Query the harmonised store. `cohortex sql "SHOW TABLES"` lists its tables."""
+    from cohortex.cli.output import show
+
+    show(_fetch(folder, query), form)
+
+
+@click.command()
+@click.argument("table")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--cohort", "cohorts", multiple=True, metavar="NAME", help="Keep only this cohort. Can be repeated.")
+@click.option("--model", "models", multiple=True, metavar="NAME", help="Keep only this model. Can be repeated.")
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@study_option
+def export(
+    table: str, file: Path, cohorts: tuple[str, ...], models: tuple[str, ...], force: bool, folder: Path
+) -> None:
+    """Write a TABLE of the store, or a query's result, to a .csv, .xlsx or .parquet FILE."""
+    import polars as pl
+
+    from cohortex.cli.output import write
+    from cohortex.store.database import quoted
+    from cohortex.wording import counted, suggestion
+
+    if file.exists() and not force:
+        raise click.ClickException(f"{file} exists. Choose another name, or add --force.")
+    frame = _fetch(folder, f"FROM {quoted(table)}" if table.isidentifier() else table)
+    for column, names in (("cohort", cohorts), ("model", models)):
+        if names and column not in frame.columns:
+            raise click.ClickException(f"--{column} does not apply: there is no {column} column.")
+        for name in names:
+            if name not in (known := frame[column].drop_nulls().unique().sort().to_list()):
+                raise click.ClickException(f"There are no rows of the {column} '{name}'. {suggestion(name, known)}")
+        frame = frame.filter(pl.col(column).is_in(names)) if names else frame
+    write(frame, file)
+    click.echo(f"Wrote {counted(frame.height, 'row')} to {file}.", err=True)
+
+
+def _fetch(folder: Path, query: str) -> "pl.DataFrame":
+    import duckdb
+    import polars as pl
+
+    from cohortex.store.database import connect
+
+    with connect(folder) as connection:
+        try:
+            result = connection.sql(query)
+            if result is None:
+                return pl.DataFrame()
+            # A star over a join repeats names, which a frame cannot hold; a subquery numbers the repeats.
+            return pl.DataFrame(result.query("result", "SELECT * FROM result"))
+        except (duckdb.Error, pl.exceptions.PolarsError) as error:
+            raise StoreError(str(error)) from None

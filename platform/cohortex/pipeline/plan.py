@@ -1,0 +1,74 @@
+"""A study's steps, and which of their snapshots still stand."""
+
+from collections.abc import Collection, Mapping
+
+from cohortex.errors import StudyError
+from cohortex.pipeline.cohort_step import CohortStep, cohort_key
+from cohortex.pipeline.evaluation_step import EvaluationStep
+from cohortex.pipeline.model_steps import ModelStep, ScoresStep
+from cohortex.pipeline.report_step import ReportStep
+from cohortex.pipeline.step import Step
+from cohortex.store.snapshots import Snapshot
+from cohortex.study import Study
+from cohortex.wording import suggestion
+
+
+def plan(study: Study) -> dict[str, Step]:
+    """Return every step by its key, each after those that it depends on."""
+    steps: list[Step] = [CohortStep(study, cohort) for cohort in study.cohorts]
+    for model, entry in study.models.items():
+        steps.append(ModelStep(study, model))
+        for cohort in entry.cohorts:
+            steps += [ScoresStep(study, model, cohort), EvaluationStep(study, model, cohort)]
+        steps.append(ReportStep(study, model))
+    return {step.key: step for step in steps}
+
+
+def select(study: Study, cohorts: Collection[str] = (), models: Collection[str] = ()) -> list[str]:
+    """Return the keys of the steps to run, with all that they need.
+
+    Cohorts alone are only harmonised. Models are trained and applied to all their cohorts, or to the named ones.
+    """
+    for kind, names, known in (("cohort", cohorts, study.cohorts), ("model", models, study.models)):
+        for name in names:
+            if name not in known:
+                raise StudyError(f"The study has no {kind} '{name}'. {suggestion(name, known)}")
+    steps = plan(study)
+    if not cohorts and not models:
+        return list(steps)
+    wanted = {cohort_key(cohort) for cohort in cohorts} | {
+        key
+        for key, step in steps.items()
+        if step.constants.get("model") in models and (not cohorts or step.constants.get("cohort") in (None, *cohorts))
+    }
+    for key, step in reversed(steps.items()):
+        wanted |= set(step.needs) if key in wanted else set()
+    return [key for key in steps if key in wanted]
+
+
+def standing(
+    steps: Mapping[str, Step], in_force: Mapping[str, Snapshot], excused: Collection[str] = ()
+) -> tuple[dict[str, Snapshot], dict[str, str]]:
+    """Return the snapshots that agree with the study file and with each other, and why each other step has none.
+
+    A step in `excused` keeps its snapshot even if its settings have changed.
+    """
+    valid: dict[str, Snapshot] = {}
+    why_not: dict[str, str] = {}
+    for key, step in steps.items():
+        snapshot = in_force.get(key)
+        if absent := [need for need in step.needs if need not in valid]:
+            why_not[key] = f"it needs {absent[0]}"
+        elif snapshot is None:
+            why_not[key] = "it has not been run"
+        elif snapshot.manifest.settings != step.settings() and key not in excused:
+            why_not[key] = "its settings have changed"
+        elif changed := set(snapshot.manifest.upstream.items()) ^ set(fingerprints(step.upstream(valid)).items()):
+            why_not[key] = f"{min(changed)[0]} has changed"
+        else:
+            valid[key] = snapshot
+    return valid, why_not
+
+
+def fingerprints(snapshots: Mapping[str, Snapshot]) -> dict[str, str]:
+    return {key: snapshot.manifest.fingerprint for key, snapshot in snapshots.items()}

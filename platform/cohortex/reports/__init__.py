@@ -1,0 +1,1 @@
+"""Offline HTML pages, drawn from stored results. Nothing here computes a statistic."""

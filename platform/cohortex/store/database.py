@@ -1,0 +1,115 @@
+"""`store.duckdb`, the file that people query."""
+
+import datetime as dt
+import glob
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from cohortex.errors import StoreError
+from cohortex.store.files import replacing
+
+_OFFLINE: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
+
+
+@dataclass
+class DatabaseTable:
+    """A table's fixed columns, and the Parquet files that fill it, each with its constants such as `cohort`."""
+
+    schema: pl.Schema
+    files: list[tuple[Path, dict[str, str]]] = field(default_factory=list)
+    rows: pl.DataFrame | None = None
+
+
+def connect(study: str | os.PathLike[str] = ".") -> duckdb.DuckDBPyConnection:
+    """Open a study's harmonised store for reading.
+
+    The connection never blocks a run. It keeps showing the store as it was when opened; connect again after a run.
+
+    Parameters
+    ----------
+    study : path, default="."
+        The folder that holds `cohortex.toml`.
+
+    Examples
+    --------
+    >>> cohortex.connect("demo").sql("SELECT cohort, count(*) FROM participants GROUP BY ALL")  # doctest: +SKIP
+    """
+    path = Path(study) / "store" / "store.duckdb"
+    if not path.is_file():
+        raise StoreError(f"{path} does not exist yet. Make it with `cohortex run`.")
+    try:
+        return _attach(path, "READ_ONLY")
+    except duckdb.Error as error:
+        raise StoreError(f"{path} cannot be opened: {str(error).splitlines()[0]}") from None
+
+
+def build(path: Path, tables: Mapping[str, DatabaseTable], own_tables: Collection[str]) -> Path | None:
+    """Replace the database in one rename. Return where the old one was set aside, if it held a user's work."""
+    with replacing(path) as draft:
+        draft.with_name(draft.name + ".wal").unlink(missing_ok=True)
+        # Older clients refuse DuckDB's default storage version.
+        with _attach(draft, "STORAGE_VERSION 'v1.0.0'") as connection:
+            for name, table in tables.items():
+                _fill(connection, name, table, scratch=draft.with_suffix(".parquet"))
+        set_aside = _set_aside(path) if path.exists() and _holds_users_work(path, own_tables) else None
+    path.chmod(path.stat().st_mode & ~0o222)
+    return set_aside
+
+
+def _attach(path: Path, options: str) -> duckdb.DuckDBPyConnection:
+    # Connecting to the path itself would return a cached instance, with the rows of a file since replaced.
+    connection = duckdb.connect(":memory:", config=_OFFLINE)
+    connection.execute(f"ATTACH {_literal(str(path.absolute()))} AS store ({options}); USE store")
+    return connection
+
+
+def _fill(connection: duckdb.DuckDBPyConnection, name: str, table: DatabaseTable, scratch: Path) -> None:
+    """Create a table from its files, after an empty one that fixes the order and types of the columns."""
+    (table.schema.to_frame() if table.rows is None else table.rows).write_parquet(scratch)
+    try:
+        sources = [(scratch, dict[str, str]()), *table.files]
+        query = " UNION ALL BY NAME ".join(_select(file, constants) for file, constants in sources)
+        connection.execute(f"CREATE TABLE {quoted(name)} AS {query}")
+    finally:
+        scratch.unlink()
+
+
+def _select(file: Path, constants: Mapping[str, str]) -> str:
+    columns: Sequence[str] = [f"{_literal(value)} AS {quoted(name)}" for name, value in constants.items()]
+    source = f"read_parquet({_literal(glob.escape(str(file.absolute())))}, hive_partitioning = false)"
+    return f"SELECT {', '.join([*columns, '*'])} FROM {source}"
+
+
+def _holds_users_work(path: Path, own_tables: Collection[str]) -> bool:
+    if path.with_name(path.name + ".wal").exists():
+        return True
+    try:
+        with _attach(path, "READ_ONLY") as connection:
+            query = "SELECT table_name FROM information_schema.tables WHERE table_catalog = 'store'"
+            return not {name for (name,) in connection.execute(query).fetchall()} <= set(own_tables)
+    except duckdb.Error:
+        # Someone has it open for writing, or it is damaged.
+        return True
+
+
+def _set_aside(path: Path) -> Path:
+    kept = path.with_name(f"set-aside-{dt.datetime.now():%Y%m%d-%H%M%S-%f}.duckdb")
+    if (log := path.with_name(path.name + ".wal")).exists():
+        log.rename(kept.with_name(kept.name + ".wal"))
+    return path.rename(kept)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
