@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# uv lives in an environment of its own, so that Python, make and git are all that is needed.
+UV := .uv/bin/uv
+
+.PHONY: demo test lint format bench
+
+demo: .venv/.synced
+	$(BIN)/cohortex demo
+
+test: .venv/.synced
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/.synced
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.synced
+	$(BIN)/ruff check --fix --exit-zero --quiet
+	$(BIN)/ruff format
+
+bench: .venv/.synced
+	$(UV) sync --frozen --group bench
+	@status=0; for script in benchmarks/*_speed.py; do echo "== $$script"; $(BIN)/python $$script || status=1; done; exit $$status
+
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --python $(PYTHON)
+	@touch $@
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet uv
