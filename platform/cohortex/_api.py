@@ -5,6 +5,7 @@ from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
 from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
 from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError
 from cohortex.harmonise.adapter import Adapter
+from cohortex.harmonise.download import Download, Layout
 from cohortex.hookspecs import hookimpl
 from cohortex.scoring.arrays import load_arrays, save_arrays
 from cohortex.scoring.sample import Reference, Sample
@@ -15,6 +16,7 @@ from cohortex.store.database import connect
 from cohortex.study import Study
 from cohortex.tables.column import Column, Ways, column
 from cohortex.tables.findings import findings
+from cohortex.tables.inventory import TableFound
 from cohortex.tables.mapping import Columns
 from cohortex.tables.names import Header, plain
 from cohortex.tables.reader import Reader, find_tables
@@ -29,7 +31,9 @@ __all__ = [
     "CohortexError",
     "Column",
     "Columns",
+    "Download",
     "Header",
+    "Layout",
     "ModelError",
     "OneOrMore",
     "Outcome",
@@ -47,6 +51,7 @@ __all__ = [
     "StudyError",
     "StudyPath",
     "Table",
+    "TableFound",
     "Training",
     "Variable",
     "Ways",

@@ -5,14 +5,56 @@ from cohortex.dictionary.variable import Outcome, Variable
 _RISK = Outcome("risk factors", worse="higher")
 _RISK_PRESENT = Outcome("risk factors", worse="higher", family="bernoulli")
 
+
+def _levels(name: str, meaning: str, levels: tuple[str, ...], outcome: Outcome) -> Variable:
+    return Variable(name, meaning, kind="category", categories=levels, outcome=outcome)
+
+
 VARIABLES = [
     Variable("systolic_mmhg", "Systolic pressure", (50, 300), "mmHg", outcome=_RISK),
     Variable("diastolic_mmhg", "Diastolic pressure", (25, 200), "mmHg", outcome=_RISK),
     Variable("height_cm", "Height", (60, 240), "cm"),
     Variable("weight_kg", "Weight", (8, 350), "kg"),
     Variable("bmi", "Body mass index", (10, 100), "kg/m2", outcome=_RISK),
+    Variable("waist_cm", "Waist", (20, 220), "cm", outcome=_RISK),
+    Variable("hip_cm", "Hip", (30, 220), "cm", outcome=_RISK),
     Variable(
         "cholesterol_mmol_l", "Total cholesterol", (1, 25), "mmol/L", other_units={"mg/dL": 1 / 38.67}, outcome=_RISK
     ),
+    Variable("high_cholesterol", "Has been told of high cholesterol", kind="boolean"),
     Variable("physically_inactive", "Physically inactive", kind="boolean", outcome=_RISK_PRESENT),
+    Variable("ever_smoked", "Ever smoked", kind="boolean", outcome=_RISK_PRESENT),
+    Variable("current_smoker", "Current smoker", kind="boolean", outcome=_RISK_PRESENT),
+    Variable("pack_years", "Pack years, among smokers", (0, 400), outcome=_RISK),
+    _levels(
+        "alcohol_frequency",
+        "Alcohol frequency",
+        ("never", "special_occasions", "monthly", "weekly", "most_days", "daily"),
+        Outcome("risk factors", "higher", "cumulative_probit"),
+    ),
+    Variable("sleep_hours", "Sleep", (1, 23), "hours", outcome=Outcome("risk factors", None)),
+    Variable("hearing_difficulty", "Hearing difficulty", kind="boolean", outcome=_RISK_PRESENT),
+    Variable("saw_gp_for_mood", "Saw a GP for nerves or depression", kind="boolean", outcome=_RISK_PRESENT),
+    Variable(
+        "saw_psychiatrist_for_mood",
+        "Saw a psychiatrist for nerves or depression",
+        kind="boolean",
+        outcome=_RISK_PRESENT,
+    ),
+    Variable("neuroticism", "Neuroticism", (0, 12), outcome=Outcome("risk factors", "higher", "student")),
+    _levels(
+        "overall_health",
+        "Self-rated health",
+        ("excellent", "good", "fair", "poor"),
+        Outcome("general health", "higher", "adjacent_category"),
+    ),
+    _levels(
+        "falls",
+        "Falls in the last year",
+        ("none", "one", "several"),
+        Outcome("general health", "higher", "adjacent_category"),
+    ),
+    Variable(
+        "grip_kg", "Grip strength, mean of both hands", (0, 100), "kg", outcome=Outcome("general health", "lower")
+    ),
 ]

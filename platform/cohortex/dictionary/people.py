@@ -40,6 +40,12 @@ VARIABLES = [
     ),
     Variable("apoe4_count", "APOE e4 alleles", (0, 2), kind="integer", table="participants"),
     Variable("apoe4_carrier", "APOE e4 carrier", kind="boolean", table="participants"),
+    Variable("dementia_date", "First record of dementia of any cause", kind="date", table="participants"),
+    Variable("alzheimers_date", "First record of Alzheimer's disease", kind="date", table="participants"),
+    Variable("death_date", "Date of death", kind="date", table="participants"),
+    Variable(
+        "lost_to_follow_up_date", "Date when follow-up ended for another reason", kind="date", table="participants"
+    ),
     Variable("visit_id", "The visit's identifier within the person", kind="identifier"),
     Variable("date", "Date of the visit", kind="date"),
     Variable("age", "Age", (0, 120), "years"),
@@ -58,6 +64,7 @@ VARIABLES = [
         categories=("ad", "other_degenerative", "other"),
     ),
     Variable("scd", "Subjective cognitive decline", kind="boolean"),
+    Variable("reports_dementia", "Reports dementia or cognitive impairment", kind="boolean"),
     Variable("amyloid_positive", "Amyloid positive", kind="boolean"),
     Variable("pet_date", "Date of the PET scan, stored as `date`", kind="date", table="pet"),
     Variable("tracer", "Amyloid tracer", kind="text", table="pet"),

@@ -28,6 +28,10 @@ class Adapter(TextOptions, ABC):
     """What `adapter = "..."` calls it."""
     customary_date_format: ClassVar[str | None] = None
     """How the cohort's own downloads write dates such as 03/04/2020."""
+    demo_size: ClassVar[int] = 400
+    """How many people `cohortex simulate` invents."""
+    paper_size: ClassVar[int] = 1000
+    """How many the papers had."""
 
     path: StudyPath
     """The download."""

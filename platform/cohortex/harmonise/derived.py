@@ -5,6 +5,8 @@ import polars as pl
 from cohortex.harmonise.matching import PERSON
 
 DAYS_A_YEAR = 365.25
+# As in Maserejian et al. 2019. They are not known to hold for the 12-item ECog.
+SCD_CUT_OFFS = {"ecog_self": 1.36, "ecog_informant": 1.31, "iqcode": 3.38}
 
 
 def filled(frame: pl.DataFrame, name: str, derived: pl.Expr) -> pl.DataFrame:
@@ -25,11 +27,25 @@ def with_apoe(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_visit_measures(visits: pl.DataFrame) -> pl.DataFrame:
-    """Derive age and BMI. `visits` also holds each person's own variables."""
+    """Derive age, BMI and subjective decline. `visits` also holds each person's own variables."""
     date, age = pl.col("date"), pl.col("age")
     visits = filled(visits, "age", years_between(pl.col("birth_date"), date))
     born = (date.cast(pl.Int64) / DAYS_A_YEAR - age).median().over(PERSON)
     visits = filled(visits, "age", date.cast(pl.Int64) / DAYS_A_YEAR - born)
     # Many cohorts measure height once and weight at every visit.
     height_m = pl.coalesce("height_cm", pl.col("height_cm").median().over(PERSON)) / 100
-    return filled(visits, "bmi", pl.col("weight_kg") / height_m**2)
+    return _with_scd(filled(visits, "bmi", pl.col("weight_kg") / height_m**2))
+
+
+def _with_scd(visits: pl.DataFrame) -> pl.DataFrame:
+    """Subjective decline is a questionnaire at or above its cut-off, in someone without MCI or dementia."""
+    reached = [pl.col(name) >= cut_off for name, cut_off in SCD_CUT_OFFS.items() if name in visits.columns]
+    if not reached:
+        return visits
+    without_diagnosis = pl.col("diagnosis").is_in(["unimpaired", "impaired_not_mci"])
+    declined = pl.max_horizontal(reached)
+    return filled(
+        visits,
+        "scd",
+        pl.when(declined.is_not_null() & without_diagnosis.is_not_null()).then(declined & without_diagnosis),
+    )

@@ -10,19 +10,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cohortex.simulation.brains import TYPICAL_ETIV, brain_features
-
-Floats = NDArray[np.float64]
+from cohortex.simulation.measures import measures
 
 # The mean and SD of the planted severity at each stage.
 _SEVERITY = {"unimpaired": (0.0, 0.35), "impaired_not_mci": (0.5, 0.35), "mci": (1.0, 0.4), "dementia": (2.2, 0.55)}
-# For each score: its mean among the unimpaired at 72, its change a unit of severity and a decade, its SD and its range.
-_SCORES = {
-    "mmse": (29.0, -2.7, -0.3, 1.3, 0, 30),
-    "moca": (26.0, -4.0, -0.6, 2.3, 0, 30),
-    "ravlt_immediate": (44.0, -10.0, -3.0, 8.0, 0, 75),
-    "trails_b_s": (85.0, 45.0, 12.0, 30.0, 25, 300),
-    "systolic_mmhg": (136.0, 2.0, 4.0, 17.0, 85, 220),
-}
 
 
 @dataclass(frozen=True)
@@ -77,7 +68,9 @@ class Population:
         columns: dict[str, Any] = {"person": person, "visit": visit, **rows, "date": date, "age": age.round(2)}
         columns |= {"birth_date": date - (age * 365.25).round().astype(int), "severity": severity, "atrophy": atrophy}
         columns |= {"diagnosis": diagnosis.tolist(), "cause": pl.Series(cause.tolist(), dtype=pl.String)}
-        columns |= {name: _score(*form, severity=severity, age=age, random=random) for name, form in _SCORES.items()}
+        columns |= measures(severity, age, random) | {
+            "weight_kg": (rows["bmi"] * (rows["height_cm"] / 100) ** 2).round(1)
+        }
         return pl.DataFrame(columns | brain_features(person, age, rows["etiv"], atrophy, random))
 
     def _persons(self, people: int, random: np.random.Generator) -> dict[str, NDArray[Any]]:
@@ -108,6 +101,8 @@ class Population:
                 amyloid, 30 + random.gamma(3, 17, people).clip(0, 180), random.uniform(-15, 14, people)
             ).round(),
             "etiv": (TYPICAL_ETIV * np.exp(random.normal(0.12 * (is_male - 0.5), 0.08))).round(),
+            "height_cm": random.normal(163 + 13 * is_male, 6.5).round(),
+            "bmi": (27 * np.exp(random.normal(0, 0.15, people))).round(1),
             "first_age": age,
             "first_date": np.datetime64(dt.date(2011, 1, 1)) + random.integers(0, 2200, people),
             "first_severity": random.normal(mean, sd) + 0.4 * (is_ad & ~is_impaired),
@@ -116,19 +111,3 @@ class Population:
             "is_ad": is_ad,
             "other_cause": random.choice(["other_degenerative", "other"], people),
         }
-
-
-def _score(
-    mean: float,
-    per_severity: float,
-    per_decade: float,
-    sd: float,
-    lowest: float,
-    highest: float,
-    *,
-    severity: Floats,
-    age: Floats,
-    random: np.random.Generator,
-) -> Floats:
-    expected = mean + per_severity * severity + per_decade * (age - 72) / 10
-    return np.clip(random.normal(expected, sd), lowest, highest).round()

@@ -17,7 +17,7 @@ from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, 
 
 SEPARATORS = ",\t;|"
 CUT_SHORT = -(2**31)
-"""The `surplus` of a last row that stops part-way, as after a broken download."""
+"""The `surplus` of a line of remarks, or of a last row that stops part-way, as after a broken download."""
 
 _BLOCK_CHARACTERS = 8 << 20
 _END = "\x1f"
@@ -85,8 +85,10 @@ class Delimited(Source):
                 fields = next(reader)
             except csv.Error as error:
                 raise csv.Error(f"row {first_row + len(rows)} has a misplaced or unclosed quotation mark") from error
-            surplus = len(fields) - width if any(fields) else 0
-            if surplus < 0 and reader.line_num == len(lines) and not block.endswith("\n"):
+            fields = fields if any(map(str.strip, fields)) else []
+            surplus = len(fields) - width if fields else 0
+            is_unfinished = reader.line_num == len(lines) and not block.endswith("\n")
+            if surplus < 0 and (is_unfinished or len(fields) == 1):
                 surplus = CUT_SHORT
             wanted = [fields[position] or None if position < len(fields) else None for position in positions]
             rows.append([*wanted, first_row + len(rows), surplus if any(fields[width:]) or surplus < 1 else None])

@@ -16,7 +16,7 @@ from cohortex.settings import relative_name
 from cohortex.tables import binary
 from cohortex.tables.column import Ways, as_columns
 from cohortex.tables.delimited import SEPARATORS, Delimited
-from cohortex.tables.names import Header
+from cohortex.tables.inventory import Inventory
 from cohortex.tables.source import IsHeader, NoHeaderError, Source, TextOptions
 from cohortex.tables.table import ENCODING_ADVICE, Table
 from cohortex.wording import nearest
@@ -34,6 +34,7 @@ class Reader:
     options: TextOptions = field(default_factory=TextOptions)
     customary_date_format: str | None = None
     notes: list[str] = field(default_factory=list)
+    inventory: Inventory = field(default_factory=Inventory)
     opened: set[str] = field(default_factory=set)
 
     def name(self, path: Path) -> str:
@@ -47,16 +48,15 @@ class Reader:
 
     def open(self, path: Path, key: Ways, *, sheet: str | None = None) -> Table:
         """Open a table whose header is the first row that holds the `key` column, under any of its names."""
-        ways = as_columns(key)
-
-        def holds_key(header: Header) -> bool:
-            return any(all(any(name in header for name in names) for names in way.inputs) for way in ways)
-
         try:
-            return self._open(path, holds_key, SEPARATORS, sheet)
+            return self._open(path, _holding(key), SEPARATORS, sheet)
         except NoHeaderError as error:
-            wanted = next((names[0] for way in ways for names in way.inputs), "")
+            wanted = next((names[0] for way in as_columns(key) for names in way.inputs), "")
             raise SourceError(self._no_key(path, wanted, list(error.likeliest))) from None
+
+    def find(self, path: Path, *keys: Ways) -> Table | None:
+        """Open a table if its header holds any of the `keys`, and return None otherwise."""
+        return self.recognise(path, _holding(*keys))
 
     def recognise(self, path: Path, is_header: IsHeader, *, separators: str = SEPARATORS) -> Table | None:
         """Open a table if a row near its top passes `is_header`, and return None otherwise."""
@@ -115,6 +115,11 @@ class Reader:
         near = nearest(wanted, likeliest) or [name for name in likeliest if name.strip().lower().endswith("id")][:3]
         hint = f" (nearest: {', '.join(near)})" if near else ""
         return f"{file} has no column '{wanted}'{hint}. Name the right one in the cohort's columns table."
+
+
+def _holding(*keys: Ways) -> IsHeader:
+    ways = [way for key in keys for way in as_columns(key)]
+    return lambda header: any(all(any(name in header for name in names) for names in way.inputs) for way in ways)
 
 
 def _damage() -> tuple[type[Exception], ...]:

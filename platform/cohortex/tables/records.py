@@ -38,6 +38,15 @@ class Records:
     def with_columns(self, **columns: pl.Expr | pl.Series) -> Self:
         return replace(self, frame=self.frame.with_columns(**columns))
 
+    def derive(self, name: str, value: pl.Expr, origin: str | None = None) -> Self:
+        """Set a variable from others, if the records have all of those. `origin` says how, for the reports."""
+        inputs = value.meta.root_names()
+        if not set(inputs) <= set(self.frame.columns):
+            return self
+        sources = dict.fromkeys(self.origins[source].partition(": ")[2] for source in inputs if source in self.origins)
+        described = f"{self.frame['file'].first()!s}: {origin or 'from ' + ', '.join(sources)}"
+        return replace(self.with_columns(**{name: value}), origins=self.origins | {name: described})
+
     def drop(self, *names: str) -> Self:
         origins = {name: origin for name, origin in self.origins.items() if name not in names}
         return replace(self, frame=self.frame.drop(names, strict=False), origins=origins)

@@ -169,7 +169,9 @@ def _without_ragged_rows(records: Records, surplus: pl.Series) -> Records:
         findings(
             frame.filter(surplus > 0), "more fields than the header", detail="quote cells that hold the separator"
         ),
-        findings(frame.filter(surplus == CUT_SHORT), "last row cut short", detail="the file may be incomplete"),
+        findings(
+            frame.filter(surplus == CUT_SHORT), "not a whole row", detail="a remark, or the end of an incomplete file"
+        ),
         findings(short, "fewer fields than the header", detail="the row was read, with its last cells empty"),
     ]
     return Records(frame.filter(~unusable), records.are_visits, records.priority, gathered(found), records.origins)

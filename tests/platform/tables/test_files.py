@@ -119,7 +119,13 @@ def test_a_row_shifted_by_a_stray_comma_is_set_aside(study):
 def test_a_download_that_stops_in_mid_row_loses_only_that_row(study):
     tables = study.read_table("participant_id,mmse,age\na,28,70\nb,2")
     assert tables["visits"]["mmse"].to_list() == [28]
-    assert found(tables, "row", "reason") == [(3, "last row cut short")]
+    assert found(tables, "row", "reason") == [(3, "not a whole row")]
+
+
+def test_totals_and_remarks_below_the_table_are_not_people(study):
+    tables = study.read_table("participant_id,age\na,35\nb,45\n  \nTotal,80\nExported by the registry\n")
+    assert tables["participants"]["participant_id"].to_list() == ["a", "b"]
+    assert found(tables, "row", "reason") == [(5, "summary row"), (6, "not a whole row")]
 
 
 @pytest.mark.parametrize(

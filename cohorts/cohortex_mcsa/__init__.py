@@ -1,0 +1,1 @@
+"""The Mayo Clinic Study of Aging."""
