@@ -13,11 +13,11 @@ def _levels(name: str, meaning: str, levels: tuple[str, ...], outcome: Outcome) 
 VARIABLES = [
     Variable("systolic_mmhg", "Systolic pressure", (50, 300), "mmHg", outcome=_RISK),
     Variable("diastolic_mmhg", "Diastolic pressure", (25, 200), "mmHg", outcome=_RISK),
-    Variable("height_cm", "Height", (60, 240), "cm"),
-    Variable("weight_kg", "Weight", (8, 350), "kg"),
+    Variable("height_cm", "Height", (60, 240), "cm", usual=(145, 190)),
+    Variable("weight_kg", "Weight", (8, 350), "kg", usual=(45, 110)),
     Variable("bmi", "Body mass index", (10, 100), "kg/m2", outcome=_RISK),
-    Variable("waist_cm", "Waist", (20, 220), "cm", outcome=_RISK),
-    Variable("hip_cm", "Hip", (30, 220), "cm", outcome=_RISK),
+    Variable("waist_cm", "Waist", (20, 220), "cm", usual=(60, 125), outcome=_RISK),
+    Variable("hip_cm", "Hip", (30, 220), "cm", usual=(80, 130), outcome=_RISK),
     Variable(
         "cholesterol_mmol_l", "Total cholesterol", (1, 25), "mmol/L", other_units={"mg/dL": 1 / 38.67}, outcome=_RISK
     ),

@@ -78,6 +78,8 @@ class Variable:
         Further lower-case spellings of the categories, read without a mapping.
     other_units : mapping, optional
         Units particular to this quantity, each with its worth in `unit`.
+    usual : (float, float), optional
+        Where an adult cohort's median lies, if a value in another unit could still be plausible.
     outcome : Outcome, optional
         Set where the variable belongs to the default battery of group comparisons.
     """
@@ -91,6 +93,7 @@ class Variable:
     categories: tuple[str, ...] | tuple[float, ...] = ()
     spellings: Mapping[str, str] = field(default_factory=dict, hash=False)
     other_units: Mapping[str, float] = field(default_factory=dict, hash=False)
+    usual: tuple[float, float] | None = None
     outcome: Outcome | None = None
 
     def __post_init__(self) -> None:

@@ -32,6 +32,8 @@ class Adapter(TextOptions, ABC):
     """How many people `cohortex simulate` invents."""
     paper_size: ClassVar[int] = 1000
     """How many the papers had."""
+    simulated_columns: ClassVar[dict[str, str]] = {}
+    """The lines of `columns` that a study of the simulator's files needs."""
 
     path: StudyPath
     """The download."""
@@ -39,12 +41,18 @@ class Adapter(TextOptions, ABC):
     """Where variables come from, beyond or instead of what the adapter knows."""
     window_days: NonNegativeInt = 183
     """How far a scan or form may lie from the visit that it joins."""
+    withdrawn: StudyPath | None = None
+    """A file of participant ids, one a line. These people are removed from everything stored, old snapshots too."""
     simulated: bool = False
     """Whether the people are invented. A folder that holds `SIMULATED.txt` needs no such line."""
 
     def files(self) -> list[Path]:
         """Return every file that `read` may open. The cohort is read again when one of them changes."""
         return find_tables([self.path], recursive=True)
+
+    def listing(self) -> list[str]:
+        """Return the names of files whose presence matters but whose contents do not, such as photographs."""
+        return []
 
     def is_simulated(self) -> bool:
         """Tell whether the setting says so, or a simulator left its marker in the download's folder."""

@@ -9,9 +9,10 @@ from cohortex.dictionary import Dictionary
 from cohortex.errors import SourceError
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.assemble import assemble
+from cohortex.harmonise.cautions import cautions
 from cohortex.harmonise.checks import checked
+from cohortex.harmonise.withdrawn import read_withdrawn, without
 from cohortex.tables.reader import Reader
-from cohortex.wording import preview
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,19 @@ class Cohort:
     files_read: list[str]
 
 
-def harmonise(adapter: Adapter, folder: Path, dictionary: Dictionary) -> Cohort:
+def reader_for(adapter: Adapter, folder: Path, dictionary: Dictionary) -> Reader:
+    return Reader(folder, dictionary, adapter, adapter.customary_date_format)
+
+
+def harmonise(adapter: Adapter, folder: Path, dictionary: Dictionary, reader: Reader | None = None) -> Cohort:
     """Read a cohort through its adapter, check it, and match its rows to people and visits."""
-    reader = Reader(folder, dictionary, adapter, adapter.customary_date_format)
+    reader = reader or reader_for(adapter, folder, dictionary)
+    withdrawn = read_withdrawn(adapter)
     parts = [checked(part, dictionary, adapter.name) for part in adapter.read(reader)]
+    if withdrawn:
+        if not any(part.frame["participant_id"].is_in(withdrawn).any() for part in parts):
+            reader.note("Nobody on the withdrawal list is in this download. Check that the list has the same ids.")
+        parts = [without(part, withdrawn) for part in parts]
     if not any(part.frame.height for part in parts):
         raise SourceError(f"The adapter {adapter.name} found nobody: no row of its files has a participant id.")
     tables = assemble(parts, dictionary, adapter.window_days)
@@ -36,28 +46,5 @@ def harmonise(adapter: Adapter, folder: Path, dictionary: Dictionary) -> Cohort:
     for part in parts:
         for name, origin in part.origins.items():
             origins.setdefault(name, []).append(origin)
-    notes = [*reader.notes, *_lost_variables(tables), *_ids_that_may_have_lost_zeros(tables["participants"])]
-    return Cohort(tables, origins, notes, sorted(reader.opened))
-
-
-def _lost_variables(tables: dict[str, pl.DataFrame]) -> list[str]:
-    """Point out the variables that lost more values than they kept, which is a fault of the mapping as a rule."""
-    kept = {name: table[name].count() for key, table in tables.items() if key != "findings" for name in table.columns}
-    lost = tables["findings"].filter(pl.col("reason") != "superseded").drop_nulls("variable")
-    counts = lost.group_by("variable", "reason", "detail").len().sort("variable", "reason", "detail")
-    mostly = counts.filter(pl.col("len") > pl.col("variable").replace_strict(kept, default=0))
-    return [
-        f"Most values of {preview(group['variable'])} were set aside: {reason}"
-        + (f" ({group['detail'][0]})." if group["detail"][0] else ".")
-        + (" Check the unit." if reason == "out of range" else "")
-        for (reason,), group in mostly.group_by("reason", maintain_order=True)
-    ]
-
-
-def _ids_that_may_have_lost_zeros(participants: pl.DataFrame) -> list[str]:
-    if not participants["participant_id"].str.strip_chars_start("0").str.to_lowercase().is_duplicated().any():
-        return []
-    return [
-        "Some participant ids differ only by leading zeros or letter case, and count as different people. "
-        "A spreadsheet may have changed them in one of the files."
-    ]
+    files_read = sorted({table.file for table in reader.opened if table.used})
+    return Cohort(tables, origins, [*reader.notes, *cautions(tables, dictionary)], files_read)

@@ -47,8 +47,8 @@ class Layout:
         A regular expression that the file's name must hold, for tables that columns cannot tell apart.
     finish : callable, optional
         Does what a mapping cannot. Helper variables that are not in the dictionary are dropped afterwards.
-    are_visits, priority
-        See `Records`.
+    are_visits, priority, free_text
+        See `Table.records`.
     """
 
     name: str
@@ -60,6 +60,7 @@ class Layout:
     finish: Callable[[Records, Table], Records] | None = None
     are_visits: bool = False
     priority: int = 0
+    free_text: str | None = None
 
     def fits(self, table: Table) -> bool:
         named = re.search(self.file_pattern, Path(table.file).name, re.IGNORECASE)
@@ -164,7 +165,9 @@ class Download(Adapter):
         }
         reader.inventory.found.append(TableFound(table=layout.name, file=table.file, lacking=lacking))
 
-        records = table.records(built_in | chosen, are_visits=layout.are_visits, priority=layout.priority)
+        records = table.records(
+            built_in | chosen, are_visits=layout.are_visits, priority=layout.priority, free_text=layout.free_text
+        )
         if layout.finish:
             # The user's own mappings have the last word over whatever the adapter derives.
             copies = {f"{name} as mapped": name for name in chosen if name not in _KEYS}

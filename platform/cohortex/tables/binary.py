@@ -46,7 +46,7 @@ class Workbook(Source):
         ((self._grid, self._header_row),) = fitting.values()
         self.header = Header(self._grid.row(self._header_row))
 
-    def cells(self, positions: Sequence[int]) -> pl.DataFrame:
+    def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
         return numbered(_as_text(self._grid.slice(self._header_row + 1).lazy(), positions), self._header_row + 2)
 
 
@@ -60,7 +60,7 @@ class Typed(Source):
         if not is_header(self.header):
             raise NoHeaderError(self.header.names)
 
-    def cells(self, positions: Sequence[int]) -> pl.DataFrame:
+    def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
         return numbered(_as_text(self._frame, positions), 1)
 
     def labels(self, position: int) -> Mapping[str, str]:

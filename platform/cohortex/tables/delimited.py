@@ -37,8 +37,8 @@ class Delimited(Source):
             # Undecodable bytes matter only in a wanted cell, where the table refuses their replacement character.
             yield io.TextIOWrapper(stream, encoding, errors="replace")
 
-    def cells(self, positions: Sequence[int]) -> pl.DataFrame:
-        blocks = [self._parse_irregular("", iter(()), positions, 0)]
+    def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
+        blocks = [self._parse_irregular("", iter(()), positions, 0, None)]
         with self._open() as text:
             for _ in range(self._header_line):
                 text.readline()
@@ -46,7 +46,7 @@ class Delimited(Source):
             row = self._header_line + 2
             while block := text.read(_BLOCK_CHARACTERS) + text.readline():
                 cells = self._parse_regular(block, positions, row)
-                blocks.append(self._parse_irregular(block, text, positions, row) if cells is None else cells)
+                blocks.append(self._parse_irregular(block, text, positions, row, free_text) if cells is None else cells)
                 row += blocks[-1].height
         return _forgive_trailing_separators(pl.concat(blocks))
 
@@ -73,7 +73,7 @@ class Delimited(Source):
         return numbered(cells, first_row) if whole_rows == cells.height == (len(marked) - len(lines)) // 2 else None
 
     def _parse_irregular(
-        self, block: str, rest: Iterator[str], positions: Sequence[int], first_row: int
+        self, block: str, rest: Iterator[str], positions: Sequence[int], first_row: int, free_text: int | None
     ) -> pl.DataFrame:
         """Parse a block with ragged rows, blank lines, stray quotes or line breaks inside cells."""
         lines = io.StringIO(block).readlines()
@@ -86,6 +86,9 @@ class Delimited(Source):
             except csv.Error as error:
                 raise csv.Error(f"row {first_row + len(rows)} has a misplaced or unclosed quotation mark") from error
             fields = fields if any(map(str.strip, fields)) else []
+            if free_text is not None and len(fields) > width:
+                spilt = slice(free_text, free_text + len(fields) - width + 1)
+                fields[spilt] = [self._separator.join(fields[spilt])]
             surplus = len(fields) - width if fields else 0
             is_unfinished = reader.line_num == len(lines) and not block.endswith("\n")
             if surplus < 0 and (is_unfinished or len(fields) == 1):

@@ -18,7 +18,7 @@ class Header:
         self.names = [(name or "").strip() for name in names]
         self._positions: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(self.names):
-            if name:
+            if plain(name):
                 self._positions[plain(name)].append(position)
 
     def positions(self, name: str) -> list[int]:

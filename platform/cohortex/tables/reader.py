@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -35,7 +36,7 @@ class Reader:
     customary_date_format: str | None = None
     notes: list[str] = field(default_factory=list)
     inventory: Inventory = field(default_factory=Inventory)
-    opened: set[str] = field(default_factory=set)
+    opened: list[Table] = field(default_factory=list)
 
     def name(self, path: Path) -> str:
         """Name a file as findings and messages do."""
@@ -77,15 +78,11 @@ class Reader:
                 source = binary.open_statistics_file(path, suffix, is_header, self.options.encoding)
             else:
                 source = Delimited(path, is_header, self.options.encoding, separators)
-        self.opened.add(self.name(path))
-        return Table(
-            self.name(path),
-            source,
-            self.dictionary,
-            self.options,
-            self.customary_date_format,
-            lambda: self._reading(path),
+        reading = partial(self._reading, path)
+        self.opened.append(
+            Table(self.name(path), source, self.dictionary, self.options, self.customary_date_format, reading)
         )
+        return self.opened[-1]
 
     @contextmanager
     def _reading(self, path: Path) -> Iterator[None]:

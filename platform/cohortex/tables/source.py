@@ -50,11 +50,12 @@ class Source(ABC):
     header: Header
 
     @abstractmethod
-    def cells(self, positions: Sequence[int]) -> pl.DataFrame:
+    def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
         """Return the columns at `positions` as text, each named by its position.
 
         Beside them stand `row`, the number that a spreadsheet would show, and `surplus`, the number of fields that
-        the row has beyond the header's (negative where it has fewer).
+        the row has beyond the header's (negative where it has fewer). Surplus fields are taken to be part of
+        the column at `free_text`, if one is given.
         """
 
     def labels(self, position: int) -> Mapping[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -33,6 +33,8 @@ class Table:
     _options: TextOptions
     _customary_date_format: str | None
     _reading: Callable[[], AbstractContextManager[None]]
+    used: set[str] = field(default_factory=set)
+    """The columns that have been read."""
 
     @property
     def columns(self) -> list[str]:
@@ -62,7 +64,9 @@ class Table:
         """Map the columns that already bear a variable's name."""
         return {name: name for name in self._dictionary if self.has(name)}
 
-    def records(self, mapping: Mapping[Any, Ways], *, are_visits: bool = True, priority: int = 0) -> Records:
+    def records(
+        self, mapping: Mapping[Any, Ways], *, are_visits: bool = True, priority: int = 0, free_text: str | None = None
+    ) -> Records:
         """Read the mapped columns, and no others, as typed variables.
 
         Parameters
@@ -72,6 +76,8 @@ class Table:
             the dictionary, or a `Variable` of the adapter's own that it drops before handing the records on.
         are_visits, priority
             See `Records`.
+        free_text : str, optional
+            A column known to hold unquoted separators. A row with too many fields is then read, and not set aside.
 
         Raises
         ------
@@ -79,7 +85,7 @@ class Table:
             Naming every mapped column that the table lacks.
         """
         plan = self._plan(mapping)
-        cells = self._cells(sorted({position for _, _, positions in plan for position in positions}))
+        cells = self._cells(sorted({position for _, _, positions in plan for position in positions}), free_text)
         converter = Converter(
             self.file,
             cells["row"],
@@ -127,9 +133,10 @@ class Table:
             )
         return positions[0]
 
-    def _cells(self, positions: list[int]) -> pl.DataFrame:
+    def _cells(self, positions: list[int], free_text: str | None) -> pl.DataFrame:
+        self.used.update(self.columns[position] for position in positions)
         with self._reading():
-            cells = self._source.cells(positions)
+            cells = self._source.cells(positions, next(iter(self._source.header.positions(free_text or "")), None))
         text = [pl.col(str(position)) for position in positions]
         blank = pl.all_horizontal(column.is_null() for column in text) & (pl.col("surplus") <= 0)
         # Files pasted together repeat their header.

@@ -199,3 +199,11 @@ def test_whatever_the_csv_module_writes_is_read_back_across_blocks(tmp_path_fact
         (row[0], row[2], n + 2) for n, row in enumerate(rows)
     ]
     assert records.findings.is_empty()
+
+
+def test_a_column_known_to_hold_unquoted_commas_takes_the_surplus(study):
+    path = study.write("t.csv", "id,site,age\na,x,y,70\nb,z,71\n")
+    records = (
+        Reader().open(path, "id").records({"participant_id": "id", "site": "site", "age": "age"}, free_text="site")
+    )
+    assert records.frame.select("site", "age").rows() == [("x,y", 70), ("z", 71)]

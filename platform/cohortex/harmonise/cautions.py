@@ -1,0 +1,63 @@
+"""Signs in a harmonised cohort that a mapping is wrong, though each value has passed or failed on its own."""
+
+import polars as pl
+
+from cohortex.dictionary import Dictionary, Variable
+from cohortex.wording import preview
+
+
+def cautions(tables: dict[str, pl.DataFrame], dictionary: Dictionary) -> list[str]:
+    kept = {
+        column.name: column for name in ("images", "pet", "scans", "visits", "participants") for column in tables[name]
+    }
+    return [
+        *_other_units(kept, tables["findings"], dictionary),
+        *_lost_variables(kept, tables["findings"]),
+        *_ids_that_may_have_lost_zeros(tables["participants"]),
+    ]
+
+
+def _other_units(kept: dict[str, pl.Series], found: pl.DataFrame, dictionary: Dictionary) -> list[str]:
+    rejected = found.filter(pl.col("reason") == "out of range").select(
+        "variable", pl.col("value").cast(float, strict=False)
+    )
+    by_variable = {name: rows["value"] for (name,), rows in rejected.partition_by("variable", as_dict=True).items()}
+    suspects: dict[tuple[str, str], list[str]] = {}
+    for name, variable in dictionary.items():
+        if variable.unit and name in kept and (variable.usual or name in by_variable):
+            read = pl.concat([kept[name].cast(float), *([by_variable[name]] if name in by_variable else [])])
+            if unit := _likelier_unit(read.filter(read > 0).median(), variable):
+                suspects.setdefault((unit, variable.unit), []).append(name)
+    return [
+        f'The values of {preview(names)} look like {unit}, not {own}. If so, map them with unit = "{unit}".'
+        for (unit, own), names in suspects.items()
+    ]
+
+
+def _likelier_unit(median: object, variable: Variable) -> str | None:
+    bounds = variable.usual or variable.plausible
+    if not isinstance(median, float) or bounds is None or bounds[0] <= median <= bounds[1]:
+        return None
+    return next((unit for unit, factor in variable.units.items() if bounds[0] <= median * factor <= bounds[1]), None)
+
+
+def _lost_variables(kept: dict[str, pl.Series], found: pl.DataFrame) -> list[str]:
+    """Point out the variables that lost more values than they kept."""
+    lost = found.filter(pl.col("reason") != "superseded").drop_nulls("variable")
+    counts = lost.group_by("variable", "reason").agg(pl.len(), pl.col("detail").min()).sort("variable", "reason")
+    surviving = {name: column.count() for name, column in kept.items()}
+    mostly = counts.filter(pl.col("len") > pl.col("variable").replace_strict(surviving, default=None))
+    return [
+        f"Most values of {preview(group['variable'])} were set aside: {reason}"
+        + (f" ({group['detail'][0]})." if group["detail"][0] else ".")
+        for (reason,), group in mostly.group_by("reason", maintain_order=True)
+    ]
+
+
+def _ids_that_may_have_lost_zeros(participants: pl.DataFrame) -> list[str]:
+    if not participants["participant_id"].str.strip_chars_start("0").str.to_lowercase().is_duplicated().any():
+        return []
+    return [
+        "Some participant ids differ only by leading zeros or letter case, and count as different people. "
+        "A spreadsheet may have changed them in one of the files."
+    ]
