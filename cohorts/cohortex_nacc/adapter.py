@@ -1,0 +1,45 @@
+"""The `nacc` adapter."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cohortex import Download, Layout, Reader, Records, Table
+from cohortex_nacc import simulator
+from cohortex_nacc.mri import PHC, SCAN
+from cohortex_nacc.pet import pet_layouts
+from cohortex_nacc.uds import UDS
+
+_MIXED_PROTOCOL = "mixed-protocol MRI is not measured with FreeSurfer, so it cannot feed the AD score"
+
+
+class NaccAdapter(Download):
+    """The National Alzheimer's Coordinating Center: UDS visits, ADSP-PHC and SCAN MRI, and amyloid PET."""
+
+    name = "nacc"
+    customary_date_format = "%m/%d/%Y"
+    demo_size = 900
+    paper_size = 5209
+    keys = {"participant_id": "NACCID"}
+
+    def layouts(self) -> Sequence[Layout]:
+        return [UDS, PHC, SCAN, *pet_layouts(self.columns.get("amyloid_positive"))]
+
+    def why_skipped(self, table: Table) -> str | None:
+        return _MIXED_PROTOCOL if table.has(["NACCICV", "NACCMVOL"]) and not UDS.fits(table) else None
+
+    def release(self, file_name: str) -> tuple[int, ...]:
+        """Order downloads by their freeze. ADSP-PHC files have a date or a year in its place."""
+        freeze = re.search(r"nacc(\d{2,3})(?!\d)", file_name, re.IGNORECASE)
+        dated = re.sub(r"(?<=_20\d\d)(?=\.[A-Za-z])", ".01.01", file_name)
+        return (int(freeze[1]) if freeze else 0, *super().release(dated))
+
+    def read(self, reader: Reader) -> Iterator[Records]:
+        yield from super().read(reader)
+        for file, why in reader.inventory.unrecognised.items():
+            if why == _MIXED_PROTOCOL:
+                reader.note(f"{file} was not read: {why}. The ADSP-PHC FreeSurfer table covers such scans.")
+
+    @classmethod
+    def simulate(cls, folder: Path, people: int, seed: int, freeze: simulator.Freeze = 74) -> None:
+        simulator.simulate(folder, people, seed, freeze)
