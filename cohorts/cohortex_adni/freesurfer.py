@@ -1,0 +1,87 @@
+"""UCSF's cross-sectional FreeSurfer tables."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from cohortex import BRAIN_FEATURES, Column, Layout, Records, Table, Variable, Ways
+from cohortex_adni.fields import PERSON, field, with_defaults
+
+# UCSF's number for each structure on the left. The right is 59 higher, except for the insula, which was added later.
+_CORTEX = {
+    "bankssts": 13, "caudalanteriorcingulate": 14, "caudalmiddlefrontal": 15, "cuneus": 23, "entorhinal": 24,
+    "frontalpole": 25, "fusiform": 26, "inferiorparietal": 31, "inferiortemporal": 32, "isthmuscingulate": 34,
+    "lateraloccipital": 35, "lateralorbitofrontal": 36, "lingual": 38, "medialorbitofrontal": 39,
+    "middletemporal": 40, "paracentral": 43, "parahippocampal": 44, "parsopercularis": 45, "parsorbitalis": 46,
+    "parstriangularis": 47, "pericalcarine": 48, "postcentral": 49, "posteriorcingulate": 50, "precentral": 51,
+    "precuneus": 52, "rostralanteriorcingulate": 54, "rostralmiddlefrontal": 55, "superiorfrontal": 56,
+    "superiorparietal": 57, "superiortemporal": 58, "supramarginal": 59, "temporalpole": 60,
+    "transversetemporal": 62, "insula": 129,
+}  # fmt: skip
+_SUBCORTEX = {
+    "accumbens": 11, "amygdala": 12, "caudate": 16, "cerebellum_cortex": 17, "cerebellum_white_matter": 18,
+    "hippocampus": 29, "pallidum": 42, "putamen": 53, "thalamus": 61,
+}  # fmt: skip
+_MEASURES = (("thickness", _CORTEX, "TA"), ("volume", _CORTEX, "CV"), ("volume", _SUBCORTEX, "SV"))
+
+CODES = {
+    f"{measure}_{region}_{side}": f"ST{number}{suffix}"
+    for measure, regions, suffix in _MEASURES
+    for region, left in regions.items()
+    for side, number in {"lh": left, "rh": 130 if region == "insula" else left + 59}.items()
+} | {"volume_brainstem": "ST1SV", "etiv": "ST10CV"}
+
+_IMAGE = Variable("imageuid", "", kind="identifier")
+_RUN_DATE = Variable("rundate", "", kind="date")
+_RATING = Variable("overallqc", "", kind="category", categories=("pass", "partial", "hippocampus only", "fail"))
+
+
+def _as_scans(name: str, records: Records, table: Table) -> Records:
+    records = with_defaults(records, _IMAGE, _RUN_DATE, _RATING)
+    rating = pl.col("overallqc")
+    # One image appears in several tables, so its number alone would merge measurements of different versions.
+    image = pl.coalesce("imageuid", pl.format("row{}", "row"))
+    records = records.derive("scan_id", pl.format(name + "_{}", image))
+    records = records.derive("qc", rating.replace("hippocampus only", "partial"))
+
+    merit = rating.replace_strict({"pass": 4, "partial": 2, "hippocampus only": 1, "fail": 0}, default=3)
+    rank = pl.struct(merit, "rundate").rank("dense", descending=True).over(PERSON, "scan_id")
+    records = records.set_aside(rank > 1, "superseded", detail="the image has a better rated or later run")
+
+    if (records.frame["overallqc"] == "hippocampus only").any():
+        for feature in BRAIN_FEATURES:
+            if feature in records.frame.columns and not feature.startswith("volume_hippocampus"):
+                where = rating == "hippocampus only"
+                records = records.set_aside(
+                    where, "failed quality control", variable=feature, detail="Hippocampus Only"
+                )
+    return records
+
+
+def _layout(name: str, mark: str, not_with: Sequence[str], version: Ways, strength: Ways, priority: int) -> Layout:
+    columns: dict[Any, Ways] = {
+        **{variable: field(code) for variable, code in CODES.items()},
+        "pipeline": Column(value="freesurfer"),
+        "pipeline_version": version,
+        "atlas": Column(value="desikan"),
+        _IMAGE: field("IMAGEUID"),
+        _RUN_DATE: field("RUNDATE"),
+        _RATING: field("OVERALLQC"),
+    } | ({"field_strength_t": strength} if strength else {})
+    gives = "MRI measures for all phases" if name == "UCSFFSX7" else ""
+    marks = [mark, [CODES["volume_hippocampus_lh"], CODES["etiv"]]]
+    return Layout(name, gives, marks, columns, not_with, finish=partial(_as_scans, name), priority=priority)
+
+
+_STRENGTH = field("FIELD_STRENGTH", "FLDSTRENG", pattern=r"^\d+(?:\.\d+)?")
+_3T = Column(value=3)
+
+LAYOUTS = (
+    _layout("UCSFFSX7", "FSVER", [], "FSVER", _STRENGTH, priority=4),
+    _layout("UCSFFSX6", "HIPPOQC", ["FSVER"], Column(value="6.0"), _3T, priority=3),
+    _layout("UCSFFSX51", "IMAGETYPE", ["FSVER", "HIPPOQC"], Column(value="5.1"), (), priority=2),
+    _layout("UCSFFSX51_ADNI1_3T", "LHIPQC", ["FSVER", "IMAGETYPE"], Column(value="5.1"), _3T, priority=1),
+    _layout("UCSFFSX", "FLDSTRENG", ["FSVER", "HIPPOQC", "LHIPQC"], Column(value="4.3"), _STRENGTH, priority=0),
+)
