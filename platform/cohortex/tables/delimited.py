@@ -38,19 +38,26 @@ class Delimited(Source):
             yield io.TextIOWrapper(stream, encoding, errors="replace")
 
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
-        blocks = [self._parse_irregular("", iter(()), positions, 0, None)]
+        return forgive_trailing_separators(pl.concat(self.blocks(positions, (), free_text)))
+
+    def blocks(
+        self, positions: Sequence[int], blanks: Sequence[str], free_text: int | None = None
+    ) -> Iterator[pl.DataFrame]:
+        yield self._parse_irregular("", iter(()), positions, 0, None)
         with self._open() as text:
             for _ in range(self._header_line):
                 text.readline()
             next(csv.reader(text, delimiter=self._separator))
             row = self._header_line + 2
             while block := text.read(_BLOCK_CHARACTERS) + text.readline():
-                cells = self._parse_regular(block, positions, row)
-                blocks.append(self._parse_irregular(block, text, positions, row, free_text) if cells is None else cells)
-                row += blocks[-1].height
-        return _forgive_trailing_separators(pl.concat(blocks))
+                cells = self._parse_regular(block, positions, row, blanks)
+                cells = self._parse_irregular(block, text, positions, row, free_text) if cells is None else cells
+                row += cells.height
+                yield cells
 
-    def _parse_regular(self, block: str, positions: Sequence[int], first_row: int) -> pl.DataFrame | None:
+    def _parse_regular(
+        self, block: str, positions: Sequence[int], first_row: int, blanks: Sequence[str]
+    ) -> pl.DataFrame | None:
         """Parse a block in which each line is one row with all its fields, or return None.
 
         Polars does not count the fields that it skips, so a stray separator would shift a row's values unnoticed.
@@ -66,6 +73,7 @@ class Delimited(Source):
                 separator=self._separator,
                 schema={str(position): pl.String for position in range(width + 1)},
                 columns=[*positions, width],
+                null_values=list(blanks) or None,
             )
         except pl.exceptions.PolarsError:
             return None
@@ -99,7 +107,7 @@ class Delimited(Source):
         return pl.DataFrame(rows, schema=schema, orient="row")
 
 
-def _forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:
+def forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:
     """Settle the rows whose extra fields are all empty, which have a null `surplus` so far.
 
     Where most rows end so, it is the writer's habit. A lone one may have been shifted by a stray separator.

@@ -1,7 +1,7 @@
 """What every file format gives the reader."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal
 
 import polars as pl
@@ -57,6 +57,10 @@ class Source(ABC):
         the row has beyond the header's (negative where it has fewer). Surplus fields are taken to be part of
         the column at `free_text`, if one is given.
         """
+
+    def blocks(self, positions: Sequence[int], blanks: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Give `cells` some rows at a time. A cell that is one of `blanks` may come as null."""
+        yield self.cells(positions)
 
     def labels(self, position: int) -> Mapping[str, str]:
         """Return the labels that the file itself gives a column's codes."""

@@ -1,8 +1,8 @@
 """An open source table, and the mapping of its columns onto variables."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -14,6 +14,7 @@ from cohortex.tables.convert import Converter
 from cohortex.tables.delimited import CUT_SHORT
 from cohortex.tables.findings import findings, gathered
 from cohortex.tables.numbers import NumberReader
+from cohortex.tables.parts import split
 from cohortex.tables.records import Records
 from cohortex.tables.source import Source, TextOptions
 from cohortex.wording import nearest
@@ -107,6 +108,17 @@ class Table:
         found = self._attributed(gathered(converter.found), frame)
         described = {name: f"{self.file}: {', else '.join(ways)}" for name, ways in origins.items()}
         return _without_ragged_rows(Records(frame, are_visits, priority, found, described), cells["surplus"])
+
+    def split(self, key: Column, groups: Sequence[Sequence[str]]) -> list["Table"]:
+        """Read a wide table once, as a table in memory for each group of columns, each with the `key` too.
+
+        The first keeps every row, and reports the ragged ones. The others keep only the rows in which their group has
+        something, so that memory follows the filled cells. `NA` and `.` count as empty, whatever a mapping says.
+        """
+        positions = [[self._position((name,)) for name in group] for group in groups]
+        with self._reading():
+            parts = split(self._source, [self._position(names) for names in key.inputs], positions)
+        return [replace(self, _source=part) for part in parts]
 
     def _plan(self, mapping: Mapping[Any, Ways]) -> _Plan:
         plan: _Plan = []

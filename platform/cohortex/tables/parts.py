@@ -1,0 +1,45 @@
+"""A wide and sparse table, read once and held as parts that keep only their filled rows."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from cohortex.tables.delimited import CUT_SHORT, forgive_trailing_separators
+from cohortex.tables.source import Source
+
+# How exports write an empty cell. The converter knows more spellings, but only after a cell has taken up memory.
+_BLANKS = ("", "NA", ".")
+
+
+class Part(Source):
+    """Some columns and rows of another source, in memory."""
+
+    def __init__(self, whole: Source, cells: pl.DataFrame) -> None:
+        self.header = whole.header
+        self._whole = whole
+        self._cells = cells
+
+    def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
+        return self._cells.select(*map(str, positions), "row", "surplus")
+
+    def labels(self, position: int) -> Mapping[str, str]:
+        return self._whole.labels(position)
+
+
+def split(source: Source, key: Sequence[int], groups: Sequence[Sequence[int]]) -> list[Part]:
+    """Return a part for each group of columns, with the `key` columns too. See `Table.split`."""
+    names = [[str(position) for position in dict.fromkeys([*key, *group])] for group in groups]
+    held: list[list[pl.DataFrame]] = [[] for _ in groups]
+    for block in source.blocks(sorted({*key, *(position for group in groups for position in group)}), _BLANKS):
+        held[0].append(block[[*names[0], "row", "surplus"]])
+        for group, columns, blocks in list(zip(groups, names, held, strict=True))[1:]:
+            is_filled = pl.any_horizontal(pl.col(list(map(str, group))).is_not_null()) if group else pl.lit(False)
+            blocks.append(block[[*columns, "row"]].filter(is_filled))
+
+    first = forgive_trailing_separators(pl.concat(held.pop(0)))
+    unusable = first.filter((pl.col("surplus") > 0) | (pl.col("surplus") == CUT_SHORT))["row"]
+    parts = [Part(source, first)]
+    while held:
+        cells = pl.concat(held.pop(0)).remove(pl.col("row").is_in(unusable.implode()))
+        parts.append(Part(source, cells.with_columns(surplus=pl.lit(0, pl.Int64))))
+    return parts
