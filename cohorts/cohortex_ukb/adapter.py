@@ -1,0 +1,193 @@
+"""The `ukb` adapter."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+import cohortex
+from cohortex import Column, Reader, Records, SourceError, Table, TableFound
+from cohortex_freesurfer.adapter import FreeSurferAdapter
+from cohortex_ukb import beside
+from cohortex_ukb.dialects import EID, Fields
+from cohortex_ukb.export import PERSON, Export
+from cohortex_ukb.fields import FIELDS
+from cohortex_ukb.folder import Contents, release, survey
+from cohortex_ukb.joining import joined
+from cohortex_ukb.rules import RULES
+from cohortex_ukb.simulator import simulate
+
+_APOE, _FREESURFER, _FUNDUS = "APOE file", "FreeSurfer output", "fundus photographs"
+_GIVES = {_APOE: "APOE genotype", _FREESURFER: "the temporal pole, which no export has", _FUNDUS: "images"}
+_SCANS = pl.Schema(dict.fromkeys((PERSON, "visit_id", "scan_id"), pl.String))
+
+
+class UkbAdapter(cohortex.Adapter):
+    """UK Biobank exports in any header dialect, with APOE, FreeSurfer output and fundus photographs beside them."""
+
+    name = "ukb"
+    demo_size = 2_500
+    paper_size = 37_104
+
+    def files(self) -> list[Path]:
+        contents = survey(self.path)
+        subjects = (FreeSurferAdapter.model_construct(path=folder).files() for folder in contents.subject_folders)
+        return [*contents.tables, *contents.withdrawals, *(file for files in subjects for file in files)]
+
+    def listing(self) -> list[str]:
+        return survey(self.path).photographs
+
+    def read(self, reader: Reader) -> Iterator[Records]:
+        contents = survey(self.path)
+        named = cohortex.find_tables([self.withdrawn] if self.withdrawn else [])
+        lists = [path for path in contents.withdrawals if not any(map(path.samefile, named))]
+        contents.tables = [path for path in contents.tables if not any(map(path.samefile, named))]
+        withdrawn = [person for path in lists for person in beside.read_withdrawals(path, reader)]
+        for path in lists:
+            reader.inventory.found.append(TableFound(table="withdrawals", file=reader.name(path)))
+            reader.note(
+                f"The people listed in {reader.name(path)} were left out as withdrawn. "
+                "Only a list that `withdrawn` names is also removed from earlier snapshots."
+            )
+        left = pl.col(PERSON).is_in(pl.Series(withdrawn, dtype=pl.String).implode())
+        for part in self._parts(contents, reader):
+            yield replace(part, frame=part.frame.remove(left), findings=part.findings.remove(left))
+
+    def _parts(self, contents: Contents, reader: Reader) -> Iterator[Records]:
+        exports, others = self._recognised(contents.tables, reader)
+        tables = [table for table in others.values() if table]
+        self._require_mapped_columns(exports, tables)
+
+        read = [export.read(self._own(), reader.dictionary) for export in exports]
+        _note_strangers([parts[None] for parts in read], reader)
+        people = pl.concat(parts[None].frame[PERSON] for parts in read)
+        constants = [name for name, ways in self.columns.items() if not all(way.inputs for way in ways)]
+        parts = list(joined(read, constants))
+        del read
+        _list_exports(exports, {name for part in parts for name in part.frame.columns} | set(self.columns), reader)
+        for part in parts:
+            yield part.set_aside(pl.col(PERSON).str.starts_with("-"), "negative id")
+
+        further = [*self._side_tables(exports, tables, reader), *self._scans(contents, others, parts, reader)]
+        if contents.photographs:
+            reader.inventory.found.append(TableFound(table=_FUNDUS, file=reader.name(self.path)))
+            start = "" if reader.name(self.path) == "." else f"{reader.name(self.path)}/"
+            further.append(beside.read_photographs([start + name for name in contents.photographs]))
+        for part in further:
+            is_stranger = ~pl.col(PERSON).is_in(people.implode())
+            yield part.set_aside(is_stranger, "not in the export", detail="withdrawn, or the id of another project")
+        present = {found.table for found in reader.inventory.found}
+        reader.inventory.missing |= {name: gives for name, gives in _GIVES.items() if name not in present}
+
+    def _key(self) -> list[Column]:
+        return [*self.columns.get(PERSON, ()), cohortex.column(*EID.column, "IID", "#IID")]
+
+    def _own(self) -> dict[str, Sequence[Column]]:
+        return {name: ways for name, ways in self.columns.items() if name not in (PERSON, "visit_id")}
+
+    def _recognised(self, paths: Sequence[Path], reader: Reader) -> tuple[list[Export], dict[Path, Table | None]]:
+        """Return the exports, the newest first, and the other files, opened if they have an id column."""
+        names = [name for way in self._key() for names in way.inputs for name in names]
+        releases = sorted({release(path) for path in paths})
+        exports, others = [], {}
+        for path in paths:
+            separators = " \t" if path.suffix == ".raw" else ",\t;| "
+            table = reader.recognise(path, lambda header: any(name in header for name in names), separators=separators)
+            if table and (fields := Fields(table)).is_export:
+                key = next(way for way in self._key() if table.has(way))
+                exports.append(Export(table, fields, key, releases.index(release(path))))
+            else:
+                others[path] = table
+                why = "it has no field, and no column that is mapped" if table else "it has no eid column"
+                reader.inventory.unrecognised[reader.name(path)] = why
+        if not exports:
+            unread = "; ".join(f"{file} ({why})" for file, why in list(reader.inventory.unrecognised.items())[:3])
+            raise SourceError(
+                f"{reader.name(self.path)} holds no UK Biobank export: a table with `eid` and columns such as 31-0.0 "
+                f"or p31.{f' Not read: {unread}.' if unread else ''}"
+            )
+        return sorted(exports, key=lambda export: -export.priority), others
+
+    def _require_mapped_columns(self, exports: Sequence[Export], others: Sequence[Table]) -> None:
+        tables = [*(export.table for export in exports), *others]
+        problems = [
+            f"No table has the field or column {tables[0].lacking(ways)} for {name}. Correct the cohort's columns table."
+            for name, ways in self.columns.items()
+            if ways
+            and not any(export.fields.serves(ways) for export in exports)
+            and not any(table.has(ways) for table in tables)
+        ]
+        if problems:
+            raise SourceError("\n".join(problems))
+
+    def _side_tables(self, exports: Sequence[Export], others: Sequence[Table], reader: Reader) -> Iterator[Records]:
+        """Read APOE and the user's own columns, which are not fields, from whichever tables have them."""
+        own = {
+            name: sourced
+            for name, ways in self.columns.items()
+            if name != PERSON
+            and (sourced := [way for way in ways if way.inputs and not any(e.fields.serves([way]) for e in exports)])
+        }
+        built_in = {name: ways for name, ways in beside.APOE.items() if name not in self.columns}
+        for table in (*(export.table for export in exports), *others):
+            apoe, mapped = table.available(built_in), table.available(own)
+            if apoe or set(mapped) - {"visit_id"}:
+                has_apoe = any(str(name).startswith("apoe") for name in apoe | mapped)
+                reader.inventory.found.append(TableFound(table=_APOE if has_apoe else "own columns", file=table.file))
+                reader.inventory.unrecognised.pop(table.file, None)
+                key = next(way for way in self._key() if table.has(way))
+                yield beside.read_side_table(table, {PERSON: key, **apoe, **mapped})
+
+    def _scans(
+        self, contents: Contents, others: dict[Path, Table | None], parts: Sequence[Records], reader: Reader
+    ) -> Iterator[Records]:
+        with_tables = (path.parent for path, table in others.items() if table is None and path.suffix != ".raw")
+        folders = list(dict.fromkeys([*contents.subject_folders, *with_tables]))
+        scans = [
+            part.frame.select(pl.col(*_SCANS), pl.col("^etiv$")).drop_nulls("scan_id")
+            for part in parts
+            if "scan_id" in part.frame
+        ]
+        for part in beside.read_scans(folders, pl.concat([_SCANS.to_frame(), *scans], how="diagonal"), reader):
+            read = [file for file in part.frame["file"].unique().sort() if reader.inventory.unrecognised.pop(file, "")]
+            # A subject's folder bears a participant's id, so it is not named.
+            for file in read + [reader.name(self.path)] * bool(contents.subject_folders):
+                reader.inventory.found.append(TableFound(table=_FREESURFER, file=file))
+            yield part.drop(*(name for name, ways in self.columns.items() if not ways))
+
+    @classmethod
+    def simulate(cls, folder: Path, people: int, seed: int, dialect: str = "rap") -> None:
+        simulate(folder, people, seed, dialect)
+
+
+def _list_exports(exports: Sequence[Export], given: set[str], reader: Reader) -> None:
+    sought = {name: [way] for name, way in FIELDS.items()}
+    sought |= {name: [wanted.way for wanted in rule.inputs] for name, rule in RULES.items()}
+    lacking = {
+        name: "field " + ", ".join(dict.fromkeys(way.column[0] for way in ways))
+        for name, ways in sought.items()
+        if name not in given
+    }
+    for export in exports:
+        # What one export lacks another may have, so only what all of them lack is listed, once.
+        found = TableFound(table="export", file=export.table.file, lacking=lacking if export is exports[0] else {})
+        reader.inventory.found.append(found)
+        if export.fields.is_titled:
+            reader.note(
+                f"{export.table.file} names its columns by title. Titles that several fields share were not read: "
+                "BMI, weight, qualifications, year of birth and most cognitive tests. Prefer the header style FIELD-NAME."
+            )
+    if len({export.priority for export in exports}) > 1:
+        order = ", ".join(export.table.file for export in exports)
+        reader.note(f"The exports were joined on eid. Where they disagree the newer wins, in this order: {order}.")
+
+
+def _note_strangers(people: Sequence[Records], reader: Reader) -> None:
+    newest = people[0].frame
+    for other in (records.frame for records in people[1:]):
+        if newest.height and other.height and not other[PERSON].is_in(newest[PERSON].implode()).any():
+            reader.note(
+                f"{newest['file'][0]} and {other['file'][0]} have nobody in common. "
+                "Each project has its own ids, so exports of two projects need a bridging file first."
+            )

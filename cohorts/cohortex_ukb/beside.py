@@ -1,0 +1,106 @@
+"""What can lie beside an export: APOE, FreeSurfer's own output, fundus photographs and withdrawals."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cohortex import Column, Reader, Records, SourceError, Table, Variable, Ways, column
+from cohortex_freesurfer.adapter import read_freesurfer
+from cohortex_ukb.export import PERSON
+from cohortex_ukb.folder import PHOTOGRAPH
+from cohortex_ukb.joining import scan_name
+
+_EYES = {"21015": "left", "21016": "right"}
+_FIRST_IMAGING = "2"
+_SCAN_NAME = r"(?i)(?:^|\D)(?P<participant_id>\d{7})(?:_20263_|[_-](?:ses-|i)?0?|\b|$)(?P<visit_id>\d\b|\d_)?"
+_E2 = Variable("e2_count", "APOE e2 alleles", (0, 2), kind="integer")
+_GENOTYPES = {"00": "3/3", "01": "3/4", "02": "4/4", "10": "2/3", "11": "2/4", "20": "2/2"}
+
+
+def _allele(variant: str, wanted: str, other: str) -> list[Column]:
+    """PLINK names a column after the allele that it counts, which may be either."""
+    return [
+        column(f"{variant}_{wanted}", f"{variant}_{wanted}(/{other})"),
+        column(f"{variant}_{other}", f"{variant}_{other}(/{wanted})", codes={0: 2, 1: 1, 2: 0}),
+    ]
+
+
+APOE: dict[Any, Ways] = {
+    "apoe_genotype": column("apoe_genotype", "apoe", "genotype"),
+    "apoe4_count": [column("apoe4_count", "apoe_e4_count", "e4_count"), *_allele("rs429358", "C", "T")],
+    "apoe4_carrier": column("apoe4_carrier", "apoe_e4_carrier"),
+    _E2: _allele("rs7412", "T", "C"),
+}
+
+
+def read_side_table(table: Table, mapping: dict[Any, Ways]) -> Records:
+    records = table.records(mapping, are_visits=False)
+    if "apoe_genotype" not in mapping:
+        counts = pl.format("{}{}", pl.col(_E2.name), pl.col("apoe4_count"))
+        records = records.derive("apoe_genotype", counts.replace_strict(_GENOTYPES, default=None))
+    named = records.findings.with_columns(pl.col("variable").replace(_E2.name, "apoe_genotype"))
+    return replace(records.drop(_E2.name), findings=named)
+
+
+def read_photographs(paths: Sequence[str]) -> Records:
+    named = pl.DataFrame({"image_path": paths}).with_columns(
+        pl.col("image_path").str.extract_groups(PHOTOGRAPH).alias("name")
+    )
+    frame = named.unnest("name").with_columns(eye=pl.col("field").replace_strict(_EYES), file="image_path")
+    origins = dict.fromkeys(("eye", "image_path"), "photographs: their names")
+    return Records(frame.drop("field"), are_visits=False, origins=origins)
+
+
+def read_scans(folders: Sequence[Path], exported: pl.DataFrame, reader: Reader) -> Iterator[Records]:
+    """Give FreeSurfer's own output, named so that it completes the `exported` scan of the same person and instance."""
+    # Unpacked bulk files are a folder a scan, so that there may be thousands of parts.
+    parts = [_named_by_folder(part, folder) for folder in folders for part in read_freesurfer(folder, reader)]
+    if not parts:
+        return
+    frame = pl.concat((part.frame for part in parts), how="diagonal_relaxed")
+    owner = pl.col(PERSON).str.extract_groups(_SCAN_NAME)
+    person = pl.coalesce(owner.struct[PERSON], PERSON)
+    found = pl.concat(part.findings for part in parts).with_columns(person)
+    frame = frame.with_columns(person, visit_id=owner.struct["visit_id"].str.head(1))
+
+    instances = exported.group_by(PERSON).agg(only=pl.col("visit_id").first(), scans=pl.col("visit_id").n_unique())
+    frame = frame.join(instances, on=PERSON, how="left", maintain_order="left")
+    assumed = pl.when(pl.col("scans").fill_null(1) == 1).then(pl.col("only").fill_null(_FIRST_IMAGING))
+    frame = frame.with_columns(visit_id=pl.coalesce("visit_id", assumed)).drop("only", "scans")
+    origins = {name: origin for part in parts for name, origin in part.origins.items()}
+    records = Records(frame, are_visits=False, priority=-1, findings=found, origins=origins)
+    detail = "the person has two scans, so the name needs the instance, as in EID_2"
+    yield _as_exported(records.set_aside(pl.col("visit_id").is_null(), "no visit", detail=detail), exported)
+
+
+def _named_by_folder(scans: Records, folder: Path) -> Records:
+    """Every bulk file unpacks to a subject called FreeSurfer, which only the folder around it tells apart."""
+    named = pl.col(PERSON).replace("FreeSurfer", folder.name)
+    frame = scans.frame.with_columns(named, scan_id=named)
+    return replace(scans, frame=frame, findings=scans.findings.with_columns(named))
+
+
+def _as_exported(scans: Records, exported: pl.DataFrame) -> Records:
+    name = scan_name(pl.col(PERSON), pl.col("visit_id"))
+    if "atlas" in scans.frame:
+        # Another atlas measures other things under the same names, so it stays a scan of its own.
+        name = pl.when(pl.col("atlas") != "desikan").then(pl.format("{}_{}", name, "atlas")).otherwise(name)
+    scans = scans.with_columns(scan_id=name)
+    if "etiv" not in scans.frame or "etiv" not in exported:
+        return scans
+    # The export has eTIV to six figures, which is no disagreement.
+    volumes = exported.select("scan_id", rounded="etiv").drop_nulls().unique("scan_id")
+    rounded = scans.frame.select("scan_id").join(volumes, on="scan_id", how="left", maintain_order="left")["rounded"]
+    is_same = pl.col("etiv").is_close(pl.lit(rounded), rel_tol=1e-5)
+    return scans.with_columns(etiv=pl.when(is_same).then(rounded).otherwise("etiv"))
+
+
+def read_withdrawals(path: Path, reader: Reader) -> list[str]:
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").split()
+    ids = [line.strip('",') for line in lines if line.strip('",').lower() not in ("", "eid")]
+    if not all(map(str.isdigit, ids)):
+        raise SourceError(f"{reader.name(path)} is named as a list of withdrawals, but is not one id a line.")
+    return ids

@@ -1,0 +1,67 @@
+"""The Showcase's codings. An export holds either the codes or their labels, in numeric and date columns too."""
+
+import calendar
+from collections.abc import Mapping
+
+Coding = Mapping[int, str]
+
+NO_ANSWER: Coding = {-1: "Do not know", -3: "Prefer not to answer"}
+ABANDONED: Coding = {-1: "Abandoned"}
+NOT_CALCULABLE: Coding = {-1: "Not calculable due to unclean data"}
+TEST_UNFINISHED: Coding = {0: "Test not completed"}
+TRAIL_UNFINISHED: Coding = {0: "Trail not completed"}
+DEAF: Coding = {99: "I am completely deaf"}
+NO_SCHOOL: Coding = {-2: "Never went to school"}
+
+NO_YES: Coding = {0: "No", 1: "Yes"}
+SEX: Coding = {0: "Female", 1: "Male"}
+MONTHS: Coding = dict(enumerate(calendar.month_name[1:], 1))
+HANDEDNESS: Coding = {1: "Right-handed", 2: "Left-handed", 3: "Use both right and left hands equally"}
+SMOKING: Coding = {0: "Never", 1: "Previous", 2: "Current"}
+HEALTH: Coding = {1: "Excellent", 2: "Good", 3: "Fair", 4: "Poor"}
+FALLS: Coding = {1: "No falls", 2: "Only one fall", 3: "More than one fall"}
+RECALL: Coding = {
+    0: "Instruction not recalled, either skipped or incorrect",
+    1: "Correct recall on first attempt",
+    2: "Correct recall on second attempt",
+}
+ALCOHOL: Coding = {
+    1: "Daily or almost daily",
+    2: "Three or four times a week",
+    3: "Once or twice a week",
+    4: "One to three times a month",
+    5: "Special occasions only",
+    6: "Never",
+}
+QUALIFICATIONS: Coding = {
+    1: "College or University degree",
+    2: "A levels/AS levels or equivalent",
+    3: "O levels/GCSEs or equivalent",
+    4: "CSEs or equivalent",
+    5: "NVQ or HND or HNC or equivalent",
+    6: "Other professional qualifications eg: nursing, teaching",
+    -7: "None of the above",
+}
+DEMENTIA: Coding = {1263: "dementia/alzheimers/cognitive impairment"}
+CENTRES: Coding = {
+    10003: "Stockport (pilot)",
+    **dict(enumerate(("Manchester", "Oxford", "Cardiff", "Glasgow", "Edinburgh", "Stoke", "Reading"), 11001)),
+    **dict(enumerate(("Bury", "Newcastle", "Leeds", "Bristol", "Barts", "Nottingham", "Sheffield"), 11008)),
+    **dict(enumerate(("Liverpool", "Middlesborough", "Hounslow"), 11016)),
+    **dict(enumerate(("Croydon", "Birmingham", "Swansea", "Wrexham", "Cheadle (revisit)"), 11020)),
+    **dict(enumerate((f"{town} (imaging)" for town in ("Cheadle", "Reading", "Newcastle", "Bristol")), 11025)),
+}
+
+FALSE_DATES = ("1900-01-01", "1901-01-01", "1902-02-02", "1903-03-03", "1909-09-09", "2037-07-07")
+FALSE_DATE_LABEL = r"(?i)^\s*(date is unknown|code has )"
+
+
+def spellings(*codings: Coding) -> tuple[str, ...]:
+    """Return every code and label, for a column's `missing`."""
+    return tuple(text for coding in codings for code, label in coding.items() for text in (str(code), label))
+
+
+def meaning(coding: Coding, *values: object) -> dict[str, object]:
+    """Give each code and its label the value in the same place, for a column's `codes`."""
+    pairs = zip(coding.items(), values, strict=True)
+    return {text: value for (code, label), value in pairs for text in (str(code), label)}

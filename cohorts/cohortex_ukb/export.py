@@ -1,0 +1,100 @@
+"""Read one export, in one pass, as a part for the people and a part for each instance."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from cohortex import Column, Records, Table, Variable, Ways, findings
+from cohortex_ukb import codings
+from cohortex_ukb.dialects import Fields
+from cohortex_ukb.fields import FIELDS
+from cohortex_ukb.rules import RULES, listed
+
+PERSON = "participant_id"
+Parts = dict[int | None, Records]
+"""By instance. The person's own variables are under None, in a part that has every row of the file."""
+
+_MARK = "__"
+
+
+def input_prefix(variable: str, number: int) -> str:
+    """Begin the names under which a rule's input is held until the rule is applied."""
+    return f"{variable}{_MARK}{number}_"
+
+
+@dataclass
+class _Part:
+    mapping: dict[Any, Ways] = field(default_factory=dict)
+    columns: list[str] = field(default_factory=list)
+    choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Export:
+    table: Table
+    fields: Fields
+    key: Column
+    priority: int = 0
+
+    def read(self, own: Mapping[str, Sequence[Column]], dictionary: Mapping[str, Variable]) -> Parts:
+        """Read the built-in fields, the inputs of the rules, and whichever of the user's `own` lines name fields."""
+        plans = {instance: self._plan(instance, own, dictionary) for instance in (None, *self.fields.instances)}
+        plans = {instance: plan for instance, plan in plans.items() if plan.columns or instance is None}
+        tables = self.table.split(self.key, [plan.columns for plan in plans.values()])
+        parts: Parts = {}
+        for instance, plan in plans.items():
+            # Popped, so that each part's text is freed once it is typed.
+            records = tables.pop(0).records({PERSON: self.key, **plan.mapping}, priority=self.priority)
+            parts[instance] = _reported_once(_choices_checked(records, plan.choices), is_first=instance is None)
+        return parts
+
+    def _plan(
+        self, instance: int | None, own: Mapping[str, Sequence[Column]], dictionary: Mapping[str, Variable]
+    ) -> _Part:
+        def belongs(name: str) -> bool:
+            return (dictionary[name].table == "participants") == (instance is None)
+
+        part = _Part()
+        instances = self.fields.instances[::-1] if instance is None else [instance]
+        for name, ways in ({name: [way] for name, way in FIELDS.items()} | dict(own)).items():
+            bound = [
+                found
+                for way in (ways if belongs(name) else ())
+                for found in ([way] if way.value is not None else [self.fields.bind(way, at) for at in instances])
+                if found
+            ]
+            part.mapping |= {name: bound} if bound else {}
+            part.columns += [names[0] for way in bound for names in way.inputs]
+        for name, rule in RULES.items():
+            for number, wanted in enumerate(rule.inputs if belongs(name) and name not in own else ()):
+                for place, source in self.fields.find(wanted.way.column[0], instance).items():
+                    held_as = f"{input_prefix(name, number)}{place.instance}_{place.array}"
+                    variable = replace(wanted.variable or dictionary[name], name=held_as)
+                    part.mapping[variable] = wanted.way.model_copy(update={"column": (source,)})
+                    part.columns.append(source)
+                    part.choices |= {held_as: wanted.choices} if wanted.choices else {}
+        return part
+
+
+def _choices_checked(records: Records, choices: Mapping[str, tuple[str, ...]]) -> Records:
+    found = [records.findings]
+    for name, allowed in choices.items():
+        is_known = pl.element().str.strip_chars().is_in(["", *(text.lower() for text in allowed)])
+        answers = records.frame.select(pl.col(name).unique())
+        strange = answers.filter(~listed(pl.col(name)).list.eval(is_known).list.all())[name]
+        if not strange.is_empty():
+            rows = records.frame.filter(pl.col(name).is_in(strange.implode()))
+            found.append(findings(rows, "unknown code", variable=name, value=name))
+    return replace(records, findings=pl.concat(found))
+
+
+def _reported_once(records: Records, *, is_first: bool) -> Records:
+    """Name findings after their variables, and leave what concerns a whole row to the first part."""
+    is_false_date = (pl.col("reason") == "not a date") & pl.col("value").str.contains(codings.FALSE_DATE_LABEL)
+    found = records.findings.remove(is_false_date).with_columns(pl.col("variable").str.replace(rf"{_MARK}\d.*", ""))
+    if is_first:
+        return replace(records, findings=found.unique(maintain_order=True))
+    found = found.filter(pl.col("variable") != PERSON).unique(maintain_order=True)
+    return replace(records, frame=records.frame.drop_nulls(PERSON), findings=found)
