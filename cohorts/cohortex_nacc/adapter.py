@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cohortex import Download, Layout, Reader, Records, Table
 from cohortex_nacc import simulator
-from cohortex_nacc.mri import PHC, SCAN
+from cohortex_nacc.mri import PHC, SCAN, with_scan_ids
 from cohortex_nacc.pet import pet_layouts
 from cohortex_nacc.uds import UDS
 
@@ -35,7 +35,9 @@ class NaccAdapter(Download):
         return (int(freeze[1]) if freeze else 0, *super().release(dated))
 
     def read(self, reader: Reader) -> Iterator[Records]:
-        yield from super().read(reader)
+        # Scans are named here, after the user's own mappings, so that no mapping can merge two atlases.
+        for records in super().read(reader):
+            yield with_scan_ids(records, reader.inventory.found[-1].table)
         for file, why in reader.inventory.unrecognised.items():
             if why == _MIXED_PROTOCOL:
                 reader.note(f"{file} was not read: {why}. The ADSP-PHC FreeSurfer table covers such scans.")

@@ -1,7 +1,5 @@
 """The two FreeSurfer tables: ADSP-PHC (Desikan) and SCAN (DKT)."""
 
-from functools import partial
-
 import polars as pl
 
 from cohortex import FREESURFER_NAMES, Column, Layout, Records, Table, Ways, column
@@ -28,18 +26,9 @@ def _measured(names: dict[str, str], atlas: str) -> dict[str, Ways]:
     return {"pipeline": Column(value="freesurfer"), "atlas": Column(value=atlas), **features}
 
 
-def _finish(source: str, records: Records, table: Table) -> Records:
-    absent = [name for name in ("scan_id", "scan_date", "visit_id") if name not in records.frame.columns]
-    records = records.with_columns(
-        **{name: pl.lit(None, pl.Date if name == "scan_date" else pl.String) for name in absent}
-    )
-    # One image can be in both tables. Under one name, its Desikan and DKT measures would be merged.
-    unnamed = pl.concat_str("participant_id", pl.coalesce("scan_date", "visit_id"), separator="_", ignore_nulls=True)
-    return records.with_columns(
-        scan_id=pl.format(source + "_{}", pl.coalesce("scan_id", unnamed)),
-        # A visit number says nothing of how far away that visit is, so a date is preferred.
-        visit_id=pl.when(pl.col("scan_date").is_null()).then("visit_id"),
-    )
+def _by_date_if_dated(records: Records, table: Table) -> Records:
+    """A visit number says nothing of how far away that visit is, so a date is preferred."""
+    return records.derive("visit_id", pl.when(pl.col("scan_date").is_null()).then("visit_id"), "NACCVNUM, if undated")
 
 
 PHC = Layout(
@@ -54,7 +43,7 @@ PHC = Layout(
         "field_strength_t": "FieldSgth",
         **_measured(PHC_NAMES, "desikan"),
     },
-    finish=partial(_finish, "phc"),
+    finish=_by_date_if_dated,
     priority=1,
 )
 SCAN = Layout(
@@ -68,5 +57,17 @@ SCAN = Layout(
         "pipeline_version": "FREESURFER_VERSION",
         **_measured(SCAN_NAMES, "dkt"),
     },
-    finish=partial(_finish, "scan"),
 )
+_PREFIXES = {PHC.name: "phc", SCAN.name: "scan"}
+
+
+def with_scan_ids(records: Records, layout: str) -> Records:
+    """Name each scan after its table. Under one name, an image's Desikan and DKT measures would be merged."""
+    if layout not in _PREFIXES:
+        return records
+    has = records.frame.columns
+    made_up = pl.concat_str(
+        [name for name in ("participant_id", "scan_date", "visit_id") if name in has], separator="_", ignore_nulls=True
+    )
+    own = pl.coalesce("scan_id", made_up) if "scan_id" in has else made_up
+    return records.with_columns(scan_id=pl.format(_PREFIXES[layout] + "_{}", own))

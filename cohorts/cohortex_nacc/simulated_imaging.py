@@ -60,7 +60,7 @@ def pet_table(visits: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame
 def _scanned(visits: pl.DataFrame, random: np.random.Generator, *, at_first: float, later: float) -> pl.DataFrame:
     """Choose the visits that have a scan, and date it some weeks away."""
     scans = visits.filter(random.random(visits.height) < np.where(visits["visit"] == 0, at_first, later))
-    gap = pl.Series(random.integers(-45, 90, scans.height))
+    gap = pl.lit(pl.Series(random.integers(-45, 90, scans.height)))
     return scans.with_columns(
         gap=gap,
         scan_date=pl.col("date") + pl.duration(days=gap),

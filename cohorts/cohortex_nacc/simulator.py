@@ -42,9 +42,8 @@ def simulate(folder: Path, people: int, seed: int, freeze: Freeze) -> None:
 def _enrolled(visits: pl.DataFrame, people: int, random: np.random.Generator) -> pl.DataFrame:
     """Give each person an id and a centre, and spread them over the years of all four versions of the UDS."""
     first, last = _ENROLMENT
-    start = pl.lit(first) + pl.duration(
-        days=pl.Series(random.integers(0, (last - first).days, people)).gather(visits["person"])
-    )
+    days = pl.Series(random.integers(0, (last - first).days, people)).gather(visits["person"])
+    start = pl.lit(first) + pl.duration(days=pl.lit(days))
     shift = start - pl.col("date").min().over("person")
     return visits.with_columns(
         pl.col("date", "birth_date") + shift,
