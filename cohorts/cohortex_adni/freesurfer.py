@@ -69,7 +69,9 @@ def _layout(name: str, mark: str, not_with: Sequence[str], version: Ways, streng
         _IMAGE: field("IMAGEUID"),
         _RUN_DATE: field("RUNDATE"),
         _RATING: field("OVERALLQC"),
-    } | ({"field_strength_t": strength} if strength else {})
+    }
+    if strength:
+        columns["field_strength_t"] = strength
     gives = "MRI measures for all phases" if name == "UCSFFSX7" else ""
     marks = [mark, [CODES["volume_hippocampus_lh"], CODES["etiv"]]]
     return Layout(name, gives, marks, columns, not_with, finish=partial(_as_scans, name), priority=priority)
