@@ -1,16 +1,19 @@
 """Numbers as people and spreadsheets write them."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
+from cohortex.dictionary import Variable
 from cohortex.errors import SourceError
 
 # Three digits after a single mark: 1,234 is either a little over one or over a thousand.
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-_WITH_POINT = r"^[+-]?(\d*\.\d+|\d{1,3}(,\d{3})+(\.\d+)?)([eE][+-]?\d+)?$"
-_WITH_COMMA = r"^[+-]?(\d*,\d+|\d{1,3}(\.\d{3})+(,\d+)?)([eE][+-]?\d+)?$"
+_WITH_POINT = r"^[+-]?(\d*\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)([eE][+-]?\d+)?$"
+_WITH_COMMA = r"^[+-]?(\d*,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)([eE][+-]?\d+)?$"
 
 
 class NumberReader:
@@ -27,16 +30,17 @@ class NumberReader:
         if numbers.null_count() > text.null_count():
             unread = (numbers.is_null() & text.is_not_null()).arg_true()
             if text.gather(unread).str.contains(r"\d").any():
-                numbers = self._read_punctuated(text) if self._marks == {","} else numbers
+                numbers = self._read_punctuated(text) if self._uses_comma else numbers
                 numbers.scatter(unread, self._read_punctuated(text.gather(unread)))
-        elif self._stated == "," or (self._stated is None and self._has_only_grouped_points(text)):
+        elif self._stated == "," or (self._stated is None and self._uses_comma and _has_only_grouped_points(text)):
             numbers = self._read_punctuated(text)
-        return numbers.fill_nan(None)
+        return numbers.fill_nan(None) if _may_have_nan(numbers) else numbers
 
-    def _has_only_grouped_points(self, text: pl.Series) -> bool:
-        sample = text.drop_nulls().head(50)
-        pointed = sample.filter(sample.str.contains(".", literal=True))
-        return not pointed.is_empty() and bool(pointed.str.contains(_EITHER_WAY).all()) and self._marks == {","}
+    @cached_property
+    def _uses_comma(self) -> bool:
+        """Whether the comma is the only decimal mark. Most files settle this without a look at every number."""
+        has_comma = any("," in cells.str.join().item() for cells in self._numeric_cells())
+        return self._stated == "," or (has_comma and self._marks == {","})
 
     @cached_property
     def _marks(self) -> set[str]:
@@ -74,6 +78,25 @@ class NumberReader:
             .otherwise(cell)
         )
         return text.to_frame().select(chosen.cast(pl.Float64, strict=False)).to_series()
+
+
+def _has_only_grouped_points(text: pl.Series) -> bool:
+    sample = text.drop_nulls().head(50)
+    pointed = sample.filter(sample.str.contains(".", literal=True))
+    return not pointed.is_empty() and bool(pointed.str.contains(_EITHER_WAY).all())
+
+
+def is_within_range(values: pl.Series, variable: Variable) -> bool:
+    """Tell from the extremes alone that no value is implausible. False means that each has to be looked at."""
+    if variable.kind != "number" or variable.categories or not variable.plausible or values.dtype != pl.Float64:
+        return False
+    least, greatest = variable.plausible
+    extremes: list[Any] = [values.min(), values.max()]
+    return not _may_have_nan(values) and all(extreme is None or least <= extreme <= greatest for extreme in extremes)
+
+
+def _may_have_nan(numbers: pl.Series) -> bool:
+    return math.isnan(numbers.sum())
 
 
 def _tidy(text: pl.Series) -> pl.Series:

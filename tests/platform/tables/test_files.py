@@ -207,3 +207,8 @@ def test_a_column_known_to_hold_unquoted_commas_takes_the_surplus(study):
         Reader().open(path, "id").records({"participant_id": "id", "site": "site", "age": "age"}, free_text="site")
     )
     assert records.frame.select("site", "age").rows() == [("x,y", 70), ("z", 71)]
+
+
+def test_a_leading_zero_rules_out_a_thousands_separator(study):
+    tables = study.read_table("participant_id;centiloid;suvr\na;0,222;1,102\n")
+    assert tables["pet"].select("centiloid", "suvr").row(0) == (0.222, 1.102)
