@@ -23,9 +23,12 @@ def launch(study: Study, keys: Sequence[str]) -> bool:
 
 def _other_failures(outcome: dg.ExecuteInProcessResult) -> list[str]:
     """Return what went wrong outside the study's steps: in opening the store, in publishing it, or by Ctrl-C."""
-    messages = []
-    for event in outcome.all_events:
-        is_ours = event.is_step_failure and event.step_key != DATABASE.to_python_identifier()
-        if not is_ours and (error := getattr(event.event_specific_data, "error", None)):
-            messages.append((error.cause or error).message.strip().split(": ", 1)[-1])
-    return list(dict.fromkeys(messages)) or ([] if outcome.success else [""])
+    database = DATABASE.to_python_identifier()
+    events = [event for event in outcome.all_events if event.step_key == database or not event.is_step_failure]
+    errors = [
+        error
+        for event in events
+        if not event.is_job_failure and (error := getattr(event.event_specific_data, "error", None))
+    ]
+    messages = dict.fromkeys((error.cause or error).message.strip().split(": ", 1)[-1] for error in errors)
+    return list(messages) or ([] if outcome.success else [""])

@@ -1,5 +1,6 @@
 """The `freesurfer` adapter."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -108,6 +109,12 @@ class FreeSurferAdapter(cohortex.Adapter):
     @classmethod
     def simulate(cls, folder: Path, people: int, seed: int) -> None:
         simulate(folder, people, seed)
+
+    @classmethod
+    def simulated_entry(cls, cohort: str, path: str) -> str:
+        return (
+            super().simulated_entry(cohort, path) + f"table = {json.dumps(path + '/people.csv', ensure_ascii=False)}\n"
+        )
 
 
 def _with_sessions_as_listed(owners: pl.DataFrame, people: pl.DataFrame | None) -> pl.DataFrame:

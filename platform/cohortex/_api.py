@@ -4,12 +4,15 @@ from cohortex.dictionary import Outcome, Variable
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
 from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
 from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError
+from cohortex.formatting import count_and_share, interval, masked
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.download import Download, Layout
 from cohortex.hookspecs import hookimpl
 from cohortex.scoring.arrays import load_arrays, save_arrays
+from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.sample import Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
+from cohortex.sections import Attachment, Bullets, DataTable, Evidence, Heading, Note, Picture, Section
 from cohortex.settings import OneOrMore, Settings, StudyPath
 from cohortex.simulation import Population
 from cohortex.store.database import connect
@@ -28,15 +31,23 @@ __all__ = [
     "CORTICAL_REGIONS",
     "FREESURFER_NAMES",
     "Adapter",
+    "Attachment",
+    "Bullets",
     "CohortexError",
     "Column",
     "Columns",
+    "DataTable",
     "Download",
+    "Evaluation",
+    "Evidence",
     "Header",
+    "Heading",
     "Layout",
     "ModelError",
+    "Note",
     "OneOrMore",
     "Outcome",
+    "Picture",
     "PluginError",
     "Population",
     "Reader",
@@ -44,6 +55,7 @@ __all__ = [
     "Reference",
     "Sample",
     "Scorer",
+    "Section",
     "Settings",
     "SourceError",
     "StoreError",
@@ -57,10 +69,13 @@ __all__ = [
     "Ways",
     "column",
     "connect",
+    "count_and_share",
     "find_tables",
     "findings",
     "hookimpl",
+    "interval",
     "load_arrays",
+    "masked",
     "plain",
     "save_arrays",
 ]

@@ -16,8 +16,12 @@ def flattened(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def csv_text(frame: pl.DataFrame) -> str:
+def csv_text(frame: pl.DataFrame, *, include_header: bool = True) -> str:
     """Return CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
     text = pl.col(pl.String)
     is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return flattened(frame).with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep()).write_csv()
+    return (
+        flattened(frame)
+        .with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
+        .write_csv(include_header=include_header)
+    )

@@ -15,6 +15,7 @@ from cohortex.dictionary.schema import RESERVED
 from cohortex.errors import StudyError
 from cohortex.harmonise.adapter import Adapter
 from cohortex.plugins import Registry
+from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.scorer import Scorer
 from cohortex.settings import OneOrMore, Settings
 from cohortex.store.snapshots import Store
@@ -22,6 +23,7 @@ from cohortex.wording import suggestion
 
 STUDY_FILE = "cohortex.toml"
 Validated = TypeVar("Validated", bound=BaseModel)
+Other = TypeVar("Other", bound=BaseModel)
 
 
 class VariableEntry(Settings):
@@ -54,10 +56,29 @@ class Wiring(Settings):
     """Further cohorts to score."""
 
 
+class Coverage(Settings):
+    """The keys of an `[evaluations.NAME]` table that say where it applies."""
+
+    model: OneOrMore[str] = ()
+    """Left out: every model."""
+    cohort: OneOrMore[str] = ()
+    """Left out: every cohort that the model scores."""
+
+
+@dataclass(frozen=True)
+class EvaluationEntry:
+    coverage: Coverage
+    settings: Evaluation
+
+    def covers(self, model: str, cohort: str) -> bool:
+        return model in (self.coverage.model or [model]) and cohort in (self.coverage.cohort or [cohort])
+
+
 class StudyFile(Settings):
     variables: dict[str, VariableEntry] = {}
     cohorts: dict[str, dict[str, Any]] = {}
     models: dict[str, dict[str, Any]] = {}
+    evaluations: dict[str, dict[str, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -76,6 +97,7 @@ class Study:
     dictionary: Dictionary
     cohorts: dict[str, Adapter]
     models: dict[str, ModelEntry]
+    evaluations: dict[str, EvaluationEntry]
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] = ".", registry: Registry | None = None) -> "Study":
@@ -86,7 +108,11 @@ class Study:
         StudyError
             Listing everything that is wrong with it.
         """
-        return _Loader(Path(folder).expanduser().resolve(), registry or Registry()).load()
+        study, problems = read_study(Path(folder), registry or Registry())
+        if problems:
+            listed = problems[0] if len(problems) == 1 else "".join(f"\n  - {problem}" for problem in problems)
+            raise StudyError(f"{STUDY_FILE}: {listed}")
+        return study
 
     @property
     def store(self) -> Store:
@@ -100,6 +126,12 @@ class Study:
     def scratch(self) -> Path:
         """Where things that can be deleted at any time are kept: Dagster's run history and cached file hashes."""
         return self.folder / ".cohortex"
+
+
+def read_study(folder: Path, registry: Registry) -> tuple[Study, list[str]]:
+    """Return as much of a study as is right, and what is wrong with the rest."""
+    loader = _Loader(folder.expanduser().resolve(), registry)
+    return loader.load(), loader.problems
 
 
 class _Loader:
@@ -117,12 +149,13 @@ class _Loader:
         self._check_names("models", file.models)
         cohorts = {name: self._cohort(f"cohorts.{name}", table) for name, table in file.cohorts.items()}
         models = {name: self._model(f"models.{name}", table, cohorts) for name, table in file.models.items()}
+        self._check_names("evaluations", file.evaluations)
+        evaluations = {
+            name: self._evaluation(f"evaluations.{name}", table, models) for name, table in file.evaluations.items()
+        }
         if not cohorts and not self.problems:
             self.problems.append("there is no cohort yet. Add a [cohorts.NAME] table with an adapter and a path.")
-        if self.problems:
-            listed = self.problems[0] if len(self.problems) == 1 else "".join(f"\n  - {line}" for line in self.problems)
-            raise StudyError(f"{STUDY_FILE}: {listed}")
-        return Study(self.folder, self.dictionary, _present(cohorts), _present(models))
+        return Study(self.folder, self.dictionary, _present(cohorts), _present(models), _present(evaluations))
 
     def _add_variable(self, name: str, entry: VariableEntry) -> None:
         if name in self.dictionary or name in RESERVED:
@@ -156,12 +189,7 @@ class _Loader:
         kind = self._plugin("scorer", self.registry.scorers, table, where)
         if kind is None:
             return None
-        known = [*Wiring.model_fields, *kind.model_fields]
-        self.problems += [
-            f"{where}: unknown key '{key}'. {suggestion(key, known)}" for key in table if key not in known
-        ]
-        wiring = self._validate(Wiring, {key: table[key] for key in Wiring.model_fields if key in table}, where)
-        scorer = self._validate(kind, {key: table[key] for key in kind.model_fields if key in table}, where)
+        wiring, scorer = self._validate_both(Wiring, kind, table, where)
         if wiring is None or scorer is None:
             return None
 
@@ -177,7 +205,37 @@ class _Loader:
         if not kind.is_trained() and (wiring.train or not scored):
             problems.append(f"{kind.name} is not trained. Leave out `train`, and list the cohorts under `score`.")
         self.problems += [f"{where}: {problem}" for problem in problems]
-        return ModelEntry(scorer, wiring.train, scored)
+        return None if problems else ModelEntry(scorer, wiring.train, scored)
+
+    def _evaluation(
+        self, where: str, table: dict[str, Any], models: Mapping[str, ModelEntry | None]
+    ) -> EvaluationEntry | None:
+        coverage, settings = self._validate_both(Coverage, Evaluation, table, where)
+        if coverage is None or settings is None:
+            return None
+        chosen = [entry for name, entry in _present(models).items() if name in (coverage.model or models)]
+        scored = [cohort for entry in chosen for cohort in entry.cohorts]
+        problems = [
+            f"unknown model '{name}'. {suggestion(name, models)}" for name in coverage.model if name not in models
+        ]
+        problems += [
+            f"'{name}' is not scored by the model. {suggestion(name, scored)}"
+            for name in coverage.cohort
+            if chosen and name not in scored
+        ]
+        self.problems += [f"{where}: {problem}" for problem in problems]
+        return EvaluationEntry(coverage, settings)
+
+    def _validate_both(
+        self, first: type[Validated], second: type[Other], table: dict[str, Any], where: str
+    ) -> tuple[Validated | None, Other | None]:
+        """Validate a table whose keys belong to two kinds of settings."""
+        known = [*first.model_fields, *second.model_fields]
+        self.problems += [
+            f"{where}: unknown key '{key}'. {suggestion(key, known)}" for key in table if key not in known
+        ]
+        parts = [{key: table[key] for key in kind.model_fields if key in table} for kind in (first, second)]
+        return self._validate(first, parts[0], where), self._validate(second, parts[1], where)
 
     def _plugin(
         self, kind: str, known: dict[str, type[Validated]], table: dict[str, Any], where: str

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 import cohortex
-from cohortex import BRAIN_FEATURES, Reference
+from cohortex import BRAIN_FEATURES, Evaluation, Reference
 from cohortex_mc_dropout.preprocessing import Preprocessing
 
 if TYPE_CHECKING:
     from cohortex_mc_dropout.passes import Passes
+
+_CASES = "CASE WHEN diagnosis = 'dementia' AND cause = 'ad' THEN true"
 
 
 class McDropout(cohortex.Scorer):
@@ -72,12 +74,23 @@ class McDropout(cohortex.Scorer):
     def reference(self, measured: Collection[str]) -> Reference:
         unimpaired = "WHEN diagnosis = 'unimpaired' THEN false END"
         if "cause" in measured:
-            formula = f"CASE WHEN diagnosis = 'dementia' AND cause = 'ad' THEN true {unimpaired}"
-            return Reference(formula, "Alzheimer's dementia against unimpaired")
+            return Reference(f"{_CASES} {unimpaired}", "Alzheimer's dementia against unimpaired")
         note = "The cohort records no cause, so dementia of any cause stands in for Alzheimer's dementia."
         return Reference(
             f"CASE WHEN diagnosis = 'dementia' THEN true {unimpaired}", "dementia against unimpaired", note
         )
+
+    def evaluations(self, measured: Collection[str]) -> dict[str, Evaluation]:
+        evaluations = {}
+        if "reports_dementia" in measured and "diagnosis" not in measured:
+            evaluations["primary"] = Evaluation(sample=cohortex.Sample(where="NOT COALESCE(reports_dementia, false)"))
+        if "cause" in measured and self.target is None:
+            evaluations["against_everyone"] = Evaluation(
+                label="Alzheimer's dementia against unimpaired and other causes",
+                target=f"{_CASES} WHEN diagnosis = 'unimpaired' OR cause <> 'ad' THEN false END",
+                analyses=("discrimination",),
+            )
+        return evaluations
 
     def describe(self) -> str:
         return (

@@ -34,7 +34,7 @@ def study(study, finished):
 
 
 def test_a_second_run_reuses_everything(study):
-    assert "0 made, 5 reused." in run(study).stderr
+    assert "0 made, 6 reused." in run(study).stderr
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_one_cohorts_failure_does_not_stop_the_others(study):
 def test_chosen_cohorts(study):
     study.write("other.csv", invented_scans(30, seed=1))
     study.configure(CLINIC, table_cohort("other"), QUICK_MODEL, 'score = ["other"]')
-    assert "1 made." in run(study, "--cohort", "other").stderr
+    assert "made    cohorts/other" in run(study, "--cohort", "other").stderr
     assert study.sql("SELECT state FROM status WHERE asset = 'scores/ad/other'") == [("missing",)]
     assert "Did you mean 'other'" in run(study, "--cohort", "othr").stderr
 

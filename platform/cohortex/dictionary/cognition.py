@@ -61,7 +61,7 @@ VARIABLES = [
         "Pairs matched in the first round",
         (0, 3),
         kind="integer",
-        outcome=Outcome("cognition", "lower", "adjacent_category"),
+        outcome=Outcome("cognition", "lower", "adjacent_category_probit_cs"),
     ),
     Variable("pairs_errors", "Pairs matching errors in the first round", (0, 200), outcome=_HIGHER),
     Variable("pairs_time_s", "Pairs matching time in the first round", (0.1, 3600), "s", outcome=_HIGHER),

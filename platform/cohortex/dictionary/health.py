@@ -46,13 +46,13 @@ VARIABLES = [
         "overall_health",
         "Self-rated health",
         ("excellent", "good", "fair", "poor"),
-        Outcome("general health", "higher", "adjacent_category"),
+        Outcome("general health", "higher", "adjacent_category_probit"),
     ),
     _levels(
         "falls",
         "Falls in the last year",
         ("none", "one", "several"),
-        Outcome("general health", "higher", "adjacent_category"),
+        Outcome("general health", "higher", "adjacent_category_probit"),
     ),
     Variable(
         "grip_kg", "Grip strength, mean of both hands", (0, 100), "kg", outcome=Outcome("general health", "lower")

@@ -9,7 +9,17 @@ import polars as pl
 
 Kind = Literal["number", "integer", "boolean", "category", "text", "identifier", "date"]
 TableName = Literal["participants", "visits", "scans", "pet", "images"]
-Family = Literal["gaussian", "student", "skew_normal", "bernoulli", "cumulative_probit", "adjacent_category"]
+Family = Literal[
+    "gaussian",
+    "student",
+    "skew_normal",
+    "bernoulli",
+    "cumulative_probit",
+    "adjacent_category",
+    "adjacent_category_cs",
+    "adjacent_category_probit",
+    "adjacent_category_probit_cs",
+]
 
 _DTYPES: dict[Kind, type[pl.DataType]] = {
     "number": pl.Float64,

@@ -1,5 +1,6 @@
 """The contract of a cohort adapter."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,11 +11,9 @@ from pydantic import NonNegativeInt
 from cohortex.errors import PluginError
 from cohortex.settings import StudyPath
 from cohortex.tables.mapping import Columns
-from cohortex.tables.reader import Reader, find_tables
+from cohortex.tables.reader import SIMULATED_MARKER, Reader, find_tables
 from cohortex.tables.records import Records
 from cohortex.tables.source import TextOptions
-
-SIMULATED_MARKER = "SIMULATED.txt"
 
 
 class Adapter(TextOptions, ABC):
@@ -73,6 +72,12 @@ class Adapter(TextOptions, ABC):
         notice = f"The people in this folder are invented ({cls.name} layout, seed {seed}). Keep this file with them.\n"
         (folder / SIMULATED_MARKER).write_text(notice, encoding="utf-8")
         cls.simulate(folder, people, seed)
+
+    @classmethod
+    def simulated_entry(cls, cohort: str, path: str) -> str:
+        """Return the lines of a study file that read what the simulator wrote to `path`."""
+        columns = "".join(f"columns.{name} = {json.dumps(column)}\n" for name, column in cls.simulated_columns.items())
+        return f'[cohorts.{cohort}]\nadapter = "{cls.name}"\npath = {json.dumps(path, ensure_ascii=False)}\n{columns}'
 
     @abstractmethod
     def read(self, reader: Reader) -> Iterable[Records]:

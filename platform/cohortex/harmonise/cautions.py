@@ -3,6 +3,7 @@
 import polars as pl
 
 from cohortex.dictionary import Dictionary, Variable
+from cohortex.dictionary.schema import STORED_AS
 from cohortex.wording import preview
 
 
@@ -10,6 +11,8 @@ def cautions(tables: dict[str, pl.DataFrame], dictionary: Dictionary) -> list[st
     kept = {
         column.name: column for name in ("images", "pet", "scans", "visits", "participants") for column in tables[name]
     }
+    # A variable that lost every value has no column at all.
+    kept |= {name: pl.Series(dtype=float) for name in dictionary if name not in kept and name not in STORED_AS}
     return [
         *_other_units(kept, tables["findings"], dictionary),
         *_lost_variables(kept, tables["findings"]),

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from cohortex.dictionary import BUILT_IN
+from cohortex.evaluation.profile import Profile, profile
 from cohortex.harmonise.cohort import Cohort, harmonise
 from cohortex.pipeline.fingerprints import code_digest, digest, file_digests
 from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
@@ -14,8 +15,10 @@ from cohortex.scoring.rows import CohortRows
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import Study
+from cohortex.tables.reader import find_tables
 from cohortex.wording import counted
 
+PROFILE = "profile.json"
 _NOUNS = {"visits": "visit", "scans": "MRI scan", "pet": "PET scan", "images": "photograph", "findings": "finding"}
 
 
@@ -58,9 +61,11 @@ class CohortStep(Step):
 
     def inputs(self) -> dict[str, str]:
         adapter = self.study.cohorts[self.cohort]
-        digests = file_digests(adapter.files(), self.study.scratch / "hashes")
+        lists = find_tables([adapter.withdrawn] if adapter.withdrawn else [])
+        digests = file_digests([*adapter.files(), *lists], self.study.scratch / "hashes")
         named = {relative_name(path, self.study.folder): value for path, value in digests.items()}
-        return named | ({"simulated": digest(True)} if adapter.is_simulated() else {})
+        unread = [adapter.is_simulated(), adapter.listing()]
+        return named | ({"(not opened)": digest(unread)} if any(unread) else {})
 
     def make(self, work: Work) -> Summary:
         adapter = self.study.cohorts[self.cohort]
@@ -71,12 +76,14 @@ class CohortStep(Step):
         pl.DataFrame(origins, {"variable": pl.String, "origin": pl.String}, orient="row").write_parquet(
             work.folder / "origins.parquet"
         )
-        return _summary(cohort, adapter.is_simulated())
+        described = profile(cohort.tables, self.study.dictionary)
+        (work.folder / PROFILE).write_text(described.model_dump_json(), encoding="utf-8")
+        return _summary(cohort, described, adapter.is_simulated())
 
 
-def _summary(cohort: Cohort, simulated: bool) -> Summary:
+def _summary(cohort: Cohort, described: Profile, simulated: bool) -> Summary:
     counts = {name: table.height for name, table in cohort.tables.items()}
-    found = cohort.tables["findings"].group_by("reason").len().sort("len", "reason", descending=[True, False])
+    found = [f"{finding.reason}: {finding.count:,}" for finding in described.findings]
     ageless = cohort.tables["visits"]["age"].null_count()
     people = counted(
         counts["participants"],
@@ -88,20 +95,8 @@ def _summary(cohort: Cohort, simulated: bool) -> Summary:
         notes=cohort.notes,
         counts=dict(counts),
         checks={
-            "values_accepted": Check(
-                passed=found.is_empty(), detail="; ".join(f"{why}: {n:,}" for why, n in found.rows()) or "No findings."
-            ),
+            "values_accepted": Check(passed=not found, detail="; ".join(found) or "No findings."),
             "ages_known": Check(passed=not ageless, detail=f"{counted(ageless, 'visit')} without an age."),
         },
-        details={"simulated": simulated, "files_read": cohort.files_read, "coverage": _coverage(cohort)},
+        details={"simulated": simulated, "files_read": cohort.files_read, "coverage": described.coverage},
     )
-
-
-def _coverage(cohort: Cohort) -> dict[str, int]:
-    """Count the people who have each variable at least once."""
-    coverage: dict[str, int] = {}
-    for name in ("images", "pet", "scans", "visits", "participants"):
-        table = cohort.tables[name]
-        having = table.group_by("participant_id").agg(pl.all().is_not_null().any()).drop("participant_id").sum()
-        coverage |= {column.name: column.item() for column in having if column.item()}
-    return coverage

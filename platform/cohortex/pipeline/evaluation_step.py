@@ -2,19 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
+from pydantic import TypeAdapter
 
+from cohortex.evaluation.results import Results, headline_metric
+from cohortex.formatting import interval
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
 from cohortex.pipeline.model_steps import StepOfModel, scores_key
 from cohortex.pipeline.step import Check, Summary, Work
-from cohortex.scoring.sample import Sample
-from cohortex.scoring.scorer import reference_of
+from cohortex.scoring.evaluation import Evaluation
+from cohortex.store.snapshots import Snapshot
+from cohortex.wording import counted, preview
+
+if TYPE_CHECKING:
+    from cohortex.evaluation.of_cohort import ScoredCohort
+
+_RESULTS = "results.json"
 
 
 def evaluation_key(model: str, cohort: str) -> str:
     return f"evaluations/{model}/{cohort}"
+
+
+def results_of(snapshot: Snapshot) -> list[Results]:
+    return TypeAdapter(list[Results]).validate_json((snapshot.folder / _RESULTS).read_bytes())
 
 
 @dataclass(frozen=True)
@@ -22,7 +35,8 @@ class EvaluationStep(StepOfModel):
     cohort: str
 
     checks: ClassVar[Mapping[str, str]] = {
-        "better_than_chance": "Where there is a reference, the AUC's 95% interval lies above 0.5."
+        "better_than_chance": "The interval of the AUC, if there is one, lies above 0.5, or that of R2 above 0.",
+        "all_estimated": "Every outcome's model was estimated. The effects table gives the cause of any failure.",
     }
 
     @property
@@ -41,26 +55,59 @@ class EvaluationStep(StepOfModel):
     def shown_upstream(self) -> tuple[str, ...]:
         return (scores_key(self.model, self.cohort),)
 
+    @property
+    def overrides(self) -> dict[str, Evaluation]:
+        return {
+            name: entry.settings
+            for name, entry in self.study.evaluations.items()
+            if entry.covers(self.model, self.cohort)
+        }
+
     def settings(self) -> dict[str, Any]:
-        return self._dumped(self.entry.scorer, include={"evaluate_sample", "threshold"})
+        overrides = {name: self._dumped(settings, exclude_unset=True) for name, settings in self.overrides.items()}
+        return self._dumped(self.entry.scorer, include={"evaluate_sample", "threshold"}) | {"evaluations": overrides}
+
+    def scored_cohort(self, upstream: Mapping[str, Snapshot]) -> "ScoredCohort":
+        from cohortex.evaluation.of_cohort import ScoredCohort
+
+        scores = upstream[scores_key(self.model, self.cohort)].read("scores")
+        return ScoredCohort(
+            self.entry.scorer, cohort_rows(self.study, self.cohort, upstream), scores, self.cohort == self.entry.train
+        )
 
     def make(self, work: Work) -> Summary:
-        from cohortex.evaluation.evaluate import evaluate
-
-        scorer = self.entry.scorer
-        cohort = cohort_rows(self.study, self.cohort, work.upstream)
-        sample = scorer.evaluate_sample or (scorer.train_sample if self.cohort == self.entry.train else Sample())
-        scores = work.upstream[scores_key(self.model, self.cohort)].read("scores")
-        results, metrics = evaluate(scores, cohort, sample, reference_of(scorer, cohort.measured), scorer.threshold)
+        scored = self.scored_cohort(work.upstream)
+        ledgers = [
+            scored.evaluate(name, each, work.progress) for name, each in scored.evaluations(self.overrides).items()
+        ]
+        metrics, effects = pl.concat(each.metrics for each in ledgers), pl.concat(each.effects for each in ledgers)
         metrics.write_parquet(work.folder / "metrics.parquet")
-        (work.folder / "results.json").write_text(results.model_dump_json(), encoding="utf-8")
+        effects.write_parquet(work.folder / "effects.parquet")
+        (work.folder / _RESULTS).write_bytes(TypeAdapter(list[Results]).dump_json([each.results for each in ledgers]))
+        return _summary(ledgers[0].results, metrics, effects)
 
-        auc = next(metrics.filter(pl.col("metric") == "auc").drop_nulls("lower").iter_rows(named=True), None)
-        headline = "no reference to judge the scores against"
-        if auc:
-            headline = f"AUC {auc['value']:.3f} ({auc['lower']:.3f} to {auc['upper']:.3f}) in {auc['n']:,} people"
-        return Summary(
-            headline=headline,
-            counts={"people": results.flow.included} | ({"auc": auc["value"]} if auc else {}),
-            checks={"better_than_chance": Check(passed=not auc or auc["lower"] > 0.5, detail=headline)},
-        )
+
+def _summary(primary: Results, metrics: pl.DataFrame, effects: pl.DataFrame) -> Summary:
+    figure = headline_metric(metrics)
+    parts = [counted(primary.flow.included, "person", "people")]
+    if figure:
+        parts.append(f"{figure['metric'].upper()} {interval(figure, 3)} in {figure['n']:,}")
+    if outcomes := effects["outcome"].n_unique():
+        parts.append(counted(outcomes, "outcome"))
+    is_no_better = (
+        figure and figure["lower"] is not None and figure["lower"] <= (0.5 if figure["metric"] == "auc" else 0)
+    )
+    failed = effects.filter(pl.col("term") == "positive").drop_nulls("reason").unique("outcome", maintain_order=True)
+    causes = [
+        f"{preview(rows['outcome'], 3)}: {reason}" for (reason,), rows in failed.group_by("reason", maintain_order=True)
+    ]
+    return Summary(
+        headline=", ".join(parts),
+        counts={"people": primary.flow.included} | ({figure["metric"]: figure["value"]} if figure else {}),
+        checks={
+            "better_than_chance": Check(
+                passed=not is_no_better, detail=parts[1] if figure else "There is no reference."
+            ),
+            "all_estimated": Check(passed=not causes, detail="; ".join(causes) or "None failed."),
+        },
+    )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from cohortex.errors import StudyError
 from cohortex.pipeline.cohort_step import CohortStep, cohort_key
 from cohortex.pipeline.evaluation_step import EvaluationStep
+from cohortex.pipeline.harmonisation_step import HarmonisationStep
 from cohortex.pipeline.model_steps import ModelStep, ScoresStep
 from cohortex.pipeline.report_step import ReportStep
 from cohortex.pipeline.step import Step
@@ -16,6 +17,7 @@ from cohortex.wording import suggestion
 def plan(study: Study) -> dict[str, Step]:
     """Return every step by its key, each after those that it depends on."""
     steps: list[Step] = [CohortStep(study, cohort) for cohort in study.cohorts]
+    steps.append(HarmonisationStep(study))
     for model, entry in study.models.items():
         steps.append(ModelStep(study, model))
         for cohort in entry.cohorts:

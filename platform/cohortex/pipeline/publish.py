@@ -10,11 +10,11 @@ import polars as pl
 
 from cohortex.dictionary.schema import TABLES, table_schema
 from cohortex.errors import StoreError
-from cohortex.evaluation.results import METRICS
+from cohortex.evaluation.results import EFFECTS, METRICS
 from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.plan import fingerprints, standing
-from cohortex.pipeline.report_step import SITE
-from cohortex.pipeline.step import Step, summary_of
+from cohortex.pipeline.step import SITE, Step, summary_of
+from cohortex.pipeline.withdrawals import WITHDRAWALS, withdrawals
 from cohortex.scoring import apply
 from cohortex.store import database
 from cohortex.store.database import DatabaseTable
@@ -39,16 +39,17 @@ def publish(
     status = _status(steps, in_force, valid, why_not, failures)
     state = digest([status.rows(), code_digest()])
     expected = [store.database, *(study.reports / name for name in before.report_files)]
-    if state == before.published_digest and all(path.exists() for path in expected):
+    if before.published is not None and state == before.published_digest and all(path.exists() for path in expected):
         return False
 
     tables = _tables(study, steps, valid) | {"status": DatabaseTable(STATUS, rows=status)}
+    tables["withdrawals"] = DatabaseTable(WITHDRAWALS, rows=withdrawals(store))
     try:
         # Both are recorded first as well, so that a run killed part-way leaves nothing that looks like a user's own.
-        store.update(database_tables=sorted({*tables, *before.database_tables}), published={}, published_digest="")
+        store.update(database_tables=sorted({*tables, *before.database_tables}), published=None)
         if set_aside := database.build(store.database, tables, [*tables, *before.database_tables]):
             tell(f"store.duckdb had been changed by hand, so it was kept as store/{set_aside.name}.")
-        written = _write_reports(study, steps, valid, status)
+        written = _write_reports(study, valid, status)
         _remove(study.reports, set(before.report_files) - set(written))
     except (OSError, duckdb.IOException) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error).splitlines()[0]
@@ -100,6 +101,7 @@ def _tables(study: Study, steps: Mapping[str, Step], valid: Mapping[str, Snapsho
         "training": text("cohort", "participant_id", "model", "visit_id", "role") | {"fold": pl.Int64()},
         "scores": text("cohort", "participant_id", "model") | apply.SCHEMA,
         "metrics": text("model", "cohort") | METRICS,
+        "effects": text("model", "cohort") | EFFECTS,
     }
     tables = {name: DatabaseTable(pl.Schema(schema)) for name, schema in schemas.items()}
     for key, snapshot in valid.items():
@@ -113,15 +115,13 @@ def _tables(study: Study, steps: Mapping[str, Step], valid: Mapping[str, Snapsho
     return tables | {"variables": DatabaseTable(variables.schema, rows=variables)}
 
 
-def _write_reports(
-    study: Study, steps: Mapping[str, Step], valid: Mapping[str, Snapshot], status: pl.DataFrame
-) -> list[str]:
+def _write_reports(study: Study, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> list[str]:
     from cohortex.reports.index_page import index_page
 
     written = []
-    for key, snapshot in valid.items():
-        for source in sorted((snapshot.folder / SITE).glob("*")):
-            written.append(f"{steps[key].constants['model']}/{source.name}")
+    for site in (snapshot.folder / SITE for snapshot in valid.values()):
+        for source in sorted(path for path in site.rglob("*") if path.is_file()):
+            written.append(source.relative_to(site).as_posix())
             with replacing(study.reports / written[-1]) as draft:
                 shutil.copyfile(source, draft)
     with replacing(study.reports / "index.html") as draft:
@@ -134,4 +134,5 @@ def _remove(folder: Path, names: set[str]) -> None:
     for name in names:
         (folder / name).unlink(missing_ok=True)
         with suppress(OSError):
-            (folder / name).parent.rmdir()
+            for parent in Path(name).parents[:-1]:
+                (folder / parent).rmdir()

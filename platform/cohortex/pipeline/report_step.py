@@ -1,77 +1,133 @@
 """Draw a model's report from stored results."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
 
 from cohortex.pipeline.cohort_step import cohort_key
-from cohortex.pipeline.evaluation_step import evaluation_key
+from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key, results_of
 from cohortex.pipeline.model_steps import StepOfModel, card_of, model_key, scores_key
-from cohortex.pipeline.step import Summary, Work, summary_of
+from cohortex.pipeline.step import SITE, PageStep, Summary, Work, summary_of
+from cohortex.scoring.flow import Flow
+from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.train import model_folder
+from cohortex.sections import Evidence, Picture, Section
 from cohortex.store.snapshots import Snapshot
 
-SITE = "site"
+if TYPE_CHECKING:
+    from cohortex.reports.evaluated import Evaluated
+
 PREVIEW = "preview.png"
 
 
 @dataclass(frozen=True)
-class ReportStep(StepOfModel):
+class ReportStep(StepOfModel, PageStep):
     @property
     def key(self) -> str:
         return f"reports/{self.model}"
 
     @property
     def description(self) -> str:
-        return f"One offline HTML page on {self.model}."
+        return f"One offline HTML page on {self.model}, with its tables as CSV and its figures as SVG."
 
     @property
     def needs(self) -> tuple[str, ...]:
         return (model_key(self.model),)
 
-    def upstream(self, valid: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
-        """It covers the cohorts that were evaluated, so one that failed does not cost the others their report."""
-        evaluated = [cohort for cohort in self.entry.cohorts if evaluation_key(self.model, cohort) in valid]
-        return super().upstream(valid) | {key: valid[key] for cohort in evaluated for key in self._keys(cohort)}
-
     @property
     def shown_upstream(self) -> tuple[str, ...]:
         return tuple(evaluation_key(self.model, cohort) for cohort in self.entry.cohorts)
 
-    def _keys(self, cohort: str) -> tuple[str, str, str]:
-        return cohort_key(cohort), scores_key(self.model, cohort), evaluation_key(self.model, cohort)
+    def upstream(self, valid: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+        """It covers the cohorts that were evaluated, so one that failed does not cost the others their report."""
+        keys = [
+            key
+            for cohort in self._evaluated(valid)
+            for key in (cohort_key(cohort), scores_key(self.model, cohort), evaluation_key(self.model, cohort))
+        ]
+        return super().upstream(valid) | {key: valid[key] for key in keys}
 
     def settings(self) -> dict[str, Any]:
         return {}
 
     def make(self, work: Work) -> Summary:
-        from cohortex.evaluation.results import Results
-        from cohortex.reports.model_page import CohortResults, ModelResults, write_model_page
-        from cohortex.scoring.flow import Flow
+        from cohortex.reports.drawing import house_style
+        from cohortex.reports.evaluation_report import evaluation_sections
+        from cohortex.reports.model_page import model_subject
+        from cohortex.reports.pages import Report
 
-        cohorts = []
-        for cohort in self.entry.cohorts:
-            if all(key in work.upstream for key in self._keys(cohort)):
-                harmonised, scores, evaluation = (work.upstream[key] for key in self._keys(cohort))
-                cohorts.append(
-                    CohortResults(
-                        name=cohort,
-                        simulated=summary_of(harmonised).details["simulated"],
-                        notes=summary_of(scores).notes,
-                        flags=summary_of(scores).details["flags"],
-                        results=Results.model_validate_json((evaluation.folder / "results.json").read_bytes()),
-                        metrics=evaluation.read("metrics"),
-                    )
-                )
-        model = work.upstream[model_key(self.model)]
-        flow = summary_of(model).details.get("flow")
-        page = ModelResults(
-            name=self.model,
-            scorer=self.entry.scorer,
-            card=card_of(model),
-            notes=summary_of(model).notes,
-            training=flow and Flow.model_validate(flow),
-            cohorts=cohorts,
-            manifests=[snapshot.manifest for snapshot in work.upstream.values()],
+        model, cohorts = work.upstream[model_key(self.model)], self._evaluated(work.upstream)
+        card, summary = card_of(model), summary_of(model)
+        simulated = card.simulated or any(
+            summary_of(work.upstream[cohort_key(name)]).details["simulated"] for name in cohorts
         )
-        write_model_page(page, work.folder / SITE, work.folder / PREVIEW)
+        with house_style():
+            subject = model_subject(
+                self.entry.scorer,
+                card,
+                Flow.model_validate(summary.details["flow"]) if card.trained_on else None,
+                summary.notes,
+                self._own_sections(work.upstream, simulated),
+                [snapshot.manifest for snapshot in work.upstream.values()],
+            )
+            sections = evaluation_sections(
+                subject, [each for name in cohorts for each in self._evaluations(name, work.upstream)]
+            )
+            folder = work.folder / SITE / self.model
+            Report(f"{subject.title}: {self.model}", sections, simulated, "../index.html").write(
+                folder / "report.html", folder
+            )
+            pictures = {
+                block.name: block for section in sections for block in section.blocks if isinstance(block, Picture)
+            }
+            if pictures:
+                pictures.get("roc", next(iter(pictures.values()))).figure.savefig(work.folder / PREVIEW, dpi=80)
         return Summary(headline=f"reports/{self.model}/report.html", counts={"cohorts": len(cohorts)})
+
+    def _evaluated(self, valid: Mapping[str, Snapshot]) -> list[str]:
+        return [cohort for cohort in self.entry.cohorts if evaluation_key(self.model, cohort) in valid]
+
+    def _evaluations(self, cohort: str, upstream: Mapping[str, Snapshot]) -> "list[Evaluated]":
+        from cohortex.reports.evaluated import Evaluated
+
+        snapshot, scores = (
+            upstream[evaluation_key(self.model, cohort)],
+            summary_of(upstream[scores_key(self.model, cohort)]),
+        )
+        metrics, effects = snapshot.read("metrics"), snapshot.read("effects")
+        return [
+            Evaluated(
+                cohort,
+                results,
+                metrics.filter(evaluation=results.name),
+                effects.filter(evaluation=results.name),
+                scores.notes,
+                scores.details["flags"],
+            )
+            for results in results_of(snapshot)
+        ]
+
+    def _own_sections(self, upstream: Mapping[str, Snapshot], simulated: bool) -> list[Section]:
+        cohorts = self._evaluated(upstream)
+        if type(self.entry.scorer).sections is Scorer.sections or not cohorts:
+            return []
+
+        def table(name: str) -> pl.DataFrame:
+            snapshots = {cohort: upstream[evaluation_key(self.model, cohort)] for cohort in cohorts}
+            return pl.concat(
+                snapshot.read(name).with_columns(cohort=pl.lit(cohort)) for cohort, snapshot in snapshots.items()
+            )
+
+        def people(cohort: str, evaluation: str, variables: Sequence[str]) -> pl.DataFrame:
+            step = EvaluationStep(self.study, self.model, cohort)
+            scored = step.scored_cohort(upstream)
+            rows, _ = scored.people(scored.evaluations(step.overrides)[evaluation], variables)
+            return rows.drop("participant_id", "visit_id", "scan_id")
+
+        scorer = self.entry.scorer.model_copy(deep=True)
+        scorer.load(model_folder(upstream[model_key(self.model)].folder, None))
+        return list(
+            scorer.sections(Evidence(cohorts, self.entry.train, simulated, table("metrics"), table("effects"), people))
+        )

@@ -9,12 +9,12 @@ from importlib.metadata import version
 
 import polars as pl
 
-from cohortex.errors import CohortexError, StoreError
+from cohortex.errors import CohortexError, SourceError, StoreError
 from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.plan import fingerprints, plan, standing
 from cohortex.pipeline.publish import publish
-from cohortex.pipeline.report_step import ReportStep
-from cohortex.pipeline.step import Summary, Work, summary_of
+from cohortex.pipeline.step import PageStep, Summary, Work, summary_of
+from cohortex.pipeline.withdrawals import withdraw
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Manifest, Snapshot
 from cohortex.study import Study
@@ -54,6 +54,12 @@ class Run:
         self.failures: dict[str, str] = {}
         self._watcher = watcher
         self._store = study.store
+        for cohort in study.cohorts:
+            try:
+                withdraw(study, cohort, watcher.told)
+            except SourceError as error:
+                # The cohort's own step fails on the same list, if it is selected.
+                watcher.told(f"The withdrawal list of {cohort} was not applied: {error}")
         self._in_force = self._store.in_force()
 
     def execute(self, key: str) -> Result:
@@ -96,8 +102,8 @@ class Run:
         fingerprint = digest([key, settings, code, inputs, fingerprints(upstream)])[:20]
 
         snapshot = self._store.find(key, fingerprint)
-        reused = snapshot is not None
-        if snapshot is None:
+        reused = snapshot is not None and not snapshot.manifest.people_withdrawn
+        if snapshot is None or not reused:
             with self._store.drafting(fingerprint) as folder:
                 summary = step.make(Work(folder, upstream, lambda share: self._watcher.advanced(key, share)))
                 if step.inputs() != inputs:
@@ -118,11 +124,11 @@ class Run:
         return Result(snapshot, reused)
 
     def _report_on_what_succeeded(self) -> None:
-        """A model keeps its report where one of its cohorts failed or was not selected."""
+        """Make the pages of which some cohort failed or was not selected."""
         valid, _ = standing(self.steps, self._in_force)
         for key, step in self.steps.items():
-            is_due = isinstance(step, ReportStep) and key not in {*valid, *self.failures}
-            if is_due and any(evaluation in valid for evaluation in step.shown_upstream):
+            is_due = isinstance(step, PageStep) and key not in {*valid, *self.failures}
+            if is_due and any(source in valid for source in step.shown_upstream):
                 with suppress(CohortexError):
                     self.execute(key)
 

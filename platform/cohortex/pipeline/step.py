@@ -12,6 +12,9 @@ from cohortex.pipeline.fingerprints import code_digest
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import Study
 
+SITE = "site"
+"""The folder of a snapshot whose files go into `reports/`."""
+
 
 class Check(BaseModel):
     passed: bool
@@ -95,3 +98,7 @@ class Step(ABC):
 
     def _dumped(self, settings: BaseModel, **which: Any) -> dict[str, Any]:
         return settings.model_dump(mode="json", context={"folder": self.study.folder}, **which)
+
+
+class PageStep(Step):
+    """Draws on whichever of the steps before it succeeded, so it is made even where Dagster would skip it."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from cohortex.evaluation.results import headline_metric
 from cohortex.reports.pages import render
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import Study
@@ -11,13 +12,10 @@ from cohortex.study import Study
 
 def index_page(study: Study, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> str:
     summaries = {key: snapshot.summary for key, snapshot in valid.items()}
-    headline = (
-        (pl.col("evaluation") == "primary") & (pl.col("subgroup") == "all") & pl.col("metric").is_in(["auc", "r2"])
-    )
     headlines = {
-        key: next(snapshot.read("metrics").filter(headline).iter_rows(named=True), None)
+        key: headline_metric(snapshot.read("metrics"))
         for key, snapshot in valid.items()
-        if "metrics" in snapshot.table_files()
+        if key.startswith("evaluations/")
     }
     return render(
         "index.html",

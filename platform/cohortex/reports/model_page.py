@@ -1,67 +1,84 @@
-"""The page on one model."""
+"""What a report says of a model that cohortex trained or applied itself."""
 
-import base64
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
-import polars as pl
-from matplotlib.figure import Figure
-
-from cohortex.evaluation.results import Results
-from cohortex.reports import figures
-from cohortex.reports.pages import render
+from cohortex.formatting import listed, masked
+from cohortex.reports.evaluation_report import Subject
+from cohortex.reports.people import flow_table
 from cohortex.scoring.card import Card
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer
+from cohortex.sections import Block, DataTable, Heading, Note, Section
 from cohortex.store.snapshots import Manifest
+from cohortex.wording import counted
 
 
-@dataclass(frozen=True)
-class CohortResults:
-    name: str
-    simulated: bool
-    notes: list[str]
-    flags: dict[str, int]
-    results: Results
-    metrics: pl.DataFrame
-
-    @property
-    def figures(self) -> dict[str, dict[str, Any]]:
-        return {row["metric"]: row for row in self.metrics.iter_rows(named=True)}
-
-
-@dataclass(frozen=True)
-class ModelResults:
-    name: str
-    scorer: Scorer
-    card: Card
-    notes: list[str]
-    training: Flow | None
-    cohorts: list[CohortResults]
-    manifests: list[Manifest]
-
-
-def write_model_page(model: ModelResults, folder: Path, preview: Path) -> None:
-    """Write `report.html` into `folder`, and its ROC figure to `preview`."""
-    curves = {
-        f"{cohort.name} (AUC {cohort.figures['auc']['value']:.2f})": cohort.results.roc
-        for cohort in model.cohorts
-        if cohort.results.roc
-    }
-    roc = figures.roc_figure(curves) if curves else None
-    if roc:
-        roc.savefig(preview, dpi=90)
-    histograms = {
-        cohort.name: _embedded(figures.histogram_figure(histogram, cohort.results.threshold, model.scorer.title))
-        for cohort in model.cohorts
-        if (histogram := cohort.results.histogram)
-    }
-    simulated = model.card.simulated or any(cohort.simulated for cohort in model.cohorts)
-    page = render("model.html", model=model, simulated=simulated, roc=roc and _embedded(roc), histograms=histograms)
-    folder.mkdir()
-    (folder / "report.html").write_text(page, encoding="utf-8")
+def model_subject(
+    scorer: Scorer,
+    card: Card,
+    flow: Flow | None,
+    notes: Sequence[str],
+    sections: Sequence[Section],
+    manifests: Sequence[Manifest],
+) -> Subject:
+    opening: list[Block] = []
+    training: list[Block] = []
+    methods = [scorer.describe(), _inputs(card)]
+    if flow:
+        classes = "" if card.cases is None else f", {masked(card.cases)} of them cases"
+        opening.append(
+            f"The model was trained on {card.people:,} people of {card.trained_on}{classes} ({card.reference})."
+        )
+        training = [Heading(f"Trained in {card.trained_on}"), flow_table("flow-training", flow, "Trained on")]
+        methods.append(_training(scorer, card))
+    return Subject(
+        scorer.title,
+        opening=[*opening, *map(Note, notes)],
+        training=training,
+        methods=methods,
+        sections=sections,
+        provenance=_provenance(manifests),
+        settings={manifest.key: manifest.settings for manifest in manifests if not manifest.key.startswith("scores/")},
+    )
 
 
-def _embedded(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(figures.as_svg(figure)).decode()
+def _inputs(card: Card) -> str:
+    further = card.imputable if len(card.imputable) < 10 else [counted(len(card.imputable), "further feature")]
+    gaps = (
+        f" Up to {card.most_imputed:.0%} of the latter could be missing."
+        if card.imputable and card.most_imputed < 1
+        else ""
+    )
+    required = f" People without {listed(card.required)} were not scored." if card.required else ""
+    return f"The inputs were {listed([*card.required, *further] or ['none'])}.{gaps}{required}"
+
+
+def _training(scorer: Scorer, card: Card) -> str:
+    sample = scorer.train_sample
+    where = f" that met the condition {sample.where}" if sample.where else ""
+    internal = (
+        f"Figures for {card.trained_on} are out-of-fold, from {scorer.folds} folds of people balanced on "
+        f"{listed(['the target', *scorer.balance_on])}, each with a model and preprocessing of its own."
+        if scorer.folds
+        else "People who were trained on count in no figure."
+    )
+    return (
+        f"Training used each person's {sample.visit or 'first'} usable visit{where}, with seed {scorer.seed}. The "
+        f"platform did not reweight or resample the classes. {internal}"
+    )
+
+
+def _provenance(manifests: Sequence[Manifest]) -> list[Block]:
+    made = [
+        [entry.key, entry.fingerprint, f"{entry.created:%Y-%m-%d}", entry.version, entry.code[:12]]
+        for entry in manifests
+    ]
+    files = [
+        [entry.key.removeprefix("cohorts/"), name, digest[:16]]
+        for entry in manifests
+        for name, digest in entry.inputs.items()
+    ]
+    return [
+        DataTable("snapshots", ["Result", "Snapshot", "Made", "Release", "Code"], made, labels=5),
+        DataTable("source-files", ["Cohort", "File", "SHA-256 begins"], files, labels=3),
+    ]

@@ -9,7 +9,7 @@ import polars as pl
 
 from cohortex.errors import ModelError, PluginError
 from cohortex.scoring.card import Card
-from cohortex.scoring.rows import KEYS, SCAN_DESCRIPTION, CohortRows
+from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.scorer import Scorer
 from cohortex.scoring.train import model_folder
 
@@ -92,7 +92,7 @@ def predict(scorer: Scorer, rows: pl.DataFrame) -> pl.DataFrame:
 def _visits(model: Model, cohort: CohortRows) -> pl.LazyFrame:
     card, sample = model.card, model.scorer.score_sample
     at_scan = card.uses_scans
-    visits = cohort.select([*card.inputs, *sample.variables, *(SCAN_DESCRIPTION if at_scan else ())], at_scan=at_scan)
+    visits = cohort.select([*card.columns, *sample.variables], at_scan=at_scan)
     if not at_scan:
         visits = visits.with_columns(scan_id=pl.lit(None, pl.String))
     outside = pl.when(~sample.includes).then(pl.lit("outside score_sample"))

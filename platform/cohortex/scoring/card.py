@@ -6,6 +6,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from cohortex.dictionary.brain import CORTICAL_FEATURES
+from cohortex.scoring.rows import SCAN_DESCRIPTION
 
 NO_SCAN = "no MRI scan at this visit"
 
@@ -37,6 +38,11 @@ class Card(BaseModel):
     @property
     def inputs(self) -> list[str]:
         return [*self.required, *self.imputable]
+
+    @property
+    def columns(self) -> list[str]:
+        """What `obstacle` and `flags` look at."""
+        return [*self.inputs, *(SCAN_DESCRIPTION if self.uses_scans else ())]
 
     def obstacle(self) -> pl.Expr:
         """Return why a visit cannot be scored, or null where it can."""

@@ -48,8 +48,22 @@ class CohortRows:
         dtypes = {name: variable.dtype for name, variable in self.dictionary.items()} | EXTRA_COLUMNS
         present = rows.collect_schema()
         rows = rows.with_columns(
-            pl.lit(None, dtypes[name]).alias(name) for name in (*wanted, "site") if name not in present
+            pl.lit(None, dtypes[name]).alias(name) for name in {*wanted, "site"} if name not in present
         )
         if at_scan:
             rows = rows.with_columns(age=pl.coalesce("scan_age", "age"), site=pl.coalesce("scan_site", "site"))
         return rows.select(list(wanted))
+
+    def carried(self, visits: pl.DataFrame, name: str, most_years: float) -> pl.DataFrame:
+        """Return for each row a variable from the latest earlier visit with it, and how many `years` ago that was."""
+        earlier = self.select(["age", name]).drop_nulls(name).collect().select("participant_id", name, then="age")
+        pairs = visits.select("participant_id", "age").with_row_index().join(earlier, on="participant_id")
+        within = pairs.with_columns(years=pl.col("age") - pl.col("then")).filter(
+            pl.col("years").is_between(0, most_years)
+        )
+        latest = within.sort("years", name).unique("index", keep="first").select("index", name, "years")
+        return (
+            visits.select(index=pl.int_range(pl.len(), dtype=pl.UInt32))
+            .join(latest, on="index", how="left", maintain_order="left")
+            .drop("index")
+        )

@@ -16,7 +16,7 @@ from cohortex.wording import suggestion
 EXTRA_COLUMNS = pl.Schema({"visit_number": pl.Int64, "gap_days": pl.Int64})
 
 
-def _checked_formula(text: str, info: ValidationInfo) -> str:
+def checked_formula(text: str, info: ValidationInfo) -> str:
     dictionary: Dictionary = (info.context or {}).get("dictionary", BUILT_IN)
     expression = Expression(text)
     schema = {name: variable.dtype for name, variable in dictionary.items() if variable.table not in ("pet", "images")}
@@ -38,7 +38,7 @@ def _checked_formula(text: str, info: ValidationInfo) -> str:
     return text
 
 
-Formula = Annotated[str, AfterValidator(_checked_formula)]
+Formula = Annotated[str, AfterValidator(checked_formula)]
 """A SQL expression over harmonised variables."""
 
 

@@ -1,7 +1,7 @@
 """The contract of a scorer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -11,7 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt, field_validator
 
+from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.sample import Formula, Reference, Sample
+from cohortex.sections import Evidence, Section
 from cohortex.settings import Settings
 
 
@@ -97,6 +99,14 @@ class Scorer(Settings, ABC):
     def reference(self, measured: Collection[str]) -> Reference | None:
         """Return the scorer's own target, given the variables that a cohort has measured."""
         return None
+
+    def evaluations(self, measured: Collection[str]) -> Mapping[str, Evaluation]:
+        """Return the evaluations that a cohort with these variables gets by default. There is always a `primary`."""
+        return {}
+
+    def sections(self, evidence: Evidence) -> Iterable[Section]:
+        """Return report sections of the scorer's own. The final model is loaded."""
+        return ()
 
     def describe(self) -> str:
         """Return a few sentences on the method, with its actual settings, for the report."""

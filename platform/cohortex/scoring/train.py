@@ -1,7 +1,7 @@
 """Train a scorer: the final model, and one for each outer fold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +23,9 @@ _USUAL = 0.8
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainingSet:
     card: Card
     people: pl.DataFrame
-    """`participant_id`, `visit_id`, `role` in the final model, and the `fold` whose model never saw them."""
     flow: Flow
     notes: list[str]
 
@@ -45,15 +44,26 @@ def untrained_card(scorer: Scorer, dictionary: Dictionary) -> Card:
     )
 
 
-def train(scorer: Scorer, cohort: CohortRows, folder: Path, progress: Callable[[float], None]) -> Trained:
-    """Fit and save the models under `folder`."""
+def training_set(scorer: Scorer, cohort: CohortRows) -> TrainingSet:
+    """Return who a scorer would be trained on, or raise a ModelError that says why it cannot be."""
     reference = _reference(scorer, cohort)
     card, visits = _candidates(scorer, cohort, reference)
     chosen, flow = choose(visits.with_columns(reason=card.obstacle()), scorer.train_sample)
     people = chosen.with_columns(target=reference.value).drop_nulls("target")
     flow = flow.without(f"outside the comparison ({reference.label})", chosen.height - people.height)
     _require_enough(people["target"], scorer, cohort.name, reference, flow)
+    return TrainingSet(
+        _completed(card, scorer, people, cohort, reference), people, flow, _notes(card, scorer, reference)
+    )
 
+
+def train(scorer: Scorer, cohort: CohortRows, folder: Path, progress: Callable[[float], None]) -> TrainingSet:
+    """Fit and save the models under `folder`.
+
+    The people returned have only their ids, their `role` in the final model, and the `fold` that never saw them.
+    """
+    chosen = training_set(scorer, cohort)
+    card, people = chosen.card, chosen.people
     balance_on = ["target", *(name for name in scorer.balance_on if name in people.columns)]
     fold = pl.Series(deal(people, balance_on, scorer.folds, scorer.seed)) if scorer.folds else pl.lit(None, pl.Int64)
     people = people.with_columns(fold=fold)
@@ -75,7 +85,7 @@ def train(scorer: Scorer, cohort: CohortRows, folder: Path, progress: Callable[[
         advance(1)
 
     roles = people.select("participant_id", "visit_id", "fold", role=pl.Series(np.where(is_tuning, "tuning", "train")))
-    return Trained(_completed(card, scorer, people, cohort, reference), roles, flow, _notes(card, scorer, reference))
+    return replace(chosen, people=roles)
 
 
 def _reference(scorer: Scorer, cohort: CohortRows) -> Reference:

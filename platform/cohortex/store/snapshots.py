@@ -33,6 +33,8 @@ class Manifest(BaseModel):
     inputs: dict[str, str]
     upstream: dict[str, str]
     summary: dict[str, Any]
+    people_withdrawn: int = 0
+    """How many people were removed afterwards. Such a snapshot is kept as history, and never reused."""
 
 
 class Current(BaseModel):
@@ -41,8 +43,8 @@ class Current(BaseModel):
     format: int = FORMAT
     snapshots: dict[str, str] = {}
     """The fingerprint in force for each key."""
-    published: dict[str, str] = {}
-    """The snapshots that `store.duckdb` and the reports were last built from."""
+    published: dict[str, str] | None = {}
+    """The snapshots that `store.duckdb` and the reports were last built from, or None if they must be rebuilt."""
     published_digest: str = ""
     database_tables: list[str] = []
     report_files: list[str] = []
@@ -105,6 +107,19 @@ class Store:
         folder = self._place(key, fingerprint)
         manifest = folder / "manifest.json"
         return Snapshot(folder, _read(Manifest, manifest)) if manifest.exists() else None
+
+    def all_snapshots(self) -> list[Snapshot]:
+        """Return every snapshot, in force or not."""
+        # A key has two or three parts, and a plugin may have files of any name deeper down.
+        manifests = [
+            path for depth in (3, 4) for path in (self.folder / "snapshots").glob("*/" * depth + "manifest.json")
+        ]
+        folders = {path.parent for path in manifests}
+        return [
+            Snapshot(path.parent, _read(Manifest, path))
+            for path in sorted(manifests)
+            if path.parent.parent not in folders
+        ]
 
     def in_force(self) -> dict[str, Snapshot]:
         found = {key: self.find(key, fingerprint) for key, fingerprint in self.current().snapshots.items()}

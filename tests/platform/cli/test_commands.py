@@ -72,7 +72,7 @@ def test_init_starts_a_study_that_runs_and_never_replaces_one(study):
     arguments = ["init", str(study.folder)]
     assert CliRunner().invoke(main, arguments).exit_code == 0
     study.write("raw/clinic.csv", "participant_id,age\na,70\n")
-    assert study.run() == ["cohorts/clinic"]
+    assert study.run() == ["cohorts/clinic", "harmonisation/report"]
     assert CliRunner().invoke(main, arguments).exit_code == 1
 
 

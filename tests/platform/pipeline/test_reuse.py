@@ -24,7 +24,7 @@ def finished(tmp_path_factory):
     study.write("clinic.csv", invented_scans().drop("mmse"))
     study.write("other.csv", invented_scans(40, seed=1).drop("mmse"))
     study.configure(COHORTS, MODEL)
-    assert len(study.run()) == 8
+    assert len(study.run()) == 9
     return study
 
 
@@ -43,7 +43,7 @@ def test_a_copied_study_with_nothing_changed_recomputes_and_rewrites_nothing(stu
 
 def test_editing_a_source_file(study, finished):
     study.write("other.csv", invented_scans(41, seed=1))
-    assert study.run() == ["cohorts/other", *OF_OTHER]
+    assert study.run() == ["cohorts/other", "harmonisation/report", *OF_OTHER]
     query = "SELECT count(*) FROM scores WHERE cohort = 'other'"
     assert (study.sql(query), finished.sql(query)) == ([(41,)], [(40,)])
 
@@ -51,7 +51,7 @@ def test_editing_a_source_file(study, finished):
 @pytest.mark.parametrize(
     ("cohorts", "model", "expected"),
     [
-        ("window_days = 30", "", ["cohorts/other", *OF_OTHER]),
+        ("window_days = 30", "", ["cohorts/other", "harmonisation/report", *OF_OTHER]),
         ("", "seed = 1", OF_MODEL),
         ("", "threshold = 0.4", ["evaluations/ad/clinic", "evaluations/ad/other", "reports/ad"]),
         ("# A comment", "dropout = 0.8", []),
@@ -119,7 +119,7 @@ def test_selecting_a_model_and_a_cohort_brings_what_they_need(study):
 def test_what_leaves_the_study_file_leaves_the_tables_and_reports_but_a_users_file_stays(study):
     study.write("reports/ad/my notes.txt", "mine")
     study.configure(table_cohort("clinic"))
-    assert study.run() == []
+    assert study.run() == ["harmonisation/report"]
     assert study.sql("SELECT DISTINCT cohort FROM visits") == [("clinic",)]
     assert study.sql("SELECT state FROM status WHERE asset = 'cohorts/other'") == [("removed",)]
     assert [path.name for path in (study.folder / "reports/ad").iterdir()] == ["my notes.txt"]
@@ -127,7 +127,13 @@ def test_what_leaves_the_study_file_leaves_the_tables_and_reports_but_a_users_fi
 
 def test_one_cohorts_failure_leaves_the_others_and_their_report(study):
     study.configure(COHORTS, 'columns.age = "Absent"', MODEL, "seed = 1")
-    assert study.run() == ["models/ad", "scores/ad/clinic", "evaluations/ad/clinic", "reports/ad"]
+    assert study.run() == [
+        "harmonisation/report",
+        "models/ad",
+        "scores/ad/clinic",
+        "evaluations/ad/clinic",
+        "reports/ad",
+    ]
     assert study.sql("SELECT DISTINCT cohort FROM scores") == [("clinic",)]
     assert study.sql("SELECT state FROM status WHERE asset = 'cohorts/other'") == [("failed",)]
     assert (study.folder / "reports/ad/report.html").exists()

@@ -1,0 +1,1 @@
+"""Check-up records."""

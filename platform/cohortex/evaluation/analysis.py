@@ -1,0 +1,109 @@
+"""The columns that an evaluation works on, wherever they came from, and the rows that it produces."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from cohortex import stats
+from cohortex.evaluation.results import EFFECTS, METRICS, Curve, OutcomeResults, Results
+from cohortex.formatting import SMALLEST_COUNT
+from cohortex.scoring.evaluation import Evaluation, PriorSettings
+
+CONTINUOUS = ("gaussian", "student", "skew_normal")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """An outcome, and how to model it."""
+
+    name: str
+    label: str
+    values: pl.Series
+    family: str
+    domain: str = "outcomes"
+    worse: str | None = None
+    levels: tuple[str, ...] | None = None
+    rope: float | None = None
+    priors: PriorSettings = field(default_factory=dict)
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A value a person in each column. No score is null."""
+
+    settings: Evaluation
+    score: pl.Series
+    truth: pl.Series | None = None
+    sd: pl.Series | None = None
+    single_pass: pl.Series | None = None
+    subgroups: Mapping[str, pl.Series] = field(default_factory=dict)
+    outcomes: list[Measure] = field(default_factory=list)
+    graded: list[Measure] = field(default_factory=list)
+    """The outcomes that are also related to the score itself, by piecewise and linear regression."""
+    covariates: Mapping[str, pl.Series] = field(default_factory=dict)
+    piecewise_covariates: Mapping[str, pl.Series] = field(default_factory=dict)
+    association_covariates: Mapping[str, pl.Series] = field(default_factory=dict)
+    interactions: Mapping[str, pl.Series] = field(default_factory=dict)
+    seed: int = 0
+    progress: Callable[[float], None] = lambda share: None
+
+    @property
+    def threshold(self) -> float:
+        return self.settings.thresholds[0]
+
+    @property
+    def is_probability(self) -> bool:
+        return bool(self.score.is_between(0, 1).all())
+
+    def priors(self, measure: Measure) -> stats.Priors:
+        return stats.Priors.parse(self.settings.priors | measure.priors)
+
+
+@dataclass
+class Ledger:
+    """Collects one evaluation's results."""
+
+    results: Results
+    _metrics: list[dict[str, Any]] = field(default_factory=list)
+    _effects: list[dict[str, Any]] = field(default_factory=list)
+
+    def metric(self, name: str, estimate: stats.Estimate, subgroup: str = "all", **columns: Any) -> None:
+        common = {"evaluation": self.results.name, "role": self.results.role, "subgroup": subgroup, "metric": name}
+        self._metrics.append(common | vars(estimate) | columns)
+
+    def effect(self, measure: Measure, family: str, covariates: Iterable[str], **columns: Any) -> None:
+        common = {"evaluation": self.results.name, "outcome": measure.name, "family": family}
+        self._effects.append(common | {"covariates": ", ".join(covariates) or None, "note": measure.note} | columns)
+
+    def outcome(self, measure: Measure) -> OutcomeResults:
+        blank = OutcomeResults(label=measure.label, domain=measure.domain, worse=measure.worse)
+        return self.results.outcomes.setdefault(measure.name, blank)
+
+    @property
+    def metrics(self) -> pl.DataFrame:
+        return pl.DataFrame(self._metrics, METRICS)
+
+    @property
+    def effects(self) -> pl.DataFrame:
+        return pl.DataFrame(self._effects, EFFECTS)
+
+
+def bins_for(people: int) -> int:
+    """Return how many bins leave some twenty people in each."""
+    return max(min(people // 20, 10), 1)
+
+
+def binned_curve(bins: Iterable[stats.Bin]) -> Curve | None:
+    return estimates_curve((each.score, each.outcome) for each in bins)
+
+
+def estimates_curve(points: Iterable[tuple[float, stats.Estimate]]) -> Curve | None:
+    """Return the points that rest on enough people."""
+    kept = [(x, estimate) for x, estimate in points if estimate.lower is not None and estimate.n >= SMALLEST_COUNT]
+    if not kept:
+        return None
+    y, lower, upper = ([getattr(estimate, part) for _, estimate in kept] for part in ("value", "lower", "upper"))
+    return Curve(x=[x for x, _ in kept], y=y, lower=lower, upper=upper)

@@ -1,0 +1,61 @@
+"""Describe groups of people, as in a paper's Table 1."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+from pydantic import BaseModel
+
+from cohortex.dictionary import Variable
+from cohortex.formatting import SMALLEST_COUNT
+
+CHARACTERISTICS = (
+    *("age", "sex", "education_years", "apoe4_carrier", "diagnosis", "scd"),
+    *("mmse", "moca", "cdr_sum", "amyloid_positive", "bmi", "systolic_mmhg"),
+)
+
+
+class Cell(BaseModel):
+    known: int
+    mean: float | None = None
+    sd: float | None = None
+    count: int | None = None
+
+
+class Row(BaseModel):
+    label: str
+    cells: list[Cell]
+
+
+class Description(BaseModel):
+    groups: dict[str, int]
+    rows: list[Row]
+
+
+def label_of(variable: Variable) -> str:
+    return f"{variable.meaning}, {variable.unit}" if variable.unit else variable.meaning
+
+
+def describe(groups: Mapping[str, pl.DataFrame], variables: Sequence[Variable]) -> Description:
+    """Return the mean and SD of each number, and the count of each category, in each group that has anyone."""
+    filled = {name: people for name, people in groups.items() if people.height}
+    rows = []
+    for variable in variables:
+        columns = [people[variable.name] for people in filled.values()]
+        if not any(column.count() for column in columns):
+            continue
+        if variable.is_numeric:
+            rows.append(Row(label=label_of(variable), cells=[_measured(column) for column in columns]))
+            continue
+        levels: Sequence[object] = [True] if variable.kind == "boolean" else variable.categories
+        for level in levels[:1] if len(levels) == 2 else levels:
+            cells = [Cell(known=column.count(), count=int((column == level).sum())) for column in columns]
+            if len(levels) <= 2 or any(cell.count for cell in cells):
+                label = variable.meaning if level is True else f"{variable.meaning}: {str(level).replace('_', ' ')}"
+                rows.append(Row(label=label, cells=cells))
+    return Description(groups={name: people.height for name, people in filled.items()}, rows=rows)
+
+
+def _measured(values: pl.Series) -> Cell:
+    if values.count() < SMALLEST_COUNT:
+        return Cell(known=values.count())
+    return Cell(known=values.count(), mean=values.mean(), sd=values.std())

@@ -1,0 +1,161 @@
+"""Evaluate a model's scores in a harmonised cohort."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cohortex.errors import ModelError
+from cohortex.evaluation.analyse import analyse
+from cohortex.evaluation.analysis import CONTINUOUS, Analysis, Ledger, Measure
+from cohortex.evaluation.describe import CHARACTERISTICS, describe, label_of
+from cohortex.evaluation.groupings import banded, grouping
+from cohortex.evaluation.results import Results
+from cohortex.scoring.evaluation import Evaluation, OutcomeSettings
+from cohortex.scoring.flow import Flow, choose
+from cohortex.scoring.rows import KEYS, CohortRows
+from cohortex.scoring.sample import Reference, Sample
+from cohortex.scoring.scorer import Scorer, reference_of
+from cohortex.tables.expression import Expression
+
+SINGLE_PASS = "score_without_dropout"
+_SEEN = {"the model may have seen them in training": pl.col("role").is_in(["train", "tuning", "unknown"])}
+# A default covariate that fewer people have would shrink every model's sample.
+_USUAL = 0.8
+
+
+@dataclass(frozen=True)
+class ScoredCohort:
+    scorer: Scorer
+    cohort: CohortRows
+    scores: pl.DataFrame
+    is_training_cohort: bool
+
+    def evaluations(self, overrides: Mapping[str, Evaluation]) -> dict[str, Evaluation]:
+        """Return the scorer's evaluations for this cohort with the user's laid over them, and every gap filled."""
+        scorer = self.scorer
+        evaluations = {"primary": Evaluation()} | dict(scorer.evaluations(self.cohort.measured))
+        if scorer.evaluate_sample:
+            evaluations["primary"] = evaluations["primary"].model_copy(update={"sample": None})
+        for name, override in overrides.items():
+            stated = {field: getattr(override, field) for field in override.model_fields_set}
+            evaluations[name] = evaluations.get(name, Evaluation()).model_copy(update=stated)
+        usual = scorer.evaluate_sample or (scorer.train_sample if self.is_training_cohort else Sample())
+        return {
+            name: each.model_copy(
+                update={"sample": each.sample or usual, "thresholds": each.thresholds or (scorer.threshold,)}
+            )
+            for name, each in evaluations.items()
+        }
+
+    def reference(self, evaluation: Evaluation) -> Reference | None:
+        if evaluation.target:
+            return Reference(evaluation.target, evaluation.label or evaluation.target)
+        return reference_of(self.scorer, self.cohort.measured)
+
+    def people(self, evaluation: Evaluation, variables: Sequence[str]) -> tuple[pl.DataFrame, Flow]:
+        """Return one visit for each person in an evaluation, with their scores, `truth` and some variables."""
+        if evaluation.score not in self.scores.columns and self.scores["score"].count():
+            raise ModelError(f"The scorer {self.scorer.name} gives no column '{evaluation.score}' to evaluate.")
+        sample, reference = evaluation.sample or Sample(), self.reference(evaluation)
+        score = pl.col(evaluation.score if evaluation.score in self.scores.columns else "score")
+        scores = self.scores.with_columns(
+            score=score, reason=pl.coalesce("reason", pl.when(score.is_null()).then(pl.lit(f"no {evaluation.score}")))
+        )
+        names = [*sample.variables, *(reference.variables if reference else ()), *variables]
+        visits = self.cohort.select(names, at_scan=True).join(scores.lazy(), on=KEYS, suffix=" of the scorer").collect()
+        people, flow = choose(visits, sample, _SEEN)
+        return people.with_columns(truth=reference.value if reference else pl.lit(None, pl.Boolean)), flow
+
+    def evaluate(self, name: str, settings: Evaluation, progress: Callable[[float], None]) -> Ledger:
+        outcomes = self._outcome_settings(settings)
+        covariates = [*settings.covariates, *settings.piecewise_covariates, *settings.association_covariates]
+        grouped_by = [variable for text in settings.subgroups for variable in Expression(text).names]
+        people, flow = self.people(settings, [*CHARACTERISTICS, *outcomes, *covariates, *grouped_by])
+
+        measures = [self._measure(people, outcome, how, settings) for outcome, how in outcomes.items()]
+        measures = [measure for measure in measures if measure.values.count() or settings.outcomes is not None]
+        is_own_score = settings.score == "score"
+        analysis = Analysis(
+            settings,
+            people["score"],
+            people["truth"],
+            sd=people["sd"] if is_own_score else None,
+            single_pass=people.get_column(SINGLE_PASS, default=None) if is_own_score else None,
+            subgroups=_varying({text: grouping(people, text, settings.age_bands) for text in settings.subgroups}),
+            outcomes=measures,
+            graded=[
+                measure
+                for measure in measures
+                if measure.family in CONTINUOUS and (measure.domain == "cognition" or settings.outcomes is not None)
+            ],
+            interactions=_varying({"sex": people["sex"], "age": _age_groups(people["age"], settings.interaction_age)}),
+            seed=self.scorer.seed,
+            progress=progress,
+            **_covariates(people, settings),
+        )
+        return analyse(analysis, self._results(name, settings, people, flow))
+
+    def _results(self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow) -> Results:
+        reference = self.reference(settings) if people["truth"].count() else None
+        is_positive = pl.col("score") >= settings.thresholds[0]
+        groups = {"score-negative": people.filter(~is_positive), "score-positive": people.filter(is_positive)}
+        return Results(
+            name=name,
+            label=settings.label or (reference.label if reference else name),
+            role="held_out" if self.is_training_cohort else "external",
+            thresholds=list(settings.thresholds),
+            flow=flow,
+            description=describe(groups, [self.cohort.dictionary[variable] for variable in CHARACTERISTICS]),
+            notes=[reference.note] if reference and reference.note else [],
+        )
+
+    def _outcome_settings(self, settings: Evaluation) -> dict[str, OutcomeSettings]:
+        if not {"groups", "piecewise", "association"} & set(settings.analyses):
+            return {}
+        if settings.outcomes is not None:
+            return settings.outcomes
+        # Groups formed from an input would differ on it by construction.
+        inputs = {*self.scorer.required(), *self.scorer.imputable()}
+        battery = [name for name, variable in self.cohort.dictionary.items() if variable.outcome and name not in inputs]
+        return {name: OutcomeSettings() for name in battery if name in self.cohort.measured}
+
+    def _measure(self, people: pl.DataFrame, name: str, how: OutcomeSettings, settings: Evaluation) -> Measure:
+        variable, values, note = self.cohort.dictionary[name], people[name], None
+        if not values.count() and (carried := self.cohort.carried(people, name, settings.carry_years))[name].count():
+            values = carried[name]
+            note = f"Measured only at an earlier visit, a median of {np.nanmedian(carried['years']):.1f} years before."
+        own = variable.outcome
+        by_kind = {"boolean": "bernoulli", "category": "cumulative_probit"}.get(variable.kind, "gaussian")
+        return Measure(
+            name,
+            label_of(variable),
+            values,
+            family=how.family or (own.family if own else by_kind),
+            domain=own.domain if own else "other outcomes",
+            worse=own.worse if own else None,
+            levels=tuple(map(str, variable.categories)) if variable.kind == "category" else None,
+            rope=how.rope or (own.rope if own else None),
+            priors=how.priors,
+            note=note,
+        )
+
+
+def _covariates(people: pl.DataFrame, settings: Evaluation) -> dict[str, Any]:
+    """Return each list of covariates as columns. Of a default list, those that few people have are left out."""
+    chosen = {}
+    for field in ("covariates", "piecewise_covariates", "association_covariates"):
+        fewest = 0 if field in settings.model_fields_set else max(_USUAL * people.height, 1)
+        chosen[field] = {name: people[name] for name in getattr(settings, field) if people[name].count() >= fewest}
+    return chosen
+
+
+def _age_groups(age: pl.Series, dividing_age: float | None) -> pl.Series:
+    median = age.median()
+    return banded(age, [dividing_age or round(median)]) if isinstance(median, float) else age
+
+
+def _varying(groupings: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    return {name: labels for name, labels in groupings.items() if labels.drop_nulls().n_unique() > 1}

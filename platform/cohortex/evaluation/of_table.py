@@ -1,0 +1,159 @@
+"""Evaluate a score in any table that has a row a person."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from cohortex.dictionary import BUILT_IN, Variable
+from cohortex.dictionary.variable import Kind
+from cohortex.errors import SourceError
+from cohortex.evaluation.analyse import analyse
+from cohortex.evaluation.analysis import CONTINUOUS, Analysis, Ledger, Measure
+from cohortex.evaluation.describe import describe
+from cohortex.evaluation.groupings import labelled
+from cohortex.evaluation.results import Results
+from cohortex.scoring.evaluation import Evaluation
+from cohortex.scoring.flow import Flow
+from cohortex.tables.reader import Reader, find_tables
+from cohortex.tables.source import TextOptions
+
+_MOST_DESCRIBED_CATEGORIES = 8
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which column is which."""
+
+    score: str
+    truth: str | None = None
+    sd: str | None = None
+    outcomes: Mapping[str, str] = field(default_factory=dict)
+    """The family of each."""
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    covariates: Sequence[str] = ()
+    subgroups: Sequence[str] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        named = [self.score, self.truth, self.sd, *self.outcomes, *self.covariates, *self.subgroups]
+        return list(dict.fromkeys(filter(None, named)))
+
+
+def evaluate_table(
+    path: Path, request: Request, settings: Evaluation, options: TextOptions, seed: int
+) -> tuple[Ledger, list[str]]:
+    """Return the results, and a sentence on each kind of cell or row that could not be read."""
+    rows, unread = _read(path, request, options)
+    people = rows.drop_nulls(request.score)
+    if people.is_empty():
+        raise SourceError(f"The column {request.score} of {path.name} holds no numbers.")
+
+    measures = [_measure(people[name], family, request.levels.get(name)) for name, family in request.outcomes.items()]
+    covariates = {name: people[name] for name in request.covariates}
+    subgroups = {name: labelled(people[name]) for name in request.subgroups}
+    analysis = Analysis(
+        settings,
+        people[request.score].cast(pl.Float64),
+        _truth(people[request.truth]) if request.truth else None,
+        sd=people[request.sd] if request.sd else None,
+        subgroups=subgroups,
+        outcomes=measures,
+        graded=[measure for measure in measures if measure.family in CONTINUOUS],
+        covariates=covariates,
+        piecewise_covariates=covariates,
+        association_covariates=covariates,
+        interactions=subgroups,
+        seed=seed,
+    )
+    is_positive = analysis.score >= analysis.threshold
+    described = [
+        variable for name in request.columns if name != request.score and (variable := _described(people[name]))
+    ]
+    renamed = people.rename(_key)
+    results = Results(
+        name="primary",
+        label=request.truth or request.score,
+        role="unknown",
+        thresholds=list(settings.thresholds),
+        flow=Flow(people=rows.height, left_out={}).without("no score", rows.height - people.height),
+        description=describe(
+            {"score-negative": renamed.filter(~is_positive), "score-positive": renamed.filter(is_positive)}, described
+        ),
+        notes=[
+            "Whether the score was developed on these same people is not known. If it was, the figures are optimistic."
+        ],
+    )
+    return analyse(analysis, results), unread
+
+
+def _key(column: str, kind: str = "") -> str:
+    """Return a name that a variable can bear, whatever the column is called."""
+    return f"{kind}c{column.encode().hex()}"
+
+
+def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFrame, list[str]]:
+    """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit."""
+    (path,) = find_tables([path])[:1]
+    table = Reader(path.parent, options=options).open(path, request.score)
+    if absent := [table.lacking(name) for name in request.columns if not table.has(name)]:
+        raise SourceError(f"{table.file} has no column {', '.join(absent)}.")
+    kinds: tuple[Kind, ...] = ("number", "boolean", "text")
+    records = table.records(
+        {Variable(_key(name, kind), name, kind=kind): name for name in request.columns for kind in kinds}
+    )
+
+    numeric = {request.score, request.sd, *(name for name, family in request.outcomes.items() if family in CONTINUOUS)}
+    chosen = {}
+    for name in request.columns:
+        numbers, truths, text = (records.frame[_key(name, kind)] for kind in kinds)
+        if name in numeric or (numbers.count() * 2 > text.count() and numbers.count() >= truths.count()):
+            chosen[name] = numbers
+        else:
+            chosen[name] = truths if truths.count() * 2 > text.count() and name not in request.levels else text
+
+    names = {column.name: name for name, column in chosen.items()}
+    found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
+    unread = [
+        f"{names.get(variable, 'Rows')}: {count:,} left out ({reason}); the first is row {first}."
+        for variable, reason, count, first in found.group_by("variable", "reason", maintain_order=True)
+        .agg(pl.len(), pl.min("row"))
+        .rows()
+    ]
+    return pl.DataFrame(chosen), unread
+
+
+def _truth(values: pl.Series) -> pl.Series:
+    distinct = set(values.drop_nulls())
+    if distinct <= {0, 1}:
+        return values.cast(pl.Boolean)
+    if not values.dtype.is_numeric() or len(distinct) <= 2:
+        raise SourceError(
+            f"Which values of {values.name} are cases? Write it as 0 and 1, no and yes, or false and true."
+        )
+    return values
+
+
+def _measure(values: pl.Series, family: str, levels: Sequence[str] | None) -> Measure:
+    known = BUILT_IN.get(values.name)
+    order = tuple(levels or (map(str, known.categories) if known else ())) if values.dtype == pl.String else ()
+    if values.dtype == pl.String and not order:
+        raise SourceError(
+            f"{values.name} is text. Give its order, from lowest to highest: --levels {values.name}=A,B,C"
+        )
+    if levels and values.dtype.is_numeric():
+        values, order = values.cast(pl.String).str.strip_suffix(".0"), tuple(levels)
+    return Measure(values.name, values.name, values, family, levels=order or None)
+
+
+def _described(values: pl.Series) -> Variable | None:
+    name = _key(values.name)
+    if values.dtype != pl.String:
+        return Variable(name, values.name, kind="boolean" if values.dtype == pl.Boolean else "number")
+    categories = tuple(values.drop_nulls().unique().sort())
+    return (
+        Variable(name, values.name, kind="category", categories=categories)
+        if len(categories) <= _MOST_DESCRIBED_CATEGORIES
+        else None
+    )

@@ -1,0 +1,81 @@
+"""How reports write numbers. Counts from 1 to 4 are never shown."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+SMALLEST_COUNT = 5
+"""No figure rests on fewer people, and reports mask smaller counts."""
+
+MINUS = "\u2212"
+DASH = "\u2013"
+
+
+def is_small(count: int) -> bool:
+    return 0 < count < SMALLEST_COUNT
+
+
+def masked(count: int) -> str:
+    return f"<{SMALLEST_COUNT}" if is_small(count) else f"{count:,}"
+
+
+def total(count: int, parts: Iterable[int]) -> str:
+    """Write a sum so that a masked part cannot be had from it by subtraction."""
+    if count >= SMALLEST_COUNT and any(map(is_small, parts)):
+        return f"about {max(round(count, -1), 10):,}"
+    return masked(count)
+
+
+def share(count: int, people: int) -> str:
+    """Write a percentage, unless it would reveal a masked count on either side."""
+    if is_small(count):
+        return masked(count)
+    if is_small(people - count):
+        return f"all but {masked(people - count)}"
+    written = f"{count / people:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(written, written) if 0 < count < people else written
+
+
+def count_and_share(count: int, people: int) -> str:
+    is_hidden = is_small(count) or is_small(people - count)
+    return share(count, people) if is_hidden else f"{count:,} ({share(count, people)})"
+
+
+def fixed(value: float, decimals: int = 2) -> str:
+    return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", MINUS)
+
+
+def decimals_for(size: float, digits: int) -> int:
+    return min(max(digits - 1 - math.floor(math.log10(abs(size))), 0), 6) if size else 0
+
+
+def brief(value: float, digits: int = 3) -> str:
+    """Write a number to a few significant digits, and never with an exponent."""
+    return fixed(value, decimals_for(value, digits))
+
+
+def interval(row: Mapping[str, Any] | None, decimals: int | None = 2) -> str:
+    """Write a row of `metrics` or `effects`. With `decimals=None`, the interval's width decides how many are shown."""
+    if row is None:
+        return DASH
+    value, lower, upper = row["value" if "value" in row else "mean"], row["lower"], row["upper"]
+    if value is None:
+        return "not estimated"
+    if lower is None or upper is None:
+        return brief(value) if decimals is None else fixed(value, decimals)
+    places = decimals_for(upper - lower, 2) if decimals is None else decimals
+    return f"{fixed(value, places)} ({fixed(lower, places)} to {fixed(upper, places)})"
+
+
+def p_value(p: float | None) -> str:
+    return DASH if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def in_words(name: str) -> str:
+    words = name.replace("_", " ").replace("mci", "MCI")
+    return words[:1].upper() + words[1:]
+
+
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,49 @@
+"""Draw the report on how the cohorts compare."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cohortex.evaluation.profile import Profile
+from cohortex.pipeline.cohort_step import PROFILE, cohort_key
+from cohortex.pipeline.step import SITE, PageStep, Summary, Work, summary_of
+from cohortex.store.snapshots import Snapshot
+
+
+@dataclass(frozen=True)
+class HarmonisationStep(PageStep):
+    @property
+    def key(self) -> str:
+        return "harmonisation/report"
+
+    @property
+    def description(self) -> str:
+        return "Coverage, Table 1, distributions and findings, cohort beside cohort."
+
+    @property
+    def shown_upstream(self) -> tuple[str, ...]:
+        return tuple(map(cohort_key, self.study.cohorts))
+
+    def upstream(self, valid: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+        return {key: valid[key] for key in self.shown_upstream if key in valid}
+
+    def settings(self) -> dict[str, Any]:
+        return {}
+
+    def make(self, work: Work) -> Summary:
+        from cohortex.reports.harmonisation_page import Harmonised, harmonisation_page
+
+        cohorts = [
+            Harmonised(
+                name=key.removeprefix("cohorts/"),
+                simulated=summary_of(snapshot).details["simulated"],
+                notes=summary_of(snapshot).notes,
+                profile=Profile.model_validate_json((snapshot.folder / PROFILE).read_bytes()),
+                origins=dict(snapshot.read("origins").group_by("variable", maintain_order=True).agg("origin").rows()),
+            )
+            for key, snapshot in work.upstream.items()
+        ]
+        (work.folder / SITE).mkdir()
+        page = harmonisation_page(cohorts, self.study.dictionary)
+        (work.folder / SITE / "harmonisation.html").write_text(page, encoding="utf-8")
+        return Summary(headline="reports/harmonisation.html", counts={"cohorts": len(cohorts)})

@@ -1,0 +1,75 @@
+"""The opening section: what was found, in plain sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from cohortex.formatting import SMALLEST_COUNT, count_and_share, interval, listed, masked
+from cohortex.reports.evaluated import Evaluated, Row
+from cohortex.sections import Block, Bullets, Note, Section
+
+_WHO = {
+    "held_out": ", each scored by a model that had not seen them",
+    "external": ", an external sample",
+    "unknown": "",
+}
+_MOST_NAMED = 6
+
+
+def findings_section(evaluations: Sequence[Evaluated], opening: Sequence[Block] = ()) -> Section:
+    sentences = [" ".join(said) for each in evaluations if (said := [*_accuracy(each), *_groups(each)])]
+    cautions = [f"{each.cohort}: {note}" for each in evaluations if each.is_primary for note in each.notes]
+    return Section("Findings", [*opening, Bullets(sentences), *map(Note, cautions)])
+
+
+def _accuracy(each: Evaluated) -> Iterator[str]:
+    results, auc, r2 = each.results, each.metric("auc"), each.metric("r2")
+    people = f"{masked(results.judged)} people{_WHO[results.role]}"
+    if auc and auc["value"] is not None and not each.is_primary:
+        yield f"In {each.cohort} the AUC for {results.label} was {interval(auc)}."
+    elif auc and auc["value"] is not None:
+        yield f"In {each.cohort} ({people}), the AUC for {results.label} was {interval(auc)}."
+        if auc["lower"] is not None and auc["lower"] <= 0.5:
+            yield "That is no better than chance." if auc["upper"] >= 0.5 else "Higher scores went with controls."
+        sensitivity, specificity = (interval(each.metric(name)) for name in ("sensitivity", "specificity"))
+        yield f"At {results.thresholds[0]:g}, sensitivity was {sensitivity} and specificity {specificity}."
+        if (intercept := each.metric("calibration_intercept")) and (direction := _direction(intercept)):
+            yield f"Read as a probability, the score {'understated' if direction > 0 else 'overstated'} the risk."
+    elif r2 and r2["value"] is not None:
+        error = interval(each.metric("mae"), None)
+        yield f"In {each.title} ({people}), R\u00b2 for {results.label} was {interval(r2)}."
+        yield f"The mean absolute error was {error}."
+    elif each.is_primary and results.flow.included >= SMALLEST_COUNT:
+        positives = count_and_share(results.positives, results.flow.included)
+        yield f"In {each.cohort}, {positives} of {results.flow.included:,} scored {results.thresholds[0]:g} or more."
+        yield (
+            "There were too few cases or controls to judge the score."
+            if results.judged
+            else "There is no reference to judge the score against."
+        )
+    elif each.is_primary:
+        yield f"In {each.cohort}, too few people could be evaluated."
+
+
+def _direction(row: Row) -> int:
+    return 0 if row["lower"] is None else (row["lower"] > 0) - (row["upper"] < 0)
+
+
+def _groups(each: Evaluated) -> Iterator[str]:
+    graded: dict[str | None, list[str]] = {}
+    for name, row in each.group_effects.items():
+        outcome = each.results.outcomes[name]
+        label = outcome.label.partition(",")[0]
+        if row["evidence"] in ("strong", "some"):
+            side = "higher" if row["mean"] > 0 else "lower"
+            label += f" ({side if outcome.worse is None else 'worse' if side == outcome.worse else 'better'})"
+        graded.setdefault(row["evidence"], []).append(label)
+    phrases = {
+        "strong": "strong evidence that score-positive people differed in",
+        "some": "some evidence of a difference in",
+        "no_difference": "evidence of no difference in",
+    }
+    for evidence, phrase in phrases.items():
+        if labels := graded.get(evidence):
+            rest = [f"{len(labels) - _MOST_NAMED} more"] if len(labels) > _MOST_NAMED else []
+            yield f"There was {phrase} {listed([*labels[:_MOST_NAMED], *rest])}."
+    if unsettled := len(graded.get("inconclusive", [])) + len(graded.get(None, [])):
+        yield f"That leaves {unsettled} of {len(each.group_effects)} comparisons inconclusive or not estimated."

@@ -1,0 +1,36 @@
+"""Tables of who was included and what they were like."""
+
+from cohortex.evaluation.describe import Cell, Description
+from cohortex.formatting import DASH, SMALLEST_COUNT, count_and_share, fixed, in_words, masked, total
+from cohortex.scoring.flow import Flow
+from cohortex.sections import DataTable
+
+
+def flow_table(name: str, flow: Flow, last: str, further: dict[str, str] | None = None) -> DataTable:
+    rows = [
+        ("In the cohort", total(flow.people, [*flow.left_out.values(), flow.included])),
+        *((f"Left out: {reason}", masked(people)) for reason, people in flow.left_out.items()),
+        (last, masked(flow.included)),
+        *(further or {}).items(),
+    ]
+    return DataTable(name, ["People", "n"], rows)
+
+
+def description_table(name: str, description: Description) -> DataTable:
+    sizes = list(description.groups.values())
+    return DataTable(
+        name,
+        ["", *map(in_words, description.groups)],
+        [["People", *map(masked, sizes)], *([row.label, *map(_cell, row.cells, sizes)] for row in description.rows)],
+        "Mean (SD), or count (percentage of those with a value). In square brackets, how many have no value.",
+    )
+
+
+def _cell(cell: Cell, people: int) -> str:
+    if cell.known < SMALLEST_COUNT:
+        return DASH
+    if cell.mean is None or cell.sd is None:
+        text = count_and_share(cell.count or 0, cell.known)
+    else:
+        text = f"{fixed(cell.mean, 1)} ({fixed(cell.sd, 1)})"
+    return text + (f" [{masked(people - cell.known)}]" if cell.known < people else "")

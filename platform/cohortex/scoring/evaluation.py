@@ -1,0 +1,94 @@
+"""The settings of one evaluation: a scorer's default, or an `[evaluations.NAME]` table."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, ValidationInfo, field_validator
+
+from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.dictionary.variable import Family
+from cohortex.scoring.sample import Formula, Sample, checked_formula
+from cohortex.settings import OneOrMore, Settings
+from cohortex.wording import suggestion
+
+Analysis = Literal["discrimination", "calibration", "uncertainty", "groups", "piecewise", "association"]
+PriorSettings = dict[str, str | bool]
+
+
+def _known_variable(name: str, info: ValidationInfo) -> str:
+    dictionary: Dictionary = (info.context or {}).get("dictionary", BUILT_IN)
+    usable = [
+        key
+        for key, variable in dictionary.items()
+        if variable.table not in ("pet", "images") and variable.kind != "date"
+    ]
+    if name not in usable:
+        raise ValueError(f"'{name}' is not a variable that can be analysed. {suggestion(name, usable)}")
+    return name
+
+
+def _grouping(text: str, info: ValidationInfo) -> str:
+    return _known_variable(text, info) if text.isidentifier() else checked_formula(text, info)
+
+
+def _readable_priors(priors: PriorSettings) -> PriorSettings:
+    if priors:
+        from cohortex.stats import Priors
+
+        Priors.parse(priors)
+    return priors
+
+
+VariableName = Annotated[str, AfterValidator(_known_variable)]
+CheckedPriors = Annotated[PriorSettings, AfterValidator(_readable_priors)]
+
+
+class OutcomeSettings(Settings):
+    """How one outcome is modelled, where the dictionary's way will not do."""
+
+    family: Family | None = None
+    rope: PositiveFloat | None = None
+    """Half-width of the region of practical equivalence: in the outcome's units, or as a probability."""
+    priors: CheckedPriors = {}
+
+
+class Evaluation(Settings):
+    """A sample of a cohort, a reference, and the analyses to make of a score in it."""
+
+    label: str | None = None
+    """What reports call it."""
+    sample: Sample | None = None
+    """Who is evaluated. Left out: the model's `evaluate_sample`."""
+    target: Formula | None = None
+    """The truth to judge against. Left out: the model's."""
+    score: str = "score"
+    """The column of `scores` to evaluate."""
+    thresholds: OneOrMore[float] = ()
+    """The first divides the groups. Left out: the model's `threshold`."""
+    analyses: OneOrMore[Analysis] = get_args(Analysis)
+    subgroups: OneOrMore[Annotated[str, AfterValidator(_grouping)]] = ("sex", "age", "site")
+    """Variables or conditions by which discrimination and calibration are broken down."""
+    age_bands: OneOrMore[float] = (65, 75, 85)
+    """The ages at which a new band starts."""
+    outcomes: dict[VariableName, OutcomeSettings] | None = None
+    """Names, or a table of their settings. Left out: every outcome in the dictionary but the model's own inputs."""
+    covariates: OneOrMore[VariableName] = ("age",)
+    """Of the group comparisons."""
+    priors: CheckedPriors = {}
+    draws: Annotated[int, Field(ge=1000, le=100_000)] = 4000
+    piecewise_covariates: OneOrMore[VariableName] = ()
+    piecewise_z_scored: bool = False
+    """Z-score the outcome and the score first, as the code behind Table 5 of Azevedo et al. does."""
+    association_covariates: OneOrMore[VariableName] = ("age", "sex", "education_years")
+    """Of the adjusted slopes and quartile contrasts."""
+    interaction_age: float | None = None
+    """The age that divides the two age groups of the interaction test. Left out: the median."""
+    carry_years: NonNegativeFloat = 15
+    """How far back to look for an outcome that the cohort never measured at a scored visit."""
+
+    @field_validator("outcomes", mode="before")
+    @classmethod
+    def _from_names(cls, given: object) -> object:
+        if not isinstance(given, list | tuple):
+            return given
+        entries = [str(entry).partition(":") for entry in given]
+        return {name: {"family": family} if family else {} for name, _, family in entries}

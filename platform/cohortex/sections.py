@@ -1,0 +1,103 @@
+"""What a report is made of. The platform's sections and a scorer's own are built from the same blocks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the reader must not miss."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class DataTable:
+    """A table of text, also written to `tables/NAME.csv`. Write counts with `masked`.
+
+    Parameters
+    ----------
+    labels : int, default=1
+        How many columns on the left are words. The others are set flush right.
+    """
+
+    name: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    labels: int = 1
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, also written to `figures/NAME.svg`. It must show no single person."""
+
+    name: str
+    figure: "Figure"
+    caption: str
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file beside the report, with a link to it."""
+
+    file_name: str
+    text: str
+    link: str
+
+
+Block = str | Heading | Note | Bullets | DataTable | Picture | Attachment
+
+
+@dataclass(frozen=True)
+class Section:
+    """A titled part of a report. Text alone is a paragraph. All text is escaped."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a scorer can draw its own sections from.
+
+    Parameters
+    ----------
+    cohorts : sequence of str
+        Those that were evaluated.
+    trained_on : str or None
+    simulated : bool
+    metrics, effects : DataFrame
+        The model's rows of the store's tables.
+    people : callable
+        `people(cohort, evaluation, variables)` gives a row for each person in an evaluation, without ids: the columns
+        of `scores`, `truth` and the variables.
+    """
+
+    cohorts: Sequence[str]
+    trained_on: str | None
+    simulated: bool
+    metrics: pl.DataFrame
+    effects: pl.DataFrame
+    people: Callable[[str, str, Sequence[str]], pl.DataFrame]
+
+    def metric(self, cohort: str, metric: str, evaluation: str = "primary", **where: Any) -> dict[str, Any] | None:
+        """Return one row of `metrics`, for everyone unless a `subgroup` is given."""
+        chosen = {"cohort": cohort, "metric": metric, "evaluation": evaluation, "subgroup": "all"} | where
+        return next(self.metrics.filter(**chosen).iter_rows(named=True), None)

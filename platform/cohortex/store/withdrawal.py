@@ -1,0 +1,40 @@
+"""Remove people from every snapshot, the one exception to snapshots being immutable."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from cohortex.store.files import replace_text, replacing
+from cohortex.store.snapshots import Snapshot, Store
+
+
+def remove_people(store: Store, cohorts: Collection[str], ids: list[str]) -> list[Snapshot]:
+    """Rewrite the snapshots that hold any of these people of these cohorts, and return them."""
+    is_withdrawn = pl.col("participant_id").is_in(ids).fill_null(False)
+    amended = []
+    for snapshot in store.all_snapshots():
+        manifest = snapshot.manifest
+        cohort = manifest.settings.get("train") if manifest.key.startswith("models/") else manifest.key.split("/")[-1]
+        if cohort not in cohorts:
+            continue
+        tables = {name: snapshot.scan(name) for name in snapshot.table_files()}
+        held = {
+            name: rows.select("participant_id").filter(is_withdrawn).collect().to_series()
+            for name, rows in tables.items()
+            if "participant_id" in rows.collect_schema()
+        }
+        if not (people := {person for found in held.values() for person in found}):
+            continue
+        # The marks go first. If the run dies here, the next one finishes the job and still rebuilds the database.
+        store.update(published=None)
+        marked = manifest.model_copy(update={"people_withdrawn": manifest.people_withdrawn + len(people)})
+        replace_text(snapshot.folder / "manifest.json", marked.model_dump_json(indent=2))
+        for name in (name for name, found in held.items() if len(found)):
+            with replacing(snapshot.table_files()[name]) as draft:
+                tables[name].filter(~is_withdrawn).sink_parquet(draft)
+        amended.append(Snapshot(snapshot.folder, marked))
+
+    for log in (store.folder / "logs").glob("*"):
+        if pl.Series([log.read_text(encoding="utf-8")]).str.contains_any(ids).item():
+            log.unlink()
+    return amended

@@ -1,0 +1,1 @@
+"""Amyloid probability trees."""

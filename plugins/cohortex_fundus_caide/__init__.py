@@ -1,0 +1,1 @@
+"""CAIDE from fundus photographs."""
