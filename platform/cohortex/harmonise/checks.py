@@ -6,6 +6,7 @@ import polars as pl
 
 from cohortex.dictionary import Dictionary
 from cohortex.errors import PluginError, SourceError
+from cohortex.tables.numbers import is_within_range
 from cohortex.tables.records import Records
 from cohortex.wording import preview
 
@@ -18,6 +19,8 @@ def checked(records: Records, dictionary: Dictionary, adapter: str) -> Records:
     records = _typed(records, dictionary, adapter)
     names = [name for name in records.frame.columns if name in dictionary]
     for name in names:
+        if is_within_range(records.frame[name], dictionary[name]):
+            continue
         wrong = dictionary[name].implausible(records.frame[name])
         if wrong.any():
             detail = f"expected {dictionary[name].allowed or 'a finite number'}"

@@ -25,10 +25,10 @@ def canonical(code: Scalar) -> str:
 def is_absent(text: pl.Series, missing: Iterable[Scalar]) -> pl.Series:
     """Mark the cells that are empty, say so in words, or hold one of the column's missing codes."""
     declared = {canonical(code) for code in missing}
-    absent = text.str.strip_chars().str.to_lowercase().is_in(_BLANKS)
-    if declared:
-        absent |= text.is_in([cell for cell in text.drop_nulls().unique() if canonical(cell) in declared])
-    return absent.fill_null(True)
+    cells = text.drop_nulls().unique()
+    absent = cells.filter(cells.str.strip_chars().str.to_lowercase().is_in(_BLANKS)).to_list()
+    absent += [cell for cell in cells if canonical(cell) in declared] if declared else []
+    return text.is_in(absent).fill_null(True) if absent else text.is_null()
 
 
 def meanings(variable: Variable) -> dict[str, Scalar]:

@@ -14,7 +14,7 @@ from cohortex.tables.dates import read_dates
 from cohortex.tables.expression import Expression
 from cohortex.tables.findings import findings
 from cohortex.tables.mapping import check_column, unit_factor
-from cohortex.tables.numbers import NumberReader
+from cohortex.tables.numbers import NumberReader, is_within_range
 
 
 @dataclass
@@ -50,10 +50,10 @@ class Converter:
             values = codes.decode(text, way, variable, labels)
             advice = "list it under codes or missing"
             self._report_unread(values, text, way, variable, "unknown code", advice)
-            return _without(values, codes.is_absent(text, way.missing) & bool(way.missing))
+            return _without(values, codes.is_absent(text, way.missing)) if way.missing else values
         if variable.is_numeric:
             return self._numbers(text, way, variable)
-        text = _without(text.str.strip_chars(), codes.is_absent(text, way.missing))
+        text = _tidied(text, way)
         if variable.kind == "date":
             dates = read_dates(
                 text,
@@ -88,7 +88,7 @@ class Converter:
         already_found = len(self.found)
         frame = pl.DataFrame(
             {
-                name: _without(text.str.strip_chars(), codes.is_absent(text, way.missing))
+                name: _tidied(text, way)
                 if expression and expression.reads_as_text(name)
                 else self._numbers(text, way, variable)
                 for name, text in zip(names, inputs, strict=True)
@@ -124,6 +124,8 @@ class Converter:
     def _checked(self, values: pl.Series, shown: pl.Series, way: Column, variable: Variable) -> pl.Series:
         if (factor := unit_factor(way.unit, variable)) != 1:
             values = values * factor
+        if is_within_range(values, variable) or not (variable.is_numeric or variable.categories or variable.plausible):
+            return values.cast(variable.dtype)
         wrong = variable.implausible(values)
         self._report(wrong, shown, variable, "out of range", f"expected {variable.allowed or 'a finite number'}")
         return _without(values, wrong).cast(variable.dtype)
@@ -140,6 +142,16 @@ class Converter:
         if where.any():
             rows = pl.DataFrame({"row": self.rows, "value": shown}).filter(where)
             self.found.append(findings(rows, reason, variable=variable.name, value="value", detail=detail))
+
+
+def _tidied(text: pl.Series, way: Column) -> pl.Series:
+    """Strip the cells and null the absent ones. The distinct cells show at little cost if there is anything to do."""
+    if text.null_count() == len(text):
+        return text
+    cells = text.drop_nulls().unique()
+    if cells.str.strip_chars().equals(cells) and not codes.is_absent(cells, way.missing).any():
+        return text
+    return _without(text.str.strip_chars(), codes.is_absent(text, way.missing))
 
 
 def _without(values: pl.Series, where: pl.Series) -> pl.Series:

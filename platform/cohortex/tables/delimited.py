@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -19,7 +20,7 @@ SEPARATORS = ",\t;|"
 CUT_SHORT = -(2**31)
 """The `surplus` of a line of remarks, or of a last row that stops part-way, as after a broken download."""
 
-_BLOCK_CHARACTERS = 8 << 20
+_BLOCK_CHARACTERS = 16 << 20
 _END = "\x1f"
 
 
@@ -44,15 +45,21 @@ class Delimited(Source):
         self, positions: Sequence[int], blanks: Sequence[str], free_text: int | None = None
     ) -> Iterator[pl.DataFrame]:
         yield self._parse_irregular("", iter(()), positions, 0, None)
-        with self._open() as text:
+        with self._open() as text, ThreadPoolExecutor(1) as parser:
             for _ in range(self._header_line):
                 text.readline()
             next(csv.reader(text, delimiter=self._separator))
             row = self._header_line + 2
-            while block := text.read(_BLOCK_CHARACTERS) + text.readline():
-                cells = self._parse_regular(block, positions, row, blanks)
-                cells = self._parse_irregular(block, text, positions, row, free_text) if cells is None else cells
-                row += cells.height
+            block = _next_block(text)
+            while block:
+                parsing = parser.submit(self._parse_regular, block, positions, row, blanks)
+                ahead = _next_block(text)
+                if (cells := parsing.result()) is None:
+                    # A quoted cell may run on into the next block.
+                    rest = io.StringIO(ahead)
+                    cells = self._parse_irregular(block, chain(rest, text), positions, row, free_text)
+                    ahead = rest.read() or _next_block(text)
+                block, row = ahead, row + cells.height
                 yield cells
 
     def _parse_regular(
@@ -105,6 +112,10 @@ class Delimited(Source):
             rows.append([*wanted, first_row + len(rows), surplus if any(fields[width:]) or surplus < 1 else None])
         schema = {**{str(position): pl.String for position in positions}, "row": pl.Int64, "surplus": pl.Int64}
         return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _next_block(text: TextIO) -> str:
+    return text.read(_BLOCK_CHARACTERS) + text.readline()
 
 
 def forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:

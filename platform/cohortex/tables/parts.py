@@ -20,7 +20,7 @@ class Part(Source):
         self._cells = cells
 
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
-        return self._cells.select(*map(str, positions), "row", "surplus")
+        return self._cells[[*map(str, positions), "row", "surplus"]]
 
     def labels(self, position: int) -> Mapping[str, str]:
         return self._whole.labels(position)
@@ -36,10 +36,11 @@ def split(source: Source, key: Sequence[int], groups: Sequence[Sequence[int]]) -
             is_filled = pl.any_horizontal(pl.col(list(map(str, group))).is_not_null()) if group else pl.lit(False)
             blocks.append(block[[*columns, "row"]].filter(is_filled))
 
-    first = forgive_trailing_separators(pl.concat(held.pop(0)))
+    # Every later step costs time for each chunk, and the blocks leave hundreds.
+    first = forgive_trailing_separators(pl.concat(held.pop(0)).rechunk())
     unusable = first.filter((pl.col("surplus") > 0) | (pl.col("surplus") == CUT_SHORT))["row"]
     parts = [Part(source, first)]
     while held:
-        cells = pl.concat(held.pop(0)).remove(pl.col("row").is_in(unusable.implode()))
+        cells = pl.concat(held.pop(0)).rechunk().remove(pl.col("row").is_in(unusable.implode()))
         parts.append(Part(source, cells.with_columns(surplus=pl.lit(0, pl.Int64))))
     return parts
