@@ -112,7 +112,7 @@ class UkbAdapter(cohortex.Adapter):
     def _require_mapped_columns(self, exports: Sequence[Export], others: Sequence[Table]) -> None:
         tables = [*(export.table for export in exports), *others]
         problems = [
-            f"No table has the field or column {tables[0].lacking(ways)} for {name}. Correct the cohort's columns table."
+            f"No table has the column {tables[0].lacking(ways)} for {name}. Correct the cohort's columns table."
             for name, ways in self.columns.items()
             if ways
             and not any(export.fields.serves(ways) for export in exports)
@@ -165,7 +165,7 @@ def _list_exports(exports: Sequence[Export], given: set[str], reader: Reader) ->
     sought = {name: [way] for name, way in FIELDS.items()}
     sought |= {name: [wanted.way for wanted in rule.inputs] for name, rule in RULES.items()}
     lacking = {
-        name: "field " + ", ".join(dict.fromkeys(way.column[0] for way in ways))
+        name: "of field " + ", ".join(dict.fromkeys(way.column[0] for way in ways))
         for name, ways in sought.items()
         if name not in given
     }
@@ -176,7 +176,7 @@ def _list_exports(exports: Sequence[Export], given: set[str], reader: Reader) ->
         if export.fields.is_titled:
             reader.note(
                 f"{export.table.file} names its columns by title. Titles that several fields share were not read: "
-                "BMI, weight, qualifications, year of birth and most cognitive tests. Prefer the header style FIELD-NAME."
+                "BMI, weight, qualifications, year of birth and most cognitive tests. Export with FIELD-NAME headers."
             )
     if len({export.priority for export in exports}) > 1:
         order = ", ".join(export.table.file for export in exports)

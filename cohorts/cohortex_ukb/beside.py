@@ -15,7 +15,7 @@ from cohortex_ukb.joining import scan_name
 
 _EYES = {"21015": "left", "21016": "right"}
 _FIRST_IMAGING = "2"
-_SCAN_NAME = r"(?i)(?:^|\D)(?P<participant_id>\d{7})(?:_20263_|[_-](?:ses-|i)?0?|\b|$)(?P<visit_id>\d\b|\d_)?"
+_SCAN_NAME = r"(?i)(?:^|\D)(?P<participant_id>\d{7})(?:_\d{5}_|[_-](?:ses-|i)?0?|\b|$)(?P<visit_id>\d\b|\d_)?"
 _E2 = Variable("e2_count", "APOE e2 alleles", (0, 2), kind="integer")
 _GENOTYPES = {"00": "3/3", "01": "3/4", "02": "4/4", "10": "2/3", "11": "2/4", "20": "2/2"}
 

@@ -123,7 +123,7 @@ def _questionnaire(instance: int) -> Iterator[_Entry]:
     years = pl.col("education_years")
     highest = pl.when(years >= 16).then(1).when(years >= 13).then(2).when(years >= 10).then(3).otherwise(-7)
     yield 6138, {0: highest, 1: pl.when(years >= 13).then(3)}, codings.QUALIFICATIONS
-    illnesses = {
+    illnesses: dict[int, pl.Expr] = {
         0: pl.when(pl.col("systolic_mmhg") > 150).then(1065),
         1: pl.when((pl.col("diagnosis") == "dementia") & (_lot(3) < 0.4) & (instance >= 2)).then(1263),
     }

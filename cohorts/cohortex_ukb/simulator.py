@@ -1,6 +1,6 @@
 """Write invented people as an export in any header dialect, with an APOE file beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -17,7 +17,7 @@ class Dialect:
     file: str
     eid: str
     header: str
-    """Takes the field, instance and array. Without the last two, they are added as on the Research Analysis Platform."""
+    """Takes the field, instance and array. Without the last two, `_i` and `_a` follow where the field has them."""
     labels: bool = False
     answers: tuple[str, str] | None = None
     """The frame and the joint of several answers in one cell."""
@@ -28,7 +28,7 @@ class Dialect:
 
 DIALECTS = {
     "rap": Dialect("participant.csv", "eid", "p{0}", labels=True, answers=("{}", "|")),
-    "rap_raw": Dialect("participant.tsv", "eid", "p{0}", answers=("{}", "|"), separator="\t"),
+    "rap_codes": Dialect("participant.csv", "eid", "p{0}", answers=("{}", "|")),
     "dx": Dialect("participant.csv", "participant.eid", "participant.p{0}", answers=("[{}]", ",")),
     "ukbconv": Dialect("ukb40001.csv", "eid", "{0}-{1}.{2}", quoting="always"),
     "ukbconv_r": Dialect("ukb40001.tab", "f.eid", "f.{0}.{1}.{2}", separator="\t", missing="NA"),
@@ -41,7 +41,7 @@ DIALECTS = {
 def simulate(folder: Path, people: int, seed: int, dialect: str) -> None:
     style = DIALECTS[dialect]
     drawn = draw(people, seed)
-    export(drawn, style).write_csv(
+    export(drawn, fields(), style).write_csv(
         folder / style.file, separator=style.separator, null_value=style.missing, quote_style=style.quoting
     )
     genotype = pl.col("apoe_genotype").str
@@ -57,13 +57,15 @@ def simulate(folder: Path, people: int, seed: int, dialect: str) -> None:
     ).write_csv(folder / "apoe.raw", separator=" ")
 
 
-def export(drawn: pl.DataFrame, style: Dialect) -> pl.DataFrame:
-    ordered = sorted(fields(), key=lambda field: field.number)
+def export(drawn: pl.DataFrame, exported: Iterable[Field], style: Dialect) -> pl.DataFrame:
+    ordered = sorted(exported, key=lambda field: field.number)
     return drawn.select(pl.col("eid").alias(style.eid), *(cells for field in ordered for cells in _cells(field, style)))
 
 
 def _cells(field: Field, style: Dialect) -> Iterator[pl.Expr]:
-    arrays: dict[int | None, pl.Expr] = {**field.values} if isinstance(field.values, dict) else {None: field.values}
+    arrays: dict[int | None, pl.Expr] = (
+        dict(field.values.items()) if isinstance(field.values, dict) else {None: field.values}
+    )
     if style.labels and field.labels:
         labels = {str(code): label for code, label in field.labels.items()}
         arrays = {array: value.cast(pl.String).replace(labels) for array, value in arrays.items()}
@@ -72,7 +74,11 @@ def _cells(field: Field, style: Dialect) -> Iterator[pl.Expr]:
         answers = pl.concat_str(arrays.values(), separator=joint, ignore_nulls=True)
         arrays = {None: pl.when(answers != "").then(pl.format(frame, answers))}
     for array, value in arrays.items():
-        name = style.header.format(field.number, field.instance or 0, array or 0)
-        if "{1}" not in style.header:
-            name += "".join(f"_{mark}{at}" for mark, at in (("i", field.instance), ("a", array)) if at is not None)
-        yield value.alias(name)
+        yield value.alias(column_name(style, field.number, field.instance, array))
+
+
+def column_name(style: Dialect, number: int, instance: int | None, array: int | None) -> str:
+    name = style.header.format(number, instance or 0, array or 0)
+    if "{1}" in style.header:
+        return name
+    return name + "".join(f"_{mark}{at}" for mark, at in (("i", instance), ("a", array)) if at is not None)
