@@ -23,9 +23,9 @@ def run(cohorts: tuple[str, ...], models: tuple[str, ...], folder: Path) -> None
 @study_option
 def ui(port: int, folder: Path) -> None:
     """Serve the Dagster UI for the study, to this computer only."""
-    from cohortex.study import Study
+    from cohortex.study import StudyFile
 
-    study = Study.load(folder)
+    study = StudyFile.load(folder)
 
     from cohortex_assets.webserver import serve
 
@@ -53,9 +53,9 @@ def demo(directory: Path | None, folder: Path) -> None:
 
 def _run(folder: Path, cohorts: tuple[str, ...], models: tuple[str, ...]) -> None:
     from cohortex.pipeline.plan import select
-    from cohortex.study import Study
+    from cohortex.study import StudyFile
 
-    study = Study.load(folder)
+    study = StudyFile.load(folder)
     keys = select(study, cohorts, models)
 
     from cohortex_assets.launch import launch

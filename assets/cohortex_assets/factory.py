@@ -9,13 +9,13 @@ from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.plan import plan
 from cohortex.pipeline.run import Run, Watcher, running
 from cohortex.pipeline.step import Step
-from cohortex.study import Study
+from cohortex.study import StudyFile
 from cohortex_assets.metadata import check_results, metadata
 
 DATABASE = dg.AssetKey(["store", "duckdb"])
 
 
-def study_definitions(study: Study, watcher: Watcher | None = None) -> dg.Definitions:
+def study_definitions(study: StudyFile, watcher: Watcher | None = None) -> dg.Definitions:
     """Return an asset for each step of the study, and one for the database."""
     steps = list(plan(study).values())
 

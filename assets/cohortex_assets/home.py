@@ -7,7 +7,7 @@ import dagster as dg
 import filelock
 from dagster._core.instance.ref import InstanceRef
 
-from cohortex.study import Study
+from cohortex.study import StudyFile
 
 _SETTINGS: dict[str, object] = {
     "telemetry": {"enabled": False},
@@ -19,11 +19,11 @@ _SETTINGS: dict[str, object] = {
 }
 
 
-def dagster_home(study: Study) -> Path:
+def dagster_home(study: StudyFile) -> Path:
     return study.scratch / "dagster"
 
 
-def open_instance(study: Study) -> dg.DagsterInstance:
+def open_instance(study: StudyFile) -> dg.DagsterInstance:
     home = dagster_home(study)
     home.mkdir(parents=True, exist_ok=True)
     # Dagster creates its databases on first use, which two runs must not do at once.

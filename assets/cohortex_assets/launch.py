@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import dagster as dg
 
-from cohortex.study import Study
+from cohortex.study import StudyFile
 from cohortex_assets.factory import DATABASE, asset_key, study_definitions
 from cohortex_assets.home import open_instance
 from cohortex_assets.terminal import Terminal
@@ -12,7 +12,7 @@ from cohortex_assets.terminal import Terminal
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def launch(study: Study, keys: Sequence[str]) -> bool:
+def launch(study: StudyFile, keys: Sequence[str]) -> bool:
     """Materialise the steps, recording the run where the UI will find it. Return whether all of them succeeded."""
     with Terminal(keys) as terminal, open_instance(study) as instance:
         job = study_definitions(study, terminal).resolve_job_def("everything")

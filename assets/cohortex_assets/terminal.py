@@ -10,7 +10,7 @@ from rich.text import Text
 
 from cohortex.errors import CohortexError
 from cohortex.pipeline.run import Result, Watcher
-from cohortex.study import Study
+from cohortex.study import StudyFile
 from cohortex.wording import preview
 
 
@@ -61,7 +61,7 @@ class Terminal(Watcher):
         for line in (*result.summary.notes, *warnings):
             self._console.print(Text(f"        {line}", "yellow"))
 
-    def close(self, study: Study, other_failures: Sequence[str]) -> bool:
+    def close(self, study: StudyFile, other_failures: Sequence[str]) -> bool:
         """Print the summary, and the path of the reports on standard output. Return whether the run succeeded."""
         results = [result for result in self._ended.values() if isinstance(result, Result)]
         failures = {key: error for key, error in self._ended.items() if isinstance(error, CohortexError)}

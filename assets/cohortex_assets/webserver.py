@@ -5,12 +5,12 @@ import os
 import dagster as dg
 from dagster_webserver.cli import dagster_webserver
 
-from cohortex.study import Study
+from cohortex.study import StudyFile
 from cohortex_assets import definitions
 from cohortex_assets.home import dagster_home, open_instance
 
 
-def serve(study: Study, port: int) -> None:
+def serve(study: StudyFile, port: int) -> None:
     """Listen on loopback until interrupted."""
     home = str(dagster_home(study))
     with open_instance(study) as instance:

@@ -29,6 +29,7 @@ class FreeSurferAdapter(cohortex.Adapter):
     """A FreeSurfer or FastSurfer SUBJECTS_DIR, or a folder of aparcstats2table and asegstats2table files."""
 
     name = "freesurfer"
+    names_a_cohort = False
 
     table: StudyPath | None = None
     """Who the scans belong to. `columns` applies to this table."""

@@ -36,6 +36,7 @@ class TableAdapter(cohortex.Adapter):
     """Any CSV, Excel, Parquet, SAS, Stata or SPSS tables, by a mapping in the study file."""
 
     name = "table"
+    names_a_cohort = False
 
     path: OneOrMore[StudyPath]  # type: ignore[assignment]
     """A file, a folder or a pattern such as `DEMO_*.xpt`, or a list of them. Several files are stacked."""

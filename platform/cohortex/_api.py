@@ -7,16 +7,21 @@ from cohortex.errors import CohortexError, ModelError, PluginError, SourceError,
 from cohortex.formatting import count_and_share, interval, masked
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.download import Download, Layout
+from cohortex.harmonise.recall_norms import RecallNorms
 from cohortex.hookspecs import hookimpl
+from cohortex.notebook import Study, load_bundle
+from cohortex.output import show
+from cohortex.reports.people import describe_groups
 from cohortex.scoring.arrays import load_arrays, save_arrays
+from cohortex.scoring.card import Card
 from cohortex.scoring.evaluation import Evaluation
-from cohortex.scoring.sample import Reference, Sample
+from cohortex.scoring.sample import Eligibility, Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
-from cohortex.sections import Attachment, Bullets, DataTable, Evidence, Heading, Note, Picture, Section
+from cohortex.scoring.trained import TrainedModel
+from cohortex.sections import COLOURS, Attachment, Bullets, DataTable, Evidence, Heading, Note, Picture, Section
 from cohortex.settings import OneOrMore, Settings, StudyPath
 from cohortex.simulation import Population
 from cohortex.store.database import connect
-from cohortex.study import Study
 from cohortex.tables.column import Column, Ways, column
 from cohortex.tables.findings import findings
 from cohortex.tables.inventory import TableFound
@@ -28,16 +33,19 @@ from cohortex.tables.table import Table
 
 __all__ = [
     "BRAIN_FEATURES",
+    "COLOURS",
     "CORTICAL_REGIONS",
     "FREESURFER_NAMES",
     "Adapter",
     "Attachment",
     "Bullets",
+    "Card",
     "CohortexError",
     "Column",
     "Columns",
     "DataTable",
     "Download",
+    "Eligibility",
     "Evaluation",
     "Evidence",
     "Header",
@@ -51,6 +59,7 @@ __all__ = [
     "PluginError",
     "Population",
     "Reader",
+    "RecallNorms",
     "Records",
     "Reference",
     "Sample",
@@ -64,18 +73,22 @@ __all__ = [
     "StudyPath",
     "Table",
     "TableFound",
+    "TrainedModel",
     "Training",
     "Variable",
     "Ways",
     "column",
     "connect",
     "count_and_share",
+    "describe_groups",
     "find_tables",
     "findings",
     "hookimpl",
     "interval",
     "load_arrays",
+    "load_bundle",
     "masked",
     "plain",
     "save_arrays",
+    "show",
 ]

@@ -1,8 +1,12 @@
 """Find plugins and collect what they register. A broken one is named, and spoils only the studies that use it."""
 
+import hashlib
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -41,6 +45,32 @@ class Registry:
             self.problems[name] = _described(error)
             if self._manager.has_plugin(name):
                 self._manager.unregister(name=name)
+
+    def add_file(self, path: Path) -> str | None:
+        """Load a Python file as a plugin, and return what is wrong with it, if anything."""
+        if not path.is_file():
+            return f"{path} does not exist."
+        source = path.read_bytes()
+        # Named by its contents, so that a file edited while a notebook is open counts as new code.
+        module = ModuleType(f"cohortex_local_{hashlib.sha256(source).hexdigest()[:16]}")
+        module.__file__ = str(path)
+
+        def load() -> ModuleType:
+            sys.modules[module.__name__] = module
+            exec(compile(source, path, "exec"), vars(module))
+            return module
+
+        if self._manager.has_plugin(path.name):
+            self._manager.unregister(name=path.name)
+        self.problems.pop(path.name, None)
+        self.add(path.name, load)
+        self.providers.clear()
+        for collected in ("adapters", "scorers", "variables"):
+            vars(self).pop(collected, None)
+            getattr(self, collected)
+        if path.name not in self.problems and not self._manager.get_hookcallers(module):
+            return f"{path.name} registers nothing. Add a function such as register_scorers, marked @cohortex.hookimpl."
+        return f"{path.name} failed: {self.problems[path.name]}" if path.name in self.problems else None
 
     @cached_property
     def adapters(self) -> "dict[str, type[Adapter]]":

@@ -9,6 +9,9 @@ import polars as pl
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+"""Okabe and Ito's, which people with any common colour blindness can tell apart."""
+
 
 @dataclass(frozen=True)
 class Heading:

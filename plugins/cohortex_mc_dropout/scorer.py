@@ -17,6 +17,7 @@ from cohortex_mc_dropout.preprocessing import Preprocessing
 if TYPE_CHECKING:
     from cohortex_mc_dropout.passes import Passes
 
+_WITHOUT_DEMENTIA = cohortex.Sample(where="NOT COALESCE(reports_dementia, false)", label="reports no dementia")
 _CASES = "CASE WHEN diagnosis = 'dementia' AND cause = 'ad' THEN true"
 
 
@@ -83,7 +84,7 @@ class McDropout(cohortex.Scorer):
     def evaluations(self, measured: Collection[str]) -> dict[str, Evaluation]:
         evaluations = {}
         if "reports_dementia" in measured and "diagnosis" not in measured:
-            evaluations["primary"] = Evaluation(sample=cohortex.Sample(where="NOT COALESCE(reports_dementia, false)"))
+            evaluations["primary"] = Evaluation(sample=_WITHOUT_DEMENTIA)
         if "cause" in measured and self.target is None:
             evaluations["against_everyone"] = Evaluation(
                 label="Alzheimer's dementia against unimpaired and other causes",

@@ -20,7 +20,7 @@ def check(cohorts: tuple[str, ...], form: str, folder: Path) -> None:
     import polars as pl
     from pydantic import ValidationError
 
-    from cohortex.cli.output import show
+    from cohortex.output import show
     from cohortex.pipeline.check import Remark, check_cohort
     from cohortex.plugins import Registry
     from cohortex.study import STUDY_FILE, read_study

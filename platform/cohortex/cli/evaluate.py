@@ -62,9 +62,9 @@ def evaluate(file: Path, report: Path | None, form: str, **given: Any) -> None:
     import polars as pl
     from pydantic import ValidationError
 
-    from cohortex.cli.output import show
     from cohortex.dictionary.variable import Family
     from cohortex.evaluation.of_table import Request, evaluate_table
+    from cohortex.output import show
     from cohortex.scoring.evaluation import Evaluation
     from cohortex.tables.source import TextOptions
     from cohortex.wording import suggestion

@@ -1,15 +1,10 @@
 """Commands that read the store."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from cohortex.cli.options import format_option, study_option
-from cohortex.errors import StoreError
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @click.command()
@@ -18,9 +13,10 @@ if TYPE_CHECKING:
 @study_option
 def sql(query: str, form: str, folder: Path) -> None:
     """Query the harmonised store. `cohortex sql "SHOW TABLES"` lists its tables."""
-    from cohortex.cli.output import show
+    from cohortex.output import show
+    from cohortex.store.database import fetch
 
-    show(_fetch(folder, query), form)
+    show(fetch(folder, query), form)
 
 
 @click.command()
@@ -36,13 +32,13 @@ def export(
     """Write a TABLE of the store, or a query's result, to a .csv, .xlsx or .parquet FILE."""
     import polars as pl
 
-    from cohortex.cli.output import write
-    from cohortex.store.database import quoted
+    from cohortex.output import write
+    from cohortex.store.database import fetch, quoted
     from cohortex.wording import counted, suggestion
 
     if file.exists() and not force:
         raise click.ClickException(f"{file} exists. Choose another name, or add --force.")
-    frame = _fetch(folder, f"FROM {quoted(table)}" if table.isidentifier() else table)
+    frame = fetch(folder, f"FROM {quoted(table)}" if table.isidentifier() else table)
     for column, names in (("cohort", cohorts), ("model", models)):
         if names and column not in frame.columns:
             raise click.ClickException(f"--{column} does not apply: there is no {column} column.")
@@ -52,20 +48,3 @@ def export(
         frame = frame.filter(pl.col(column).is_in(names)) if names else frame
     write(frame, file)
     click.echo(f"Wrote {counted(frame.height, 'row')} to {file}.", err=True)
-
-
-def _fetch(folder: Path, query: str) -> "pl.DataFrame":
-    import duckdb
-    import polars as pl
-
-    from cohortex.store.database import connect
-
-    with connect(folder) as connection:
-        try:
-            result = connection.sql(query)
-            if result is None:
-                return pl.DataFrame()
-            # A star over a join repeats names, which a frame cannot hold; a subquery numbers the repeats.
-            return pl.DataFrame(result.query("result", "SELECT * FROM result"))
-        except (duckdb.Error, pl.exceptions.PolarsError) as error:
-            raise StoreError(str(error)) from None

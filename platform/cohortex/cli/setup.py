@@ -33,7 +33,7 @@ def plugins(form: str, folder: Path) -> None:
     """List the adapters, scorers, variables and commands that plugins provide."""
     import polars as pl
 
-    from cohortex.cli.output import show
+    from cohortex.output import show
     from cohortex.plugins import Registry
 
     registry = Registry()

@@ -1,5 +1,7 @@
 """The 155 regional MRI measures of Azevedo et al., and what describes a scan."""
 
+from collections.abc import Iterable
+
 from cohortex.dictionary.variable import Variable
 
 SIDES = {"lh": "left", "rh": "right"}
@@ -50,6 +52,15 @@ _SUBCORTICAL = [
 
 CORTICAL_FEATURES = tuple(variable.name for variable in _CORTICAL)
 BRAIN_FEATURES = (*CORTICAL_FEATURES, *(variable.name for variable in _SUBCORTICAL))
+
+
+def atlas_of(measured: Iterable[str]) -> str | None:
+    """Tell an atlas by its regions: only Desikan has three of them, and DKT has all the others."""
+    regions = {name.split("_")[1] for name in measured if name in CORTICAL_FEATURES}
+    if regions & set(DESIKAN_ONLY_REGIONS):
+        return "desikan"
+    return "dkt" if len(regions) == len(CORTICAL_REGIONS) - len(DESIKAN_ONLY_REGIONS) else None
+
 
 VARIABLES = [
     Variable("scan_id", "The scan's name in the cohort", kind="identifier", table="scans"),

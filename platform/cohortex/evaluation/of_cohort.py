@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from cohortex.errors import ModelError
@@ -15,9 +14,9 @@ from cohortex.evaluation.groupings import banded, grouping
 from cohortex.evaluation.results import Results
 from cohortex.scoring.evaluation import Evaluation, OutcomeSettings
 from cohortex.scoring.flow import Flow, choose
-from cohortex.scoring.rows import KEYS, CohortRows
+from cohortex.scoring.rows import KEYS, CohortRows, years_ago
 from cohortex.scoring.sample import Reference, Sample
-from cohortex.scoring.scorer import Scorer, reference_of
+from cohortex.scoring.scorer import Scorer, reference_of, sample_of
 from cohortex.tables.expression import Expression
 
 SINGLE_PASS = "score_without_dropout"
@@ -40,15 +39,18 @@ class ScoredCohort:
         if scorer.evaluate_sample:
             evaluations["primary"] = evaluations["primary"].model_copy(update={"sample": None})
         for name, override in overrides.items():
-            stated = {field: getattr(override, field) for field in override.model_fields_set}
-            evaluations[name] = evaluations.get(name, Evaluation()).model_copy(update=stated)
+            changes = {field: getattr(override, field) for field in override.model_fields_set}
+            evaluations[name] = evaluations.get(name, Evaluation()).model_copy(update=changes)
         usual = scorer.evaluate_sample or (scorer.train_sample if self.is_training_cohort else Sample())
-        return {
-            name: each.model_copy(
-                update={"sample": each.sample or usual, "thresholds": each.thresholds or (scorer.threshold,)}
+        visit = (evaluations["primary"].sample or usual).visit or usual.visit
+        filled = {}
+        for name, each in evaluations.items():
+            stated = each.sample if each.sample and each.sample.where else usual
+            sample = stated.model_copy(update={"visit": (each.sample and each.sample.visit) or visit})
+            filled[name] = each.model_copy(
+                update={"sample": sample, "thresholds": each.thresholds or (scorer.threshold,)}
             )
-            for name, each in evaluations.items()
-        }
+        return filled
 
     def reference(self, evaluation: Evaluation) -> Reference | None:
         if evaluation.target:
@@ -59,7 +61,8 @@ class ScoredCohort:
         """Return one visit for each person in an evaluation, with their scores, `truth` and some variables."""
         if evaluation.score not in self.scores.columns and self.scores["score"].count():
             raise ModelError(f"The scorer {self.scorer.name} gives no column '{evaluation.score}' to evaluate.")
-        sample, reference = evaluation.sample or Sample(), self.reference(evaluation)
+        sample, _ = sample_of(self.scorer, evaluation.sample or Sample(), self.cohort.measured)
+        reference = self.reference(evaluation)
         score = pl.col(evaluation.score if evaluation.score in self.scores.columns else "score")
         scores = self.scores.with_columns(
             score=score, reason=pl.coalesce("reason", pl.when(score.is_null()).then(pl.lit(f"no {evaluation.score}")))
@@ -100,6 +103,7 @@ class ScoredCohort:
 
     def _results(self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow) -> Results:
         reference = self.reference(settings) if people["truth"].count() else None
+        _, sample_note = sample_of(self.scorer, settings.sample or Sample(), self.cohort.measured)
         is_positive = pl.col("score") >= settings.thresholds[0]
         groups = {"score-negative": people.filter(~is_positive), "score-positive": people.filter(is_positive)}
         return Results(
@@ -109,7 +113,7 @@ class ScoredCohort:
             thresholds=list(settings.thresholds),
             flow=flow,
             description=describe(groups, [self.cohort.dictionary[variable] for variable in CHARACTERISTICS]),
-            notes=[reference.note] if reference and reference.note else [],
+            notes=[note for note in (reference and reference.note, sample_note) if note],
         )
 
     def _outcome_settings(self, settings: Evaluation) -> dict[str, OutcomeSettings]:
@@ -118,15 +122,21 @@ class ScoredCohort:
         if settings.outcomes is not None:
             return settings.outcomes
         # Groups formed from an input would differ on it by construction.
-        inputs = {*self.scorer.required(), *self.scorer.imputable()}
+        inputs = {*self.scorer.required(), *self.scorer.imputable(), *self.scorer.optional()}
         battery = [name for name, variable in self.cohort.dictionary.items() if variable.outcome and name not in inputs]
         return {name: OutcomeSettings() for name in battery if name in self.cohort.measured}
 
     def _measure(self, people: pl.DataFrame, name: str, how: OutcomeSettings, settings: Evaluation) -> Measure:
         variable, values, note = self.cohort.dictionary[name], people[name], None
-        if not values.count() and (carried := self.cohort.carried(people, name, settings.carry_years))[name].count():
-            values = carried[name]
-            note = f"Measured only at an earlier visit, a median of {np.nanmedian(carried['years']):.1f} years before."
+        if not values.count():
+            earlier = self.cohort.select([], carry={name: settings.carry_years}).collect()
+            carried = people.select(KEYS).join(earlier, on=KEYS, how="left", maintain_order="left")
+            values, years = carried[name], carried[years_ago(name)].median()
+            note = (
+                f"Measured only at an earlier visit, a median of {years:.1f} years before."
+                if isinstance(years, float)
+                else None
+            )
         own = variable.outcome
         by_kind = {"boolean": "bernoulli", "category": "cumulative_probit"}.get(variable.kind, "gaussian")
         return Measure(

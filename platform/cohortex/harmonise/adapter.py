@@ -27,6 +27,8 @@ class Adapter(TextOptions, ABC):
     """What `adapter = "..."` calls it."""
     customary_date_format: ClassVar[str | None] = None
     """How the cohort's own downloads write dates such as 03/04/2020."""
+    names_a_cohort: ClassVar[bool] = True
+    """Whether all its downloads are of one cohort, so that two of them may hold the same people."""
     demo_size: ClassVar[int] = 400
     """How many people `cohortex simulate` invents."""
     paper_size: ClassVar[int] = 1000

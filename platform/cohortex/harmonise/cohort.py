@@ -11,6 +11,8 @@ from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.assemble import assemble
 from cohortex.harmonise.cautions import cautions
 from cohortex.harmonise.checks import checked
+from cohortex.harmonise.recall import with_recall
+from cohortex.harmonise.recall_norms import RecallNorms
 from cohortex.harmonise.withdrawn import read_withdrawn, without
 from cohortex.tables.reader import Reader
 
@@ -29,7 +31,13 @@ def reader_for(adapter: Adapter, folder: Path, dictionary: Dictionary) -> Reader
     return Reader(folder, dictionary, adapter, adapter.customary_date_format)
 
 
-def harmonise(adapter: Adapter, folder: Path, dictionary: Dictionary, reader: Reader | None = None) -> Cohort:
+def harmonise(
+    adapter: Adapter,
+    folder: Path,
+    dictionary: Dictionary,
+    reader: Reader | None = None,
+    norms: RecallNorms | None = None,
+) -> Cohort:
     """Read a cohort through its adapter, check it, and match its rows to people and visits."""
     reader = reader or reader_for(adapter, folder, dictionary)
     withdrawn = read_withdrawn(adapter)
@@ -40,7 +48,7 @@ def harmonise(adapter: Adapter, folder: Path, dictionary: Dictionary, reader: Re
         parts = [without(part, withdrawn) for part in parts]
     if not any(part.frame.height for part in parts):
         raise SourceError(f"The adapter {adapter.name} found nobody: no row of its files has a participant id.")
-    tables = assemble(parts, dictionary, adapter.window_days)
+    tables = with_recall(assemble(parts, dictionary, adapter.window_days), norms or RecallNorms.named("age_bands"))
 
     origins: dict[str, list[str]] = {}
     for part in parts:

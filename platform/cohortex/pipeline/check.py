@@ -8,11 +8,12 @@ import polars as pl
 
 from cohortex.errors import CohortexError
 from cohortex.harmonise.cohort import Cohort, harmonise, reader_for
-from cohortex.scoring.rows import CohortRows
+from cohortex.scoring.card import Card
+from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.scoring.sample import lacking
 from cohortex.scoring.scorer import Scorer, reference_of
-from cohortex.scoring.train import training_set, untrained_card
-from cohortex.study import Study
+from cohortex.scoring.training_set import training_set
+from cohortex.study import StudyFile
 from cohortex.tables.reader import Reader
 from cohortex.wording import counted, nearest, preview
 
@@ -27,19 +28,20 @@ class Remark:
     message: str
 
 
-def check_cohort(study: Study, name: str, scorers: Collection[Scorer]) -> Iterator[Remark]:
+def check_cohort(study: StudyFile, name: str, scorers: Collection[Scorer]) -> Iterator[Remark]:
     """Give the remarks on one cohort: its tables, their columns, its findings, and what it can feed."""
     adapter = study.cohorts[name]
     reader = reader_for(adapter, study.folder, study.dictionary)
     try:
         adapter.files()
-        cohort = harmonise(adapter, study.folder, study.dictionary, reader)
+        cohort = harmonise(adapter, study.folder, study.dictionary, reader, study.recall_norms)
     except CohortexError as error:
         remarks = list(_tables(reader))
         remarks += [("error", "reading", line) for line in str(error).splitlines()]
     else:
-        participants, visits, scans = (cohort.tables[table].lazy() for table in ("participants", "visits", "scans"))
-        rows = CohortRows(name, participants, visits, scans, study.dictionary)
+        rows = CohortRows(
+            name, {table: cohort.tables[table].lazy() for table in TABLES}, study.dictionary, study.folder
+        )
         remarks = [*_tables(reader, rows.measured), *_near_misses(reader, rows), *_contents(cohort)]
         remarks += [_feeds(scorer, rows) for scorer in scorers]
         remarks += _models(study, rows)
@@ -96,20 +98,21 @@ def _feeds(scorer: Scorer, rows: CohortRows) -> tuple[Level, str, str]:
         absent.append(f"its {len(scorer.imputable())} features")
     if absent:
         return "note", scorer.name, f"cannot be fed: the cohort lacks {preview(absent)}"
-    card = untrained_card(scorer, rows.dictionary).model_copy(update={"imputable": features})
-    usable = rows.select(card.columns, at_scan=card.uses_scans).filter(card.obstacle().is_null())
+    card = Card.of(scorer, rows.dictionary).model_copy(update={"imputable": features})
+    usable = card.visits(rows).filter(card.obstacle().is_null())
     people = usable.select(pl.col("participant_id").n_unique()).collect().item()
     message = f"can score {counted(people, 'person', 'people')}"
     message += f", with {len(features)} of its {len(scorer.imputable())} features" if scorer.imputable() else ""
     if scorer.is_trained() and (reference := reference_of(scorer, rows.measured)):
-        unknown = lacking(reference.variables, rows.measured)
+        unknown = [name for name in lacking(reference.variables, rows.measured) if name in rows.dictionary]
         message += f"; cannot be trained or judged here without {preview(unknown)}" if unknown else ""
     return "ok", scorer.name, message
 
 
-def _models(study: Study, rows: CohortRows) -> Iterator[tuple[Level, str, str]]:
+def _models(study: StudyFile, rows: CohortRows) -> Iterator[tuple[Level, str, str]]:
     for name, entry in study.models.items():
-        if entry.train == rows.name:
+        # Other models' scores, and a scorer's own screening of its rows, take a run.
+        if entry.train == rows.name and not entry.uses and type(entry.scorer).screen is Scorer.screen:
             try:
                 people = training_set(entry.scorer, rows).people
             except CohortexError as error:

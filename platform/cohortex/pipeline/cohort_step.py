@@ -9,12 +9,11 @@ import polars as pl
 from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.profile import Profile, profile
 from cohortex.harmonise.cohort import Cohort, harmonise
-from cohortex.pipeline.fingerprints import code_digest, digest, file_digests
+from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
-from cohortex.scoring.rows import CohortRows
-from cohortex.settings import relative_name
+from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.store.snapshots import Snapshot
-from cohortex.study import Study
+from cohortex.study import StudyFile
 from cohortex.tables.reader import find_tables
 from cohortex.wording import counted
 
@@ -26,10 +25,25 @@ def cohort_key(cohort: str) -> str:
     return f"cohorts/{cohort}"
 
 
-def cohort_rows(study: Study, cohort: str, upstream: Mapping[str, Snapshot]) -> CohortRows:
-    snapshot = upstream[cohort_key(cohort)]
-    participants, visits, scans = (snapshot.scan(table) for table in ("participants", "visits", "scans"))
-    return CohortRows(cohort, participants, visits, scans, study.dictionary, summary_of(snapshot).details["simulated"])
+def scores_key(model: str, cohort: str) -> str:
+    return f"scores/{model}/{cohort}"
+
+
+def cohort_rows(
+    study: StudyFile, cohort: str, upstream: Mapping[str, Snapshot], uses: Mapping[str, str] = {}
+) -> CohortRows:
+    """Return a cohort's rows, with the scores of those models in `uses` that are among the snapshots."""
+    snapshot, adapter = upstream[cohort_key(cohort)], study.cohorts[cohort]
+    scores = {name: scores_key(model, cohort) for name, model in uses.items()}
+    return CohortRows(
+        cohort,
+        {table: snapshot.scan(table) for table in TABLES},
+        study.dictionary,
+        study.folder,
+        simulated=summary_of(snapshot).details["simulated"],
+        source=adapter.name if adapter.names_a_cohort else None,
+        scores={name: upstream[key].scan("scores") for name, key in scores.items() if key in upstream},
+    )
 
 
 @dataclass(frozen=True)
@@ -54,7 +68,9 @@ class CohortStep(Step):
     def settings(self) -> dict[str, Any]:
         adapter = self.study.cohorts[self.cohort]
         added = [repr(variable) for name, variable in self.study.dictionary.items() if name not in BUILT_IN]
-        return {"adapter": adapter.name, **self._dumped(adapter, exclude_defaults=True), "added_variables": added}
+        norms = self.study.recall_norms
+        of_the_study = {"added_variables": added, "recall_norms": f"{norms.name} ({digest(repr(norms))[:8]})"}
+        return {"adapter": adapter.name, **self._dumped(adapter, exclude_defaults=True), **of_the_study}
 
     def code(self) -> str:
         return code_digest(self.study.cohorts[self.cohort])
@@ -62,14 +78,13 @@ class CohortStep(Step):
     def inputs(self) -> dict[str, str]:
         adapter = self.study.cohorts[self.cohort]
         lists = find_tables([adapter.withdrawn] if adapter.withdrawn else [])
-        digests = file_digests([*adapter.files(), *lists], self.study.scratch / "hashes")
-        named = {relative_name(path, self.study.folder): value for path, value in digests.items()}
+        named = self._digests([*adapter.files(), *lists])
         unread = [adapter.is_simulated(), adapter.listing()]
         return named | ({"(not opened)": digest(unread)} if any(unread) else {})
 
     def make(self, work: Work) -> Summary:
         adapter = self.study.cohorts[self.cohort]
-        cohort = harmonise(adapter, self.study.folder, self.study.dictionary)
+        cohort = harmonise(adapter, self.study.folder, self.study.dictionary, norms=self.study.recall_norms)
         for name, table in cohort.tables.items():
             table.write_parquet(work.folder / f"{name}.parquet")
         origins = [(name, origin) for name, listed in cohort.origins.items() for origin in listed]

@@ -9,8 +9,8 @@ from pydantic import TypeAdapter
 
 from cohortex.evaluation.results import Results, headline_metric
 from cohortex.formatting import interval
-from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
-from cohortex.pipeline.model_steps import StepOfModel, scores_key
+from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
+from cohortex.pipeline.model_steps import StepOfModel
 from cohortex.pipeline.step import Check, Summary, Work
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.store.snapshots import Snapshot
@@ -49,11 +49,15 @@ class EvaluationStep(StepOfModel):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return (scores_key(self.model, self.cohort), cohort_key(self.cohort))
+        return (
+            scores_key(self.model, self.cohort),
+            cohort_key(self.cohort),
+            *self._scores_used(self.entry.uses, self.cohort),
+        )
 
     @property
     def shown_upstream(self) -> tuple[str, ...]:
-        return (scores_key(self.model, self.cohort),)
+        return tuple(key for key in self.needs if key.startswith("scores/"))
 
     @property
     def overrides(self) -> dict[str, Evaluation]:
@@ -72,7 +76,10 @@ class EvaluationStep(StepOfModel):
 
         scores = upstream[scores_key(self.model, self.cohort)].read("scores")
         return ScoredCohort(
-            self.entry.scorer, cohort_rows(self.study, self.cohort, upstream), scores, self.cohort == self.entry.train
+            self.entry.scorer,
+            cohort_rows(self.study, self.cohort, upstream, self.entry.uses),
+            scores,
+            self.cohort == self.entry.train,
         )
 
     def make(self, work: Work) -> Summary:

@@ -10,11 +10,11 @@ from cohortex.pipeline.model_steps import ModelStep, ScoresStep
 from cohortex.pipeline.report_step import ReportStep
 from cohortex.pipeline.step import Step
 from cohortex.store.snapshots import Snapshot
-from cohortex.study import Study
+from cohortex.study import StudyFile
 from cohortex.wording import suggestion
 
 
-def plan(study: Study) -> dict[str, Step]:
+def plan(study: StudyFile) -> dict[str, Step]:
     """Return every step by its key, each after those that it depends on."""
     steps: list[Step] = [CohortStep(study, cohort) for cohort in study.cohorts]
     steps.append(HarmonisationStep(study))
@@ -26,7 +26,7 @@ def plan(study: Study) -> dict[str, Step]:
     return {step.key: step for step in steps}
 
 
-def select(study: Study, cohorts: Collection[str] = (), models: Collection[str] = ()) -> list[str]:
+def select(study: StudyFile, cohorts: Collection[str] = (), models: Collection[str] = ()) -> list[str]:
     """Return the keys of the steps to run, with all that they need.
 
     Cohorts alone are only harmonised. Models are trained and applied to all their cohorts, or to the named ones.

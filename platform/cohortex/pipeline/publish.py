@@ -20,14 +20,14 @@ from cohortex.store import database
 from cohortex.store.database import DatabaseTable
 from cohortex.store.files import replacing
 from cohortex.store.snapshots import Snapshot
-from cohortex.study import Study
+from cohortex.study import StudyFile
 from cohortex.tables import findings
 
 STATUS = pl.Schema(dict.fromkeys(("asset", "model", "cohort", "state", "reason", "summary", "snapshot"), pl.String))
 
 
 def publish(
-    study: Study,
+    study: StudyFile,
     steps: Mapping[str, Step],
     in_force: Mapping[str, Snapshot],
     failures: Mapping[str, str],
@@ -90,7 +90,7 @@ def _status(
     return pl.DataFrame(rows, STATUS)
 
 
-def _tables(study: Study, steps: Mapping[str, Step], valid: Mapping[str, Snapshot]) -> dict[str, DatabaseTable]:
+def _tables(study: StudyFile, steps: Mapping[str, Step], valid: Mapping[str, Snapshot]) -> dict[str, DatabaseTable]:
     def text(*names: str) -> dict[str, pl.DataType]:
         return dict.fromkeys(names, pl.String())
 
@@ -115,7 +115,7 @@ def _tables(study: Study, steps: Mapping[str, Step], valid: Mapping[str, Snapsho
     return tables | {"variables": DatabaseTable(variables.schema, rows=variables)}
 
 
-def _write_reports(study: Study, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> list[str]:
+def _write_reports(study: StudyFile, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> list[str]:
     from cohortex.reports.index_page import index_page
 
     written = []

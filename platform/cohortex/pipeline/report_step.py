@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from cohortex.pipeline.cohort_step import cohort_key
+from cohortex.pipeline.cohort_step import cohort_key, scores_key
 from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key, results_of
-from cohortex.pipeline.model_steps import StepOfModel, card_of, model_key, scores_key
+from cohortex.pipeline.model_steps import StepOfModel, card_of, model_key
 from cohortex.pipeline.step import SITE, PageStep, Summary, Work, summary_of
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer
@@ -45,7 +45,7 @@ class ReportStep(StepOfModel, PageStep):
         keys = [
             key
             for cohort in self._evaluated(valid)
-            for key in (cohort_key(cohort), scores_key(self.model, cohort), evaluation_key(self.model, cohort))
+            for key in (*EvaluationStep(self.study, self.model, cohort).needs[::-1], evaluation_key(self.model, cohort))
         ]
         return super().upstream(valid) | {key: valid[key] for key in keys}
 
@@ -67,7 +67,7 @@ class ReportStep(StepOfModel, PageStep):
             subject = model_subject(
                 self.entry.scorer,
                 card,
-                Flow.model_validate(summary.details["flow"]) if card.trained_on else None,
+                Flow.model_validate(summary.details["flow"]) if self.entry.train else None,
                 summary.notes,
                 self._own_sections(work.upstream, simulated),
                 [snapshot.manifest for snapshot in work.upstream.values()],

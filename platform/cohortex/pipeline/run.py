@@ -17,7 +17,7 @@ from cohortex.pipeline.step import PageStep, Summary, Work, summary_of
 from cohortex.pipeline.withdrawals import withdraw
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Manifest, Snapshot
-from cohortex.study import Study
+from cohortex.study import StudyFile
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Watcher:
 class Run:
     """One run of a study. Get it from `running`."""
 
-    def __init__(self, study: Study, watcher: Watcher) -> None:
+    def __init__(self, study: StudyFile, watcher: Watcher) -> None:
         self.study = study
         self.steps = plan(study)
         self.failures: dict[str, str] = {}
@@ -105,7 +105,9 @@ class Run:
         reused = snapshot is not None and not snapshot.manifest.people_withdrawn
         if snapshot is None or not reused:
             with self._store.drafting(fingerprint) as folder:
-                summary = step.make(Work(folder, upstream, lambda share: self._watcher.advanced(key, share)))
+                summary = step.make(
+                    Work(fingerprint, folder, upstream, lambda share: self._watcher.advanced(key, share))
+                )
                 if step.inputs() != inputs:
                     raise StoreError("Its files changed while they were being read. Run again.")
                 manifest = Manifest(
@@ -145,7 +147,7 @@ class Run:
 
 
 @contextmanager
-def running(study: Study, watcher: Watcher | None = None) -> Iterator[Run]:
+def running(study: StudyFile, watcher: Watcher | None = None) -> Iterator[Run]:
     """Hold the store for a run, and publish whatever stands when it ends, however it ends."""
     watcher = watcher or Watcher()
     with study.store.writing(watcher.waiting):

@@ -1,16 +1,17 @@
 """What all steps share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
-from cohortex.pipeline.fingerprints import code_digest
+from cohortex.pipeline.fingerprints import code_digest, file_digests
+from cohortex.settings import relative_name
 from cohortex.store.snapshots import Snapshot
-from cohortex.study import Study
+from cohortex.study import StudyFile
 
 SITE = "site"
 """The folder of a snapshot whose files go into `reports/`."""
@@ -39,6 +40,7 @@ def summary_of(snapshot: Snapshot) -> Summary:
 class Work:
     """What a step is given to make its snapshot with."""
 
+    fingerprint: str
     folder: Path
     upstream: Mapping[str, Snapshot]
     progress: Callable[[float], None]
@@ -48,7 +50,7 @@ class Work:
 class Step(ABC):
     """One result of a study. It is made again only when its inputs, settings, code or upstream snapshots change."""
 
-    study: Study
+    study: StudyFile
 
     checks: ClassVar[Mapping[str, str]] = {}
     """What each of its checks asks."""
@@ -95,6 +97,10 @@ class Step(ABC):
     @abstractmethod
     def make(self, work: Work) -> Summary:
         """Write its files into `work.folder`."""
+
+    def _digests(self, files: Iterable[Path]) -> dict[str, str]:
+        digests = file_digests(files, self.study.scratch / "hashes")
+        return {relative_name(path, self.study.folder): value for path, value in digests.items()}
 
     def _dumped(self, settings: BaseModel, **which: Any) -> dict[str, Any]:
         return settings.model_dump(mode="json", context={"folder": self.study.folder}, **which)

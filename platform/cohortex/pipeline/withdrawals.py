@@ -8,7 +8,7 @@ from cohortex.harmonise.withdrawn import read_withdrawn
 from cohortex.pipeline.cohort_step import CohortStep
 from cohortex.store.snapshots import Store
 from cohortex.store.withdrawal import remove_people
-from cohortex.study import Study
+from cohortex.study import StudyFile
 from cohortex.wording import counted
 
 WITHDRAWALS = pl.Schema(
@@ -16,7 +16,7 @@ WITHDRAWALS = pl.Schema(
 )
 
 
-def withdraw(study: Study, cohort: str, tell: Callable[[str], None]) -> None:
+def withdraw(study: StudyFile, cohort: str, tell: Callable[[str], None]) -> None:
     ids = read_withdrawn(study.cohorts[cohort])
     if not ids:
         return
@@ -36,7 +36,7 @@ def withdrawals(store: Store) -> pl.DataFrame:
     return pl.DataFrame(rows, WITHDRAWALS, orient="row")
 
 
-def _former_names(study: Study, cohort: str) -> set[str]:
+def _former_names(study: StudyFile, cohort: str) -> set[str]:
     """Return the names under which the same download was once read."""
     path = CohortStep(study, cohort).settings()["path"]
     manifests = (snapshot.manifest for snapshot in study.store.all_snapshots())

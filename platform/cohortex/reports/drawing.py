@@ -14,9 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cohortex.evaluation.results import Curve
+from cohortex.sections import COLOURS
 
-# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 GREY = "#767676"
 LINES = ("-", "--", "-.", ":")
 PAGE_INCHES = 7.6

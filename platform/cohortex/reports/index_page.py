@@ -7,10 +7,10 @@ import polars as pl
 from cohortex.evaluation.results import headline_metric
 from cohortex.reports.pages import render
 from cohortex.store.snapshots import Snapshot
-from cohortex.study import Study
+from cohortex.study import StudyFile
 
 
-def index_page(study: Study, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> str:
+def index_page(study: StudyFile, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> str:
     summaries = {key: snapshot.summary for key, snapshot in valid.items()}
     headlines = {
         key: headline_metric(snapshot.read("metrics"))

@@ -24,11 +24,12 @@ def model_subject(
     opening: list[Block] = []
     training: list[Block] = []
     methods = [scorer.describe(), _inputs(card)]
-    if flow:
+    if card.trained_on:
         classes = "" if card.cases is None else f", {masked(card.cases)} of them cases"
         opening.append(
             f"The model was trained on {card.people:,} people of {card.trained_on}{classes} ({card.reference})."
         )
+    if flow:
         training = [Heading(f"Trained in {card.trained_on}"), flow_table("flow-training", flow, "Trained on")]
         methods.append(_training(scorer, card))
     return Subject(
@@ -50,12 +51,12 @@ def _inputs(card: Card) -> str:
         else ""
     )
     required = f" People without {listed(card.required)} were not scored." if card.required else ""
-    return f"The inputs were {listed([*card.required, *further] or ['none'])}.{gaps}{required}"
+    return f"The inputs were {listed([*card.required, *further, *card.optional] or ['none'])}.{gaps}{required}"
 
 
 def _training(scorer: Scorer, card: Card) -> str:
     sample = scorer.train_sample
-    where = f" that met the condition {sample.where}" if sample.where else ""
+    where = f" within the sample ({card.sample})" if card.sample else ""
     internal = (
         f"Figures for {card.trained_on} are out-of-fold, from {scorer.folds} folds of people balanced on "
         f"{listed(['the target', *scorer.balance_on])}, each with a model and preprocessing of its own."

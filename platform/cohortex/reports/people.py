@@ -1,6 +1,11 @@
 """Tables of who was included and what they were like."""
 
-from cohortex.evaluation.describe import Cell, Description
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from cohortex.dictionary import Variable
+from cohortex.evaluation.describe import Cell, Description, describe
 from cohortex.formatting import DASH, SMALLEST_COUNT, count_and_share, fixed, in_words, masked, total
 from cohortex.scoring.flow import Flow
 from cohortex.sections import DataTable
@@ -24,6 +29,11 @@ def description_table(name: str, description: Description) -> DataTable:
         [["People", *map(masked, sizes)], *([row.label, *map(_cell, row.cells, sizes)] for row in description.rows)],
         "Mean (SD), or count (percentage of those with a value). In square brackets, how many have no value.",
     )
+
+
+def describe_groups(name: str, groups: Mapping[str, pl.DataFrame], variables: Sequence[Variable]) -> DataTable:
+    """Return a Table 1 of some groups of people, with small counts masked."""
+    return description_table(name, describe(groups, variables))
 
 
 def _cell(cell: Cell, people: int) -> str:

@@ -1,6 +1,6 @@
 """Score a cohort, in batches, so that nobody is judged by a model that saw them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -23,6 +23,7 @@ SCHEMA = pl.Schema(
         "reason": pl.String(),
     }
 )
+_GIVEN = pl.Schema({name: SCHEMA[name] for name in ("score", "sd", "flags", "reason")})
 BATCH_ROWS = 16_384
 # So many equal measurements identify a scan, whatever it is called.
 _IDENTIFYING_INPUTS = 10
@@ -38,6 +39,8 @@ class Model:
     people: pl.DataFrame | None = None
     """Who was trained on, with their `role` and `fold`."""
     training_cohort: CohortRows | None = None
+    may_overlap: bool = False
+    """For a bundle, which knows no ids: whether the cohort to be scored may hold people that it was trained on."""
 
 
 def score(model: Model, cohort: CohortRows, progress: Callable[[float], None]) -> pl.DataFrame:
@@ -63,7 +66,7 @@ def score(model: Model, cohort: CohortRows, progress: Callable[[float], None]) -
         for (fold,), rows in batch.partition_by("fold", as_dict=True).items():
             scored.append(rows.select(KEYS).hstack(predict(loaded(fold), rows.select(card.inputs))))
         progress(sum(part.height for part in scored) / max(total, 1))
-    return _combined(planned, scored)
+    return with_predictions(planned.sort("participant_id", "visit_number"), scored, KEYS)
 
 
 def predict(scorer: Scorer, rows: pl.DataFrame) -> pl.DataFrame:
@@ -79,69 +82,64 @@ def predict(scorer: Scorer, rows: pl.DataFrame) -> pl.DataFrame:
         raise PluginError(
             f"The scorer {scorer.name} returned columns that are the platform's: {', '.join(sorted(taken))}."
         )
-    own = {name: dtype for name, dtype in SCHEMA.items() if name in ("score", "sd", "flags", "reason")}
-    frame = frame.with_columns(pl.lit(None).alias(name) for name in own if name not in frame.columns).cast(
-        pl.Schema(own)
-    )
+    frame = frame.with_columns(pl.lit(None).alias(name) for name in _GIVEN if name not in frame.columns).cast(_GIVEN)
     reason = pl.coalesce(
         "reason", pl.when(~pl.col("score").is_finite().fill_null(False)).then(pl.lit("the scorer gave no score"))
     )
     return frame.with_columns(pl.when(reason.is_null()).then(pl.col("score", "sd")), reason=reason)
 
 
-def _visits(model: Model, cohort: CohortRows) -> pl.LazyFrame:
-    card, sample = model.card, model.scorer.score_sample
-    at_scan = card.uses_scans
-    visits = cohort.select([*card.columns, *sample.variables], at_scan=at_scan)
-    if not at_scan:
-        visits = visits.with_columns(scan_id=pl.lit(None, pl.String))
-    outside = pl.when(~sample.includes).then(pl.lit("outside score_sample"))
-    visits = visits.with_columns(reason=pl.coalesce(outside, card.obstacle()), flags=card.flags())
-    if sample.visit:
-        passed_over = pl.when(~sample.is_chosen_among(pl.col("reason").is_null()))
-        visits = visits.with_columns(
-            reason=pl.coalesce("reason", passed_over.then(pl.lit(f"not the {sample.visit} visit")))
-        )
-
-    is_training_cohort = cohort.name == card.trained_on and model.people is not None
-    visits = visits.join(_seen(model, cohort, visits), on="participant_id", how="left", maintain_order="left")
-    unseen = "held_out" if is_training_cohort else "external"
-    return visits.with_columns(
-        role=pl.when(pl.col("fold").is_not_null()).then(pl.lit("held_out")).otherwise("role").fill_null(unseen)
-    )
-
-
-def _seen(model: Model, cohort: CohortRows, visits: pl.LazyFrame) -> pl.LazyFrame:
-    """Return the people whom the final model saw, with their `role` and the `fold` that did not see them."""
-    if model.people is None or model.training_cohort is None:
-        return pl.LazyFrame(schema={"participant_id": pl.String, "fold": pl.Int64, "role": pl.String})
-    people = model.people.lazy().select("participant_id", "fold", "role")
-    if cohort.name == model.card.trained_on:
-        return people
-
-    # Cohorts can overlap, as when two are cut from one file. Ids alone do not show it, since cohorts reuse them.
-    inputs = model.card.inputs
-    measures = [name for name in inputs if cohort.uses_scans([name])]
-    same = measures if len(measures) >= _IDENTIFYING_INPUTS else ["participant_id", *inputs]
-    trained = model.training_cohort.select(inputs, at_scan=bool(measures)).join(people, on="participant_id")
-    trained = trained.filter(pl.any_horizontal(pl.col(measures or inputs).is_not_null()))
-    twins = visits.join(trained.select(*same, "role"), on=same, nulls_equal=True)
-    return (
-        twins.group_by("participant_id")
-        .agg(pl.col("role").min())
-        .with_columns(fold=pl.lit(None, pl.Int64))
-        .collect()
-        .lazy()
-    )
-
-
-def _combined(planned: pl.DataFrame, scored: list[pl.DataFrame]) -> pl.DataFrame:
-    given = pl.concat([SCHEMA.to_frame().drop("scan_id", "role"), *scored], how="diagonal_relaxed")
-    rows = planned.join(given, on=KEYS, how="left", suffix="_given").sort("participant_id", "visit_number")
+def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
+    """Add what the scorer gave to the rows that the platform has flagged, or has a reason not to score."""
+    given = pl.concat([planned.select(keys).clear().hstack(_GIVEN.to_frame()), *scored], how="diagonal_relaxed")
+    rows = planned.join(given, on=keys, how="left", suffix="_given", maintain_order="left")
     no_flags = pl.lit([], SCHEMA["flags"])
     flags = pl.concat_list("flags", pl.col("flags_given").fill_null(no_flags))
     rows = rows.with_columns(
         reason=pl.coalesce("reason", "reason_given"),
         flags=pl.when(pl.col("score").is_not_null()).then(flags).otherwise(no_flags),
     )
-    return rows.select(*SCHEMA, *(name for name in given.columns if name not in SCHEMA))
+    order = [*SCHEMA, *(name for name in given.columns if name not in SCHEMA)]
+    return rows.select(name for name in order if name in rows.columns)
+
+
+def _visits(model: Model, cohort: CohortRows) -> pl.LazyFrame:
+    card, sample = model.card, model.scorer.score_sample
+    visits = card.visits(cohort, sample.variables)
+    if not card.uses_scans:
+        visits = visits.with_columns(scan_id=pl.lit(None, pl.String))
+    outside = pl.when(~sample.includes).then(pl.lit("outside score_sample"))
+    visits = visits.with_columns(reason=pl.coalesce(outside, card.obstacle()), flags=card.flags())
+    if sample.visit:
+        passed_over = pl.when(~sample.is_chosen_among(pl.col("reason").is_null())).then(
+            pl.lit(f"not the {sample.visit} visit")
+        )
+        visits = visits.with_columns(reason=pl.coalesce("reason", passed_over))
+
+    visits = visits.join(_seen(model, cohort, visits), on="participant_id", how="left", maintain_order="left")
+    is_training_cohort = model.training_cohort is not None and cohort.name == model.training_cohort.name
+    unseen = "held_out" if is_training_cohort else "unknown" if model.may_overlap else "external"
+    return visits.with_columns(role=pl.when(pl.col("fold").is_null()).then("role").fill_null(unseen))
+
+
+def _seen(model: Model, cohort: CohortRows, visits: pl.LazyFrame) -> pl.LazyFrame:
+    """Return the people whom the final model saw, with their `role` and the `fold` that did not see them."""
+    training = model.training_cohort
+    if model.people is None or training is None:
+        return pl.LazyFrame(schema={"participant_id": pl.String, "fold": pl.Int64, "role": pl.String})
+    people = model.people.lazy().filter(pl.col("role") != "held_out").select("participant_id", "fold", "role")
+    if cohort.name == training.name:
+        return people
+    if not cohort.source or cohort.source != training.source:
+        people = _twins(model.card, training, people, visits)
+    return people.with_columns(fold=pl.lit(None, pl.Int64))
+
+
+def _twins(card: Card, training: CohortRows, people: pl.LazyFrame, visits: pl.LazyFrame) -> pl.LazyFrame:
+    """Find training people in another cohort, as when both are cut from one file. Cohorts reuse each other's ids."""
+    measures = training.of_scans([*card.required, *card.imputable])
+    same = measures if len(measures) >= _IDENTIFYING_INPUTS else ["participant_id", *card.required]
+    trained = card.visits(training).join(people, on="participant_id")
+    trained = trained.filter(pl.any_horizontal(pl.col(measures or card.required or "participant_id").is_not_null()))
+    twins = visits.join(trained.select(*same, "role"), on=same, nulls_equal=True)
+    return twins.group_by("participant_id").agg(pl.col("role").min()).collect().lazy()

@@ -1,14 +1,19 @@
 """What the platform knows of a trained model, and who can therefore be scored by it."""
 
 import math
+from collections.abc import Sequence
+from typing import Self
 
 import polars as pl
 from pydantic import BaseModel
 
+from cohortex.dictionary import Dictionary
 from cohortex.dictionary.brain import CORTICAL_FEATURES
-from cohortex.scoring.rows import SCAN_DESCRIPTION
+from cohortex.scoring.rows import SCAN_DESCRIPTION, CohortRows, years_ago
+from cohortex.scoring.scorer import Scorer
 
 NO_SCAN = "no MRI scan at this visit"
+NO_PHOTOGRAPH = "no photograph at this visit"
 
 
 class Measurement(BaseModel):
@@ -24,25 +29,47 @@ class Card(BaseModel):
     scorer: str
     required: list[str]
     imputable: list[str] = []
+    optional: list[str] = []
+    carried: dict[str, float] = {}
     most_imputed: float = 1.0
     uses_scans: bool = False
     measurement: Measurement | None = None
     """None where no scan was trained on."""
     ranges: dict[str, tuple[float, float]] = {}
     trained_on: str | None = None
+    source: str | None = None
+    """The training cohort's adapter, where that names one cohort."""
     simulated: bool = False
+    sample: str | None = None
     reference: str | None = None
     people: int = 0
     cases: int | None = None
 
+    @classmethod
+    def of(cls, scorer: Scorer, dictionary: Dictionary) -> Self:
+        """Return the card of a scorer before any training."""
+        required, imputable = list(scorer.required()), list(scorer.imputable())
+        return cls(
+            scorer=scorer.name,
+            required=required,
+            imputable=imputable,
+            optional=[*scorer.optional(), *(["eye"] if "image_path" in required else [])],
+            carried=dict(scorer.carried()),
+            most_imputed=scorer.most_imputed,
+            uses_scans=any(dictionary[name].table == "scans" for name in (*required, *imputable)),
+        )
+
     @property
     def inputs(self) -> list[str]:
-        return [*self.required, *self.imputable]
+        return list(dict.fromkeys([*self.required, *self.imputable, *self.optional]))
 
     @property
     def columns(self) -> list[str]:
         """What `obstacle` and `flags` look at."""
         return [*self.inputs, *(SCAN_DESCRIPTION if self.uses_scans else ())]
+
+    def visits(self, cohort: CohortRows, further: Sequence[str] = ()) -> pl.LazyFrame:
+        return cohort.select([*self.columns, *further], at_scan=self.uses_scans, carry=self.carried)
 
     def obstacle(self) -> pl.Expr:
         """Return why a visit cannot be scored, or null where it can."""
@@ -54,6 +81,8 @@ class Card(BaseModel):
             ]
         if self.measurement:
             obstacles += self._other_measurement(self.measurement)
+        if "image_path" in self.required:
+            obstacles.append(pl.when(pl.col("image_path").is_null()).then(pl.lit(NO_PHOTOGRAPH)))
         if self.required:
             names = [pl.when(pl.col(name).is_null()).then(pl.lit(name)) for name in self.required]
             absent = pl.concat_str(names, separator=", ", ignore_nulls=True)
@@ -69,6 +98,7 @@ class Card(BaseModel):
         conditions = {
             f"{name}_outside_training_range": ~pl.col(name).is_between(*bounds) for name, bounds in self.ranges.items()
         }
+        conditions |= {f"{name}_carried": pl.col(years_ago(name)).is_not_null() for name in self.carried}
         if self.imputable:
             conditions["features_imputed"] = self._gaps() > 0
         if self.uses_scans:

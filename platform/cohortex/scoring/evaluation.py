@@ -4,10 +4,11 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, ValidationInfo, field_validator
 
-from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.dictionary import Dictionary
 from cohortex.dictionary.variable import Family
 from cohortex.scoring.sample import Formula, Sample, checked_formula
 from cohortex.settings import OneOrMore, Settings
+from cohortex.tables.expression import Expression
 from cohortex.wording import suggestion
 
 Analysis = Literal["discrimination", "calibration", "uncertainty", "groups", "piecewise", "association"]
@@ -15,7 +16,9 @@ PriorSettings = dict[str, str | bool]
 
 
 def _known_variable(name: str, info: ValidationInfo) -> str:
-    dictionary: Dictionary = (info.context or {}).get("dictionary", BUILT_IN)
+    if not info.context:
+        return name
+    dictionary: Dictionary = info.context["dictionary"]
     usable = [
         key
         for key, variable in dictionary.items()
@@ -84,6 +87,12 @@ class Evaluation(Settings):
     """The age that divides the two age groups of the interaction test. Left out: the median."""
     carry_years: NonNegativeFloat = 15
     """How far back to look for an outcome that the cohort never measured at a scored visit."""
+
+    @property
+    def variables(self) -> list[str]:
+        """What its sample, target and subgroups refer to."""
+        formulas = [self.target, self.sample and self.sample.where, *self.subgroups]
+        return [name for formula in formulas if formula for name in Expression(formula).names]
 
     @field_validator("outcomes", mode="before")
     @classmethod

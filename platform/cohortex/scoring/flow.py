@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 from pydantic import BaseModel
 
-from cohortex.scoring.card import NO_SCAN
+from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
 from cohortex.scoring.sample import Sample
 
 
@@ -34,8 +34,8 @@ def choose(visits: pl.DataFrame, sample: Sample, further: Mapping[str, pl.Expr] 
     """
     reason = pl.col("reason")
     stages = [
-        pl.when(reason == NO_SCAN).then(pl.lit("no MRI scan")),
-        pl.when(~sample.includes).then(pl.lit(f"outside the sample ({sample.where})")),
+        pl.when(reason.is_in([NO_SCAN, NO_PHOTOGRAPH])).then(reason.str.strip_suffix(" at this visit")),
+        pl.when(~sample.includes).then(pl.lit(f"outside the sample ({sample.label or sample.where})")),
         reason,
         *(pl.when(condition).then(pl.lit(why)) for why, condition in further.items()),
     ]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from pydantic import AfterValidator, ValidationInfo, model_validator
 
-from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.dictionary import Dictionary
 from cohortex.settings import Settings
 from cohortex.tables.expression import Expression
 from cohortex.wording import suggestion
@@ -17,10 +17,13 @@ EXTRA_COLUMNS = pl.Schema({"visit_number": pl.Int64, "gap_days": pl.Int64})
 
 
 def checked_formula(text: str, info: ValidationInfo) -> str:
-    dictionary: Dictionary = (info.context or {}).get("dictionary", BUILT_IN)
     expression = Expression(text)
+    if not info.context:
+        # Written in a plugin's code, where the study's own variables and models are not known.
+        return text
+    dictionary: Dictionary = info.context["dictionary"]
     schema = {name: variable.dtype for name, variable in dictionary.items() if variable.table not in ("pet", "images")}
-    schema |= EXTRA_COLUMNS
+    schema = dict.fromkeys(info.context.get("scores", ()), pl.Float64()) | schema | EXTRA_COLUMNS
     for name in expression.names:
         if name not in schema:
             raise ValueError(f"'{name}' is not a variable of people, visits or scans. {suggestion(name, schema)}")
@@ -48,6 +51,8 @@ class Sample(Settings):
     where: Formula | None = None
     visit: Literal["first", "last"] | None = None
     """Left out, training and evaluation take the first, and scoring takes them all."""
+    label: str | None = None
+    """What reports call it, instead of showing `where`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -94,6 +99,16 @@ class Reference:
     @property
     def value(self) -> pl.Expr:
         return Expression(self.formula).expr
+
+
+@dataclass(frozen=True)
+class Eligibility:
+    """Whom a scorer is meant for: the `where` of each training or evaluation sample that has none."""
+
+    where: str
+    note: str | None = None
+    """What the reader must be told, such as a departure from the paper that this cohort forces."""
+    label: str | None = None
 
 
 def lacking(names: Collection[str], measured: Collection[str]) -> list[str]:

@@ -4,17 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import NonNegativeInt, field_validator
+from pydantic import Field, NonNegativeInt, field_validator
 
 from cohortex.scoring.evaluation import Evaluation
-from cohortex.scoring.sample import Formula, Reference, Sample
+from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.sections import Evidence, Section
 from cohortex.settings import Settings
+
+AFTER_TRAINING = {"score_sample", "evaluate_sample", "threshold"}
+"""The settings that change nothing in a trained model."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Training:
     Parameters
     ----------
     rows : DataFrame
-        One row a person: the required variables, then the imputable ones that the cohort has.
+        One row a person: the required and optional variables, and the imputable ones that the cohort has.
     target : ndarray
         0 or 1 for a condition, otherwise the number to predict.
     is_tuning : ndarray of bool
@@ -32,6 +35,8 @@ class Training:
     seed : int
     progress : callable
         Call it with the share of the fit that is done.
+    workspace : Path or None
+        A folder for this one fit, for checkpoints. It survives an interruption, and is removed on success.
     """
 
     rows: pl.DataFrame
@@ -39,6 +44,7 @@ class Training:
     is_tuning: NDArray[np.bool_]
     seed: int
     progress: Callable[[float], None] = lambda share: None
+    workspace: Path | None = None
 
 
 class Scorer(Settings, ABC):
@@ -53,7 +59,7 @@ class Scorer(Settings, ABC):
     title: ClassVar[str] = "Score"
     """What reports call the score."""
     requires: ClassVar[Sequence[str]] = ()
-    """The variables without which nobody is scored."""
+    """The variables without which nobody is scored. With `image_path`, it and `eye` hold a list for each visit."""
     most_imputed: ClassVar[float] = 1.0
     """The largest share of the imputable variables that a scored person may lack."""
     tuning_share: ClassVar[float] = 0.0
@@ -65,7 +71,7 @@ class Scorer(Settings, ABC):
     target: Formula | None = None
     """What to predict, if not the scorer's own target: a SQL condition or number."""
     train_sample: Sample = Sample()
-    """Who is trained on."""
+    """Who is trained on. Without a `where`, those whom the scorer is meant for."""
     score_sample: Sample = Sample()
     """Who is scored."""
     evaluate_sample: Sample | None = None
@@ -74,8 +80,12 @@ class Scorer(Settings, ABC):
     """Scores at or above it count as positive."""
     folds: NonNegativeInt = 5
     """Outer folds for the training cohort's own scores. With 0, those trained on give no figures."""
+    held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0
+    """With no folds, the share of the training sample that is kept for the internal figures."""
     seed: NonNegativeInt = 0
     """Fixes the splits and everything random in the model."""
+
+    _cache: Path | None = None
 
     @field_validator("folds")
     @classmethod
@@ -88,6 +98,18 @@ class Scorer(Settings, ABC):
     def is_trained(cls) -> bool:
         return cls.fit is not Scorer.fit
 
+    @property
+    def cache(self) -> Path | None:
+        """A folder that outlives the run, for what is slow to prepare. It can be emptied at any time between runs."""
+        if self._cache:
+            self._cache.mkdir(parents=True, exist_ok=True)
+        return self._cache
+
+    def with_cache(self, folder: Path) -> Self:
+        copy = self.model_copy(deep=True)
+        copy._cache = folder
+        return copy
+
     def required(self) -> Sequence[str]:
         """Return the variables without which nobody is scored. Override it where they depend on the settings."""
         return self.requires
@@ -95,6 +117,26 @@ class Scorer(Settings, ABC):
     def imputable(self) -> Sequence[str]:
         """Return the variables to use where the training cohort has them. `predict` must cope with their nulls."""
         return ()
+
+    def optional(self) -> Sequence[str]:
+        """Return further variables for `fit` and `predict`, which get them as they are, with no flag."""
+        return ()
+
+    def carried(self) -> Mapping[str, float]:
+        """Return the inputs that may come from an earlier visit, each with the most years. The score is flagged."""
+        return {}
+
+    def files(self) -> list[Path]:
+        """Return the files that training reads, such as local weights. The model is trained again if one changes."""
+        return []
+
+    def eligible(self, measured: Collection[str]) -> Eligibility | None:
+        """Return whom the score is meant for, given the variables that a cohort has measured."""
+        return None
+
+    def screen(self, rows: pl.DataFrame) -> pl.Series:
+        """Return for each candidate training row the reason to leave it out, or null."""
+        return pl.repeat(None, rows.height, dtype=pl.String, eager=True)
 
     def reference(self, measured: Collection[str]) -> Reference | None:
         """Return the scorer's own target, given the variables that a cohort has measured."""
@@ -134,3 +176,11 @@ class Scorer(Settings, ABC):
 
 def reference_of(scorer: Scorer, measured: Collection[str]) -> Reference | None:
     return Reference(scorer.target, scorer.target) if scorer.target else scorer.reference(measured)
+
+
+def sample_of(scorer: Scorer, stated: Sample, measured: Collection[str]) -> tuple[Sample, str | None]:
+    """Return a sample with the scorer's own `where` if it has none, and the note that goes with that."""
+    default = None if stated.where else scorer.eligible(measured)
+    if default is None:
+        return stated, None
+    return Sample(where=default.where, visit=stated.visit, label=default.label), default.note

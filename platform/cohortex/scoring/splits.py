@@ -30,3 +30,8 @@ def _banded(values: pl.Series) -> pl.Series:
     if not values.dtype.is_numeric() or values.n_unique() <= _BANDS:
         return values
     return (values.rank("min") - 1) * _BANDS // len(values)
+
+
+def share_of(people: pl.DataFrame, balance_on: Sequence[str], share: float, seed: int) -> NDArray[np.bool_]:
+    """Mark a balanced share of the people: the nearest that is one in so many."""
+    return deal(people, balance_on, round(1 / share), seed) == 0 if share else np.zeros(people.height, bool)

@@ -51,6 +51,18 @@ def connect(study: str | os.PathLike[str] = ".") -> duckdb.DuckDBPyConnection:
         raise StoreError(f"{path} cannot be opened: {str(error).splitlines()[0]}") from None
 
 
+def fetch(study: Path, query: str) -> pl.DataFrame:
+    with connect(study) as connection:
+        try:
+            result = connection.sql(query)
+            if result is None:
+                return pl.DataFrame()
+            # A star over a join repeats names, which a frame cannot hold; a subquery numbers the repeats.
+            return pl.DataFrame(result.query("result", "SELECT * FROM result"))
+        except (duckdb.Error, pl.exceptions.PolarsError) as error:
+            raise StoreError(str(error)) from None
+
+
 def build(path: Path, tables: Mapping[str, DatabaseTable], own_tables: Collection[str]) -> Path | None:
     """Replace the database in one rename. Return where the old one was set aside, if it held a user's work."""
     with replacing(path) as draft:

@@ -79,6 +79,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.database = folder / "store.duckdb"
+        self.cache = folder / "cache"
         self._current = folder / "current.json"
 
     @contextmanager

@@ -1,5 +1,6 @@
 """Remove people from every snapshot, the one exception to snapshots being immutable."""
 
+import shutil
 from collections.abc import Collection
 
 import polars as pl
@@ -34,6 +35,8 @@ def remove_people(store: Store, cohorts: Collection[str], ids: list[str]) -> lis
                 tables[name].filter(~is_withdrawn).sink_parquet(draft)
         amended.append(Snapshot(snapshot.folder, marked))
 
+    if amended:
+        shutil.rmtree(store.cache, ignore_errors=True)
     for log in (store.folder / "logs").glob("*"):
         if pl.Series([log.read_text(encoding="utf-8")]).str.contains_any(ids).item():
             log.unlink()

@@ -77,7 +77,7 @@ def test_training_people_who_turn_up_in_another_cohort_give_no_figure(study):
     assert study.sql(
         "SELECT count(*), min(participant_id LIKE 'OTHER%') FROM scores WHERE role IN ('train', 'tuning')"
     ) == [(trained, True)]
-    assert study.sql("SELECT max(n) <= 40 FROM metrics WHERE cohort = 'other' AND metric = 'auc'") == [(True,)]
+    assert study.sql("SELECT max(n) <= 40 FROM metrics WHERE cohort = 'other' AND evaluation = 'primary'") == [(True,)]
 
 
 def test_a_scorer_that_returns_the_wrong_shape_is_named(study):

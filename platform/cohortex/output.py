@@ -16,6 +16,7 @@ _SHOWN_ROWS = 1_000
 
 
 def show(frame: pl.DataFrame, form: str) -> None:
+    """Print a frame to standard output as a `table`, `csv` or `json`."""
     if form == "json":
         click.echo(
             json.dumps(json.loads(frame.with_columns(pl.col(pl.Decimal).cast(pl.Float64)).write_json()), indent=2)

@@ -1,0 +1,130 @@
+"""A study in Python: run it, read its tables, and score with its models. Dagster is never imported."""
+
+import os
+import tempfile
+import weakref
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from shutil import rmtree
+
+import polars as pl
+
+from cohortex.errors import CohortexError, ModelError, StoreError, StudyError
+from cohortex.pipeline.bundling import bundle_model
+from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
+from cohortex.pipeline.model_steps import card_of, model_key
+from cohortex.pipeline.plan import plan, select, standing
+from cohortex.pipeline.run import running
+from cohortex.plugins import Registry
+from cohortex.scoring.bundle import unpack_bundle
+from cohortex.scoring.rows import CohortRows
+from cohortex.scoring.sample import Sample
+from cohortex.scoring.train import model_folder
+from cohortex.scoring.trained import TrainedModel
+from cohortex.store.database import fetch, quoted
+from cohortex.store.snapshots import Snapshot
+from cohortex.study import StudyFile
+from cohortex.wording import suggestion
+
+
+class Study(StudyFile):
+    """A folder with a `cohortex.toml`.
+
+    Examples
+    --------
+    >>> study = cohortex.Study.load("demo")  # doctest: +SKIP
+    >>> study.run()  # doctest: +SKIP
+    >>> study.table("scores")  # doctest: +SKIP
+    """
+
+    def run(self, cohorts: Collection[str] = (), models: Collection[str] = ()) -> list[str]:
+        """Bring the store and the reports up to date, as `cohortex run` does, and return what had to be made.
+
+        Raises
+        ------
+        CohortexError
+            Listing the steps that failed, once all the others have been run.
+        """
+        made, unmade = [], set[str]()
+        with running(self) as run:
+            for key in select(self, cohorts, models):
+                is_blocked = not unmade.isdisjoint(run.steps[key].needs)
+                unmade.add(key)
+                if not is_blocked:
+                    with suppress(CohortexError):
+                        made += [] if run.execute(key).reused else [key]
+                        unmade.remove(key)
+        if run.failures:
+            raise CohortexError("\n".join(f"{key}: {message}" for key, message in run.failures.items()))
+        return made
+
+    def sql(self, query: str) -> pl.DataFrame:
+        """Return the result of a query of the store."""
+        return fetch(self.folder, query)
+
+    def table(self, name: str) -> pl.DataFrame:
+        """Return a table of the store, such as `visits` or `scores`."""
+        return self.sql(f"FROM {quoted(name)}")
+
+    def measured(self, cohort: str) -> frozenset[str]:
+        """Return the variables that anyone in a cohort has."""
+        return self._rows(cohort).measured
+
+    def people(self, cohort: str, variables: Sequence[str], sample: Sample | None = None) -> pl.DataFrame:
+        """Return one visit for each person of a cohort: the first, or last, that meets the sample's condition."""
+        sample = sample or Sample()
+        for name in (*variables, *sample.variables):
+            if name not in (*self.dictionary, "visit_number"):
+                raise StudyError(f"'{name}' is not a variable. {suggestion(name, self.dictionary)}")
+        visits = self._rows(cohort).select([*variables, *sample.variables]).collect()
+        return visits.filter(sample.is_chosen_among(sample.includes)).sort("participant_id")
+
+    def model(self, name: str | os.PathLike[str]) -> TrainedModel:
+        """Return one of the study's models, or the model in a bundle file. It may have seen the training cohort."""
+        if not isinstance(name, str) or (name not in self.models and Path(name).suffix):
+            return _from_bundle(Path(name), self.registry, self)
+        snapshot = self._standing("model", name, self.models, model_key(name))
+        scorer = self.models[name].scorer.model_copy(deep=True)
+        scorer.load(model_folder(snapshot.folder, None))
+        return TrainedModel(scorer, card_of(snapshot), self.dictionary)
+
+    def bundle(self, model: str, file: str | os.PathLike[str]) -> None:
+        """Write a trained model to one file, which holds no participant's data."""
+        self._standing("model", model, self.models, model_key(model))
+        bundle_model(self, model, standing(plan(self), self.store.in_force())[0], Path(file))
+
+    def _rows(self, cohort: str) -> CohortRows:
+        key = cohort_key(cohort)
+        return cohort_rows(self, cohort, {key: self._standing("cohort", cohort, self.cohorts, key)})
+
+    def _standing(self, kind: str, name: str, known: Collection[str], key: str) -> Snapshot:
+        if name not in known:
+            raise StudyError(f"The study has no {kind} '{name}'. {suggestion(name, known)}")
+        valid, why_not = standing(plan(self), self.store.in_force())
+        if key not in valid:
+            raise StoreError(f"{key} is not up to date: {why_not[key]}. Use `cohortex run`.")
+        return valid[key]
+
+
+def load_bundle(file: str | os.PathLike[str]) -> TrainedModel:
+    """Load a model from a file that `cohortex bundle` wrote. Its scorer must be installed. No code is run from it."""
+    return _from_bundle(Path(file), Registry(), None)
+
+
+def _from_bundle(path: Path, registry: Registry, study: StudyFile | None) -> TrainedModel:
+    folder = Path(tempfile.mkdtemp(prefix="cohortex-"))
+    try:
+        bundle = unpack_bundle(path, folder)
+        if bundle.card.scorer not in registry.scorers:
+            raise ModelError(
+                f"{path.name} needs a plugin: {registry.unknown('scorer', bundle.card.scorer, registry.scorers)}"
+            )
+        scorer = registry.scorers[bundle.card.scorer].model_validate(bundle.settings)
+        scorer.load(model_folder(folder, None))
+    except BaseException:
+        rmtree(folder)
+        raise
+    # A scorer may read its files only when it first predicts.
+    weakref.finalize(scorer, rmtree, folder)
+    return TrainedModel(scorer, bundle.card, study.dictionary if study else registry.variables)

@@ -1,0 +1,114 @@
+"""Write one of a study's models as a bundle."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cohortex.errors import ModelError
+from cohortex.formatting import SMALLEST_COUNT, interval, masked
+from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
+from cohortex.pipeline.evaluation_step import evaluation_key
+from cohortex.pipeline.model_steps import card_of, model_key
+from cohortex.pipeline.step import summary_of
+from cohortex.scoring import privacy
+from cohortex.scoring.bundle import Bundle, write_bundle
+from cohortex.scoring.rows import KEYS
+from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.train import model_folder
+from cohortex.store.files import replacing
+from cohortex.store.snapshots import Snapshot
+from cohortex.study import StudyFile
+
+# These speak of the training study's own cohorts, and mean nothing in another.
+_OF_THE_STUDY = {"train_sample", "score_sample", "evaluate_sample"}
+
+
+def bundle_model(study: StudyFile, model: str, valid: Mapping[str, Snapshot], file: Path) -> None:
+    entry, snapshot = study.models[model], valid[model_key(model)]
+    if not entry.train:
+        raise ModelError(f"{model} was not trained in this study, so there is nothing to bundle.")
+    card, folder = card_of(snapshot), model_folder(snapshot.folder, None)
+    trained = (
+        card.visits(cohort_rows(study, entry.train, valid))
+        .join(snapshot.scan("training").select(KEYS), on=KEYS)
+        .collect()
+    )
+    saved = privacy.saved_bytes(folder)
+    if privacy.holds_ids(saved, trained["participant_id"]) or privacy.copied_columns(
+        saved, trained.select(card.inputs)
+    ):
+        raise ModelError(
+            f"The scorer {card.scorer} saved participants' ids or training values in {model}, so it is not bundled."
+        )
+
+    bundle = Bundle(
+        release=version("cohortex"),
+        created=snapshot.manifest.created.date(),
+        settings=entry.scorer.model_dump(mode="json", exclude=_OF_THE_STUDY, context={"folder": study.folder}),
+        card=card,
+        notes=summary_of(snapshot).notes,
+        training_files=sorted(valid[cohort_key(entry.train)].manifest.inputs.values()),
+        validation=[
+            row for cohort in entry.cohorts for row in _validation(cohort, valid.get(evaluation_key(model, cohort)))
+        ],
+    )
+    files = {
+        path.relative_to(snapshot.folder).as_posix(): path.read_bytes()
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+    with replacing(file) as draft:
+        write_bundle(draft, bundle, {"MODEL_CARD.md": _model_card(entry.scorer, bundle).encode(), **files})
+
+
+def _validation(cohort: str, evaluation: Snapshot | None) -> list[dict[str, Any]]:
+    if evaluation is None:
+        return []
+    overall = evaluation.read("metrics").filter(pl.col("n") >= SMALLEST_COUNT, evaluation="primary", subgroup="all")
+    columns = ("role", "metric", "threshold", "value", "lower", "upper", "n")
+    return [{"cohort": cohort, **row} for row in overall.drop_nulls("lower").select(columns).to_dicts()]
+
+
+def _model_card(scorer: Scorer, bundle: Bundle) -> str:
+    card = bundle.card
+    cases = "" if card.cases is None else f" ({masked(card.cases)} cases)"
+    measured = card.measurement.model_dump(exclude_none=True) if card.measurement else {}
+    lines = [
+        f"# {scorer.title} ({card.scorer})",
+        "",
+        *(["**Trained on simulated people. It does not score real cohorts.**", ""] if card.simulated else []),
+        f"Made by cohortex {bundle.release} on {bundle.created}. For research, and not for diagnosis.",
+        "",
+        "## Training",
+        "",
+        f"- Cohort: {card.trained_on}, {card.people:,} people{cases}; sample: {card.sample or 'everyone'}",
+        f"- Target: {card.reference}",
+        *(f"- Range of {name}: {low:.4g} to {high:.4g}" for name, (low, high) in card.ranges.items()),
+        *(f"- MRI {what}: {which}" for what, which in measured.items()),
+        *(f"- {note}" for note in bundle.notes),
+        "",
+        scorer.describe(),
+        "",
+        "## Inputs",
+        "",
+        *(
+            f"- {kind}: {', '.join(names)}"
+            for kind, names in (("Required", card.required), ("Imputable", card.imputable), ("Optional", card.optional))
+            if names
+        ),
+        "",
+        "## Validation",
+        "",
+        "| Cohort | Role | Metric | Threshold | Value (95% interval) | n |",
+        "|---|---|---|---|---|---|",
+        *(
+            "| {cohort} | {role} | {metric} | {0} | {1} | {n:,} |".format(
+                row["threshold"] or "", interval(row, 3), **row
+            )
+            for row in bundle.validation
+        ),
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,87 @@
+"""The tables of a study file, other than the adapters' and scorers' own settings."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from cohortex.dictionary import Outcome
+from cohortex.scoring.evaluation import Evaluation
+from cohortex.scoring.scorer import Scorer
+from cohortex.settings import OneOrMore, Settings, StudyPath
+
+
+class VariableEntry(Settings):
+    """A `[variables.NAME]` table: a variable of the study's own."""
+
+    meaning: str | None = None
+    """What reports call it."""
+    kind: Literal["number", "integer", "boolean", "category", "text", "date"] = "number"
+    """Its type."""
+    table: Literal["participants", "visits", "scans"] = "visits"
+    """What it belongs to."""
+    unit: str | None = None
+    """Its unit."""
+    plausible: tuple[float, float] | None = None
+    """The least and greatest value. Others become findings."""
+    categories: tuple[str, ...] = ()
+    """The values of a category, in order."""
+    outcome: Outcome | None = None
+    """Adds it to the default group comparisons: `domain`, `worse`, and optionally `family` and `rope`."""
+
+
+class Wiring(Settings):
+    """The keys of a `[models.NAME]` table that are not the scorer's."""
+
+    scorer: str | None = None
+    """The scorer's name; `cohortex plugins` lists them. A bundle knows its own."""
+    train: str | None = None
+    """The cohort to train on. It is always scored."""
+    bundle: StudyPath | None = None
+    """A file from `cohortex bundle`, instead of `train`."""
+    score: OneOrMore[str] = ()
+    """Further cohorts to score."""
+    overlaps: dict[str, bool] = {}
+    """For a bundle: whether a cohort may hold people that it was trained on, where you know better than the default."""
+
+
+class Coverage(Settings):
+    """The keys of an `[evaluations.NAME]` table that say where it applies."""
+
+    model: OneOrMore[str] = ()
+    """Left out: every model."""
+    cohort: OneOrMore[str] = ()
+    """Left out: every cohort that the model scores."""
+
+
+class TopLevel(Settings):
+    """The keys at the top of a study file."""
+
+    plugins: OneOrMore[StudyPath] = ()
+    """Python files to load as plugins. They are run, so list only files that you trust."""
+    recall_norms: str = "age_bands"
+    """The RAVLT norms behind `recall_z`: `age_bands`, `mayo`, or a table of your own."""
+    variables: dict[str, VariableEntry] = {}
+    cohorts: dict[str, dict[str, Any]] = {}
+    models: dict[str, dict[str, Any]] = {}
+    evaluations: dict[str, dict[str, Any]] = {}
+
+
+@dataclass(frozen=True)
+class EvaluationEntry:
+    coverage: Coverage
+    settings: Evaluation
+
+    def covers(self, model: str, cohort: str) -> bool:
+        return model in (self.coverage.model or [model]) and cohort in (self.coverage.cohort or [cohort])
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    scorer: Scorer
+    train: str | None
+    cohorts: tuple[str, ...]
+    """Every cohort that it scores, the training cohort first."""
+    bundle: Path | None = None
+    overlaps: dict[str, bool] = field(default_factory=dict)
+    uses: dict[str, str] = field(default_factory=dict)
+    """The models whose scores it uses as variables, by the name that it calls each."""

@@ -1,0 +1,141 @@
+"""Read a study file."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from cohortex.dictionary import Dictionary, Variable
+from cohortex.dictionary.schema import RESERVED
+from cohortex.errors import SourceError, StudyError
+from cohortex.harmonise.adapter import Adapter
+from cohortex.harmonise.recall_norms import RecallNorms
+from cohortex.plugins import Registry
+from cohortex.scoring.evaluation import Evaluation
+from cohortex.store.snapshots import Store
+from cohortex.study.entries import Coverage, EvaluationEntry, ModelEntry, TopLevel, VariableEntry
+from cohortex.study.models import linked, read_model
+from cohortex.study.validation import Validator, parse_toml
+from cohortex.wording import suggestion
+
+STUDY_FILE = "cohortex.toml"
+Entry = TypeVar("Entry")
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    """What a folder's `cohortex.toml` says, read and checked."""
+
+    folder: Path
+    registry: Registry
+    dictionary: Dictionary
+    recall_norms: RecallNorms
+    cohorts: dict[str, Adapter]
+    models: dict[str, ModelEntry]
+    evaluations: dict[str, EvaluationEntry]
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str] = ".", registry: Registry | None = None) -> Self:
+        """Read a study.
+
+        Raises
+        ------
+        StudyError
+            Listing everything that is wrong with its file.
+        """
+        study, problems = read_study(Path(folder), registry or Registry())
+        if problems:
+            listed = problems[0] if len(problems) == 1 else "".join(f"\n  - {problem}" for problem in problems)
+            raise StudyError(f"{STUDY_FILE}: {listed}")
+        return cls(**vars(study))
+
+    @property
+    def store(self) -> Store:
+        return Store(self.folder / "store")
+
+    @property
+    def reports(self) -> Path:
+        return self.folder / "reports"
+
+    @property
+    def scratch(self) -> Path:
+        """Where things that can be deleted at any time are kept: Dagster's run history and cached file hashes."""
+        return self.folder / ".cohortex"
+
+
+def read_study(folder: Path, registry: Registry) -> tuple[StudyFile, list[str]]:
+    """Return as much of a study as is right, and what is wrong with the rest."""
+    folder = folder.expanduser().resolve()
+    validator = Validator(registry, {"folder": folder})
+    top = validator.validate(TopLevel, parse_toml(folder / STUDY_FILE), "") or TopLevel()
+    validator.report("plugins", [problem for path in top.plugins if (problem := registry.add_file(path))])
+    dictionary = _dictionary(validator, top.variables)
+    validator.context |= {"dictionary": dictionary, "scores": [*top.models, *registry.scorers]}
+    for section in ("cohorts", "models", "evaluations"):
+        validator.check_names(section, getattr(top, section))
+
+    cohorts = {name: _cohort(validator, f"cohorts.{name}", table) for name, table in top.cohorts.items()}
+    models = {name: read_model(validator, f"models.{name}", table, cohorts) for name, table in top.models.items()}
+    evaluations = _present(
+        {name: _evaluation(validator, f"evaluations.{name}", table, models) for name, table in top.evaluations.items()}
+    )
+    norms = _norms(validator, top.recall_norms)
+    if not cohorts and not validator.problems:
+        validator.problems.append("there is no cohort yet. Add a [cohorts.NAME] table with an adapter and a path.")
+    ordered = linked(validator, _present(models), evaluations.values())
+    return StudyFile(folder, registry, dictionary, norms, _present(cohorts), ordered, evaluations), validator.problems
+
+
+def _dictionary(validator: Validator, entries: Mapping[str, VariableEntry]) -> Dictionary:
+    dictionary = dict(validator.registry.variables)
+    for name, entry in entries.items():
+        try:
+            if name in dictionary or name in RESERVED:
+                raise ValueError("the name is taken. Choose another")
+            if (entry.kind == "category") != bool(entry.categories):
+                raise ValueError('`categories` and kind = "category" go together')
+            dictionary[name] = Variable(
+                name, entry.meaning or name, **{key: value for key, value in entry if key != "meaning"}
+            )
+        except ValueError as error:
+            validator.report(f"variables.{name}", [f"{error}."])
+    return dictionary
+
+
+def _norms(validator: Validator, setting: str) -> RecallNorms:
+    try:
+        return (
+            RecallNorms.from_table(validator.context["folder"] / setting)
+            if Path(setting).suffix
+            else RecallNorms.named(setting)
+        )
+    except SourceError as error:
+        validator.report("recall_norms", [str(error)])
+        return RecallNorms.named("age_bands")
+
+
+def _cohort(validator: Validator, where: str, table: dict[str, Any]) -> Adapter | None:
+    kind = validator.plugin("adapter", validator.registry.adapters, table, where)
+    settings = {key: value for key, value in table.items() if key != "adapter"}
+    return None if kind is None else validator.validate(kind, settings, where)
+
+
+def _evaluation(
+    validator: Validator, where: str, table: dict[str, Any], models: Mapping[str, ModelEntry | None]
+) -> EvaluationEntry | None:
+    coverage, settings = validator.validate_both(Coverage, Evaluation, table, where)
+    if coverage is None or settings is None:
+        return None
+    chosen = [entry for name, entry in _present(models).items() if name in (coverage.model or models)]
+    scored = [cohort for entry in chosen for cohort in entry.cohorts]
+    validator.report(
+        where, [f"unknown model '{name}'. {suggestion(name, models)}" for name in coverage.model if name not in models]
+    )
+    unscored = [name for name in coverage.cohort if chosen and name not in scored]
+    validator.report(where, [f"'{name}' is not scored by the model. {suggestion(name, scored)}" for name in unscored])
+    return EvaluationEntry(coverage, settings)
+
+
+def _present(entries: Mapping[str, Entry | None]) -> dict[str, Entry]:
+    return {name: entry for name, entry in entries.items() if entry is not None}

@@ -1,0 +1,116 @@
+"""Read the `[models.NAME]` tables, and order the models so that each comes after those whose scores it uses."""
+
+import graphlib
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cohortex.errors import ModelError
+from cohortex.scoring.bundle import read_bundle
+from cohortex.scoring.sample import EXTRA_COLUMNS
+from cohortex.scoring.scorer import AFTER_TRAINING
+from cohortex.study.entries import EvaluationEntry, ModelEntry, Wiring
+from cohortex.study.validation import Validator
+from cohortex.tables.expression import Expression
+from cohortex.wording import suggestion
+
+
+def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts: Collection[str]) -> ModelEntry | None:
+    if isinstance(table.get("bundle"), str):
+        try:
+            table = _with_bundled_settings(table, validator.context["folder"])
+        except ModelError as error:
+            validator.report(where, [str(error)])
+            return None
+    kind = validator.plugin("scorer", validator.registry.scorers, table, where)
+    wiring, scorer = validator.validate_both(Wiring, kind, table, where) if kind else (None, None)
+    if wiring is None or scorer is None:
+        return None
+
+    dictionary = validator.context["dictionary"]
+    scored = tuple(dict.fromkeys([*([wiring.train] if wiring.train else []), *wiring.score]))
+    problems = [
+        f"unknown cohort '{name}'. {suggestion(name, cohorts)}"
+        for name in (*scored, *wiring.overlaps)
+        if name not in cohorts
+    ]
+    problems += [
+        f"the scorer needs '{name}', which is not a variable. {suggestion(name, dictionary)} Or add [variables.{name}]."
+        for name in (*scorer.required(), *scorer.imputable(), *scorer.optional())
+        if name not in dictionary
+    ]
+    if scorer.is_trained() and bool(wiring.train) == bool(wiring.bundle):
+        problems.append(f'{scorer.name} must be trained. Add train = "COHORT" or bundle = "FILE", and not both.')
+    elif not scorer.is_trained() and wiring.train:
+        problems.append(f"{scorer.name} is not trained. Leave out `train`, and list the cohorts under `score`.")
+    elif not scored:
+        problems.append('add score = ["COHORT"].')
+    validator.report(where, problems)
+    cached = scorer.with_cache(validator.context["folder"] / "store" / "cache" / scorer.name)
+    return None if problems else ModelEntry(cached, wiring.train, scored, wiring.bundle, wiring.overlaps)
+
+
+def _with_bundled_settings(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    bundle = read_bundle(folder / Path(table["bundle"]).expanduser())
+    bundled = {"scorer": bundle.card.scorer, **bundle.settings}
+    # The target only says what to judge against, once training is over.
+    settable = {*AFTER_TRAINING, "target"}
+    if fixed := [key for key in table if key in bundled and key not in settable and table[key] != bundled[key]]:
+        raise ModelError(f"`{fixed[0]}` was fixed when the bundle's model was trained. Leave it out.")
+    return bundled | table
+
+
+def linked(
+    validator: Validator, models: Mapping[str, ModelEntry], evaluations: Collection[EvaluationEntry]
+) -> dict[str, ModelEntry]:
+    """Return the models in an order in which they can be made, each scoring every cohort where another needs it."""
+    entries = dict(models)
+    for name, entry in models.items():
+        scorer = entry.scorer
+        samples = (scorer.train_sample, scorer.score_sample, scorer.evaluate_sample)
+        names = [
+            *(Expression(scorer.target).names if scorer.target else ()),
+            *(name for sample in samples if sample for name in sample.variables),
+        ]
+        names += [
+            variable
+            for each in evaluations
+            if any(each.covers(name, cohort) for cohort in entry.cohorts)
+            for variable in each.settings.variables
+        ]
+        scores = [
+            each for each in dict.fromkeys(names) if each not in (*validator.context["dictionary"], *EXTRA_COLUMNS)
+        ]
+        providers = {each: _provider(validator, each, entries, f"models.{name}") for each in scores}
+        entries[name] = replace(entry, uses={each: provider for each, provider in providers.items() if provider})
+    try:
+        graphlib.TopologicalSorter({name: entry.uses.values() for name, entry in entries.items()}).prepare()
+    except graphlib.CycleError as error:
+        validator.report("models", [f"these use each other's scores: {', '.join(error.args[1][:-1])}."])
+        return {}
+
+    order: dict[str, None] = {}
+
+    def place(name: str, cohorts: tuple[str, ...]) -> None:
+        entries[name] = replace(entries[name], cohorts=tuple(dict.fromkeys([*entries[name].cohorts, *cohorts])))
+        for provider in entries[name].uses.values():
+            place(provider, entries[name].cohorts)
+        order.setdefault(name)
+
+    for name in models:
+        place(name, ())
+    return {name: entries[name] for name in order}
+
+
+def _provider(validator: Validator, name: str, entries: dict[str, ModelEntry], where: str) -> str | None:
+    """Return the model that a name stands for: itself, or the one with that scorer, which is added if there is none."""
+    having = [name] if name in entries else [model for model, entry in entries.items() if entry.scorer.name == name]
+    if len(having) == 1:
+        return having[0]
+    kind = validator.registry.scorers.get(name)
+    if not having and kind and not kind.is_trained() and (scorer := validator.validate(kind, {}, where)):
+        entries[name] = ModelEntry(scorer, None, ())
+        return name
+    validator.report(where, [f"'{name}' must name one model. {suggestion(name, having or entries)}"])
+    return None
