@@ -1,0 +1,1 @@
+"""One person's probability: at the command line, and as a page."""

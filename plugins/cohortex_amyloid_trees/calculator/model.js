@@ -1,0 +1,51 @@
+// The arithmetic of `cohortex amyloid`.
+
+const model = JSON.parse(document.getElementById("model").textContent);
+
+class Refusal extends Error {}
+
+// The trees were grown on single-precision columns.
+function encode(predictors, person) {
+  return predictors.flatMap(({ name, kind, indicated }) =>
+    kind === "category" ? indicated.map((level) => Number(person[name] === level)) : Math.fround(person[name]),
+  );
+}
+
+function votes({ predictors, trees: { roots, left, right, column, threshold, share } }, person) {
+  const inputs = encode(predictors, person);
+  return roots.map((node) => {
+    while (left[node] !== node) node = inputs[column[node]] <= threshold[node] ? left[node] : right[node];
+    return share[node];
+  });
+}
+
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+function quantile(sorted, share) {
+  const position = share * (sorted.length - 1);
+  const below = sorted[Math.floor(position)];
+  return below + (sorted[Math.ceil(position)] - below) * (position % 1);
+}
+
+function summary(algorithm, person) {
+  const sorted = votes(algorithm, person).sort((a, b) => a - b);
+  const probability = mean(sorted);
+  const squares = sorted.reduce((sum, vote) => sum + (vote - probability) ** 2, 0);
+  const sd = Math.sqrt(squares / (sorted.length - 1));
+  return { probability, sd, q25: quantile(sorted, 0.25), q75: quantile(sorted, 0.75) };
+}
+
+function recallZ(norms, raw, age, male, education) {
+  const years = Math.floor(age);
+  const regression = norms.regressions.immediate;
+  if (regression && years >= regression.ages[0] && years <= regression.ages[1]) {
+    const earned = Object.entries(regression.scaled_scores).filter(([least]) => raw >= Number(least));
+    const scaled = Math.max(...earned.map(([, score]) => score));
+    const [constant, linear, square, sex, schooling] = regression.coefficients;
+    const expected = constant + linear * age + square * age ** 2 + sex * male + schooling * education;
+    return (scaled - expected) / regression.residual_sd;
+  }
+  const band = norms.bands.find((each) => each.measure === "immediate" && years >= each.age_from && years <= each.age_to);
+  if (!band) throw new Refusal("These norms do not cover this age. Give a z-score instead.");
+  return (raw - band.mean) / band.sd;
+}

@@ -1,0 +1,198 @@
+"""The `amyloid_trees` scorer. It imports scikit-learn only to train."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import cohortex
+from cohortex import ModelError, Reference
+from cohortex_amyloid_trees import samples
+from cohortex_amyloid_trees.algorithm import WITH_APOE, WITHOUT_APOE, Algorithm
+from cohortex_amyloid_trees.draws import BAND_YEARS, LARGEST_SHARE, Plan, mix_of, strata_of
+from cohortex_amyloid_trees.predictors import APOE, Predictor
+from cohortex_amyloid_trees.settings import TreeSettings
+from cohortex_amyloid_trees.trees import Bools
+
+SUBSTITUTES = {"short_delay": "recall_short_delay_z", "long_delay": "recall_long_delay_z"}
+_FEWEST_OF_A_CLASS = 5
+
+
+class AmyloidTrees(TreeSettings):
+    """The probability of amyloid pathology from age, word-list recall and APOE, by an ensemble of decision trees.
+
+    Maserejian et al. 2019, "Practical algorithms for amyloid β probability in subjective or mild cognitive impairment".
+    """
+
+    name = "amyloid_trees"
+    title = "Amyloid probability"
+    balance_on = ("diagnosis", "age")
+    # Each algorithm flags its own predictors, whichever they are.
+    range_checked = ()
+
+    _dictionary: dict[str, cohortex.Variable]
+    _algorithms: dict[str, Algorithm]
+    _mix: dict[str, float]
+    _recall_norms: list[str]
+
+    def model_post_init(self, context: Any) -> None:
+        dictionary = (context or {}).get("dictionary", {})
+        self._dictionary = {name: dictionary[name] for name in self.predictors if name in dictionary}
+        self._algorithms = {}
+
+    @property
+    def algorithms(self) -> Mapping[str, Algorithm]:
+        """Those that were trained, the one that scores where it can coming last."""
+        if not self._algorithms:
+            raise ModelError("This amyloid_trees model has not been trained.")
+        return self._algorithms
+
+    @property
+    def trained_predictors(self) -> list[Predictor]:
+        return list(self.algorithms.values())[-1].predictors
+
+    @property
+    def target_mix(self) -> Mapping[str, float]:
+        return self._mix
+
+    @property
+    def trained_norms(self) -> Sequence[str]:
+        """The norms behind the training sample's recall z-scores, the commonest first."""
+        return self._recall_norms
+
+    def predictor_sets(self) -> dict[str, list[str]]:
+        others = [name for name in self.predictors if name not in APOE]
+        sets = {WITHOUT_APOE: others, WITH_APOE: list(self.predictors) if len(others) < len(self.predictors) else []}
+        return {name: predictors for name, predictors in sets.items() if predictors}
+
+    def required(self) -> Sequence[str]:
+        return next(iter(self.predictor_sets().values()))
+
+    def optional(self) -> Sequence[str]:
+        recall = (*SUBSTITUTES.values(), "recall_norms") if "recall_z" in self.predictors else ()
+        names = dict.fromkeys((*self.predictors, "age", "diagnosis", *recall))
+        return [name for name in names if name not in self.required()]
+
+    def reference(self, measured: Collection[str]) -> Reference:
+        return Reference("amyloid_positive", "amyloid positive against negative")
+
+    @property
+    def truth(self) -> Reference:
+        return Reference(self.target, self.target) if self.target else self.reference(())
+
+    def eligible(self, measured: Collection[str]) -> cohortex.Eligibility | None:
+        return samples.symptomatic(self.truth, measured)
+
+    def evaluations(self, measured: Collection[str]) -> dict[str, cohortex.Evaluation]:
+        return samples.evaluations(self.truth, measured, self.threshold, self.predictor_sets())
+
+    def sections(self, evidence: cohortex.Evidence) -> Iterable[cohortex.Section]:
+        from cohortex_amyloid_trees.report import sections
+
+        return sections(self, evidence)
+
+    def describe(self) -> str:
+        both = " A second ensemble without APOE scored people whose genotype is unknown."
+        return (
+            f"The predictors were {', '.join(self.predictors)}. Each of {self.trees:,} decision trees was grown on "
+            f"{self.draw_size:,} people (at most {LARGEST_SHARE:.0%} of those available), drawn without replacement "
+            f"and stratified by {BAND_YEARS}-year age group and MCI to "
+            f"{'a stated mix' if self.mix else 'the mix of the training sample'}. Its depth, up to {self.max_depth}, "
+            f"had the highest AUC in {self.inner_folds}-fold cross-validation within the draw, and its leaves held at "
+            f"least {self.min_leaf} people. The probability is the mean over the trees of the share of positive people "
+            "in the person's leaf, with the trees' SD and interquartile range (after Maserejian et al.)."
+            + (both if len(self.predictor_sets()) > 1 else "")
+        )
+
+    def fit(self, training: cohortex.Training) -> None:
+        if not np.isin(training.target, (0, 1)).all():
+            raise ModelError('amyloid_trees needs a `target` that is a condition, such as "abeta42_pg_ml < 500".')
+        rows, sets = self._completed(training.rows), self.predictor_sets()
+        self._mix = self.stated_mix or mix_of(strata_of(rows))
+        norms = rows.get_column("recall_norms", default=pl.Series("recall_norms", [], pl.String)).drop_nulls()
+        counts = norms.value_counts().sort("count", "recall_norms", descending=True)
+        self._recall_norms = counts["recall_norms"].to_list()
+        self._algorithms = {}
+        for done, (name, names) in enumerate(sets.items()):
+            known = rows.select(pl.all_horizontal(pl.col(names).is_not_null())).to_series()
+            people, is_positive = rows.filter(known), training.target[known.to_numpy()] == 1
+            plan = Plan.of(strata_of(people), self.draw_size, self.stated_mix)
+            if problem := self._shortage(plan, is_positive):
+                if self._algorithms:
+                    continue  # Too few are genotyped. The report says so, and so does each score's `algorithm`.
+                raise ModelError(f"amyloid_trees cannot be trained: {problem}")
+
+            def advance(share: float, done: int = done) -> None:
+                training.progress((done + share) / len(sets))
+
+            predictors = [Predictor.learn(people[each], self._dictionary.get(each)) for each in names]
+            self._algorithms[name] = Algorithm.fit(
+                people,
+                is_positive,
+                predictors,
+                plan,
+                self.recipe,
+                threshold=self.threshold,
+                seed=training.seed,
+                progress=advance,
+            )
+
+    def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = self._completed(rows)
+        summaries = {name: algorithm.summary(rows) for name, algorithm in self.algorithms.items()}
+        candidates = [
+            summary.select(pl.when(pl.col("score").is_not_null()).then(pl.struct(pl.all(), algorithm=pl.lit(name))))
+            for name, summary in reversed(summaries.items())
+        ]
+        scores = pl.select(chosen=pl.coalesce(each.to_series() for each in candidates)).unnest("chosen")
+        unusable = [
+            pl.when(~each.is_usable).then(pl.lit(f"{each.name} is missing, or of a kind that was not trained on"))
+            for each in next(iter(self.algorithms.values())).predictors
+        ]
+        further = {"reason": rows.select(pl.coalesce(unusable)).to_series()}
+        blank = pl.Series(dtype=pl.Float64).extend_constant(None, rows.height)
+        for name in self.predictor_sets():
+            algorithm = self.algorithms.get(name)
+            further[f"score_{name}"] = summaries[name]["score"] if algorithm else blank
+            for delay, variable in SUBSTITUTES.items() if "recall_z" in self.predictors else ():
+                substituted = rows.with_columns(recall_z=variable)
+                further[f"score_{name}_{delay}"] = algorithm.probability(substituted) if algorithm else blank
+        if self._recall_norms:
+            other = rows.select(
+                pl.when(~pl.col("recall_norms").cast(pl.String).is_in(self._recall_norms)).then(
+                    pl.lit("other_recall_norms")
+                )
+            )
+            scores = scores.with_columns(pl.col("flags").list.concat(other.to_series()).list.drop_nulls())
+        return scores.with_columns(**further)
+
+    def save(self, folder: Path) -> None:
+        arrays = {key: array for name, each in self.algorithms.items() for key, array in each.arrays(name).items()}
+        facts = {name: each.facts.model_dump(mode="json") for name, each in self.algorithms.items()}
+        cohortex.save_arrays(folder, arrays, algorithms=facts, mix=self._mix, recall_norms=self._recall_norms)
+
+    def load(self, folder: Path) -> None:
+        arrays, facts = cohortex.load_arrays(folder)
+        self._algorithms = {
+            name: Algorithm.from_arrays(name, arrays, each) for name, each in facts["algorithms"].items()
+        }
+        self._mix, self._recall_norms = facts["mix"], facts["recall_norms"]
+
+    def _completed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        absent = [name for name in self.optional() if name not in rows.columns]
+        return rows.with_columns(pl.lit(None).alias(name) for name in absent)
+
+    def _shortage(self, plan: Plan, is_positive: Bools) -> str | None:
+        """Say why these people cannot give trees that divide anyone, if they cannot."""
+        drawable = is_positive[plan.quotas[plan.stratum] > 0]
+        within = " within `mix`" if self.mix else ""
+        if plan.size < self.recipe.smallest_draw:
+            return (
+                f"a draw would hold {plan.size} people{within}, and needs {self.recipe.smallest_draw} for leaves of "
+                f"{self.min_leaf} in {self.inner_folds} inner folds. Lower min_leaf, or train on more people."
+            )
+        if min(drawable.sum(), (~drawable).sum()) < _FEWEST_OF_A_CLASS:
+            return f"it needs {_FEWEST_OF_A_CLASS} positive and {_FEWEST_OF_A_CLASS} negative people{within}."
+        return None

@@ -1,0 +1,95 @@
+"""Many decision trees as a few plain arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.intp]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Inputs = NDArray[np.float32]
+"""A row a person. Single precision, since that is what scikit-learn compares with its thresholds."""
+
+DEEPEST = 6
+"""A tree this deep has at most 64 leaves, so a set of them fits in one integer."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    trees: int
+    max_depth: int
+    min_leaf: int
+    inner_folds: int
+
+    @property
+    def smallest_draw(self) -> int:
+        """With fewer people, a tree that leaves out a fold could not fill two leaves."""
+        return -(-2 * self.min_leaf * self.inner_folds // (self.inner_folds - 1))
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The nodes of every tree, one tree after another. A leaf is its own left and right child."""
+
+    roots: Indices
+    left: Indices
+    right: Indices
+    column: Indices
+    threshold: Floats
+    """A value at or below it goes left."""
+    share: Floats
+    """Of the node's training people, those who were positive."""
+
+    @classmethod
+    def from_sklearn(cls, fitted: Sequence[Any]) -> Self:
+        """Join the `tree_` of each of some trees that were fitted to a 0/1 target."""
+        sizes = np.array([tree.node_count for tree in fitted])
+        roots = np.cumsum(sizes) - sizes
+        left, right, column, threshold, value = (
+            np.concatenate([getattr(tree, part) for tree in fitted])
+            for part in ("children_left", "children_right", "feature", "threshold", "value")
+        )
+        is_leaf, itself, start = left < 0, np.arange(len(left)), np.repeat(roots, sizes)
+        return cls(
+            roots,
+            np.where(is_leaf, itself, left + start),
+            np.where(is_leaf, itself, right + start),
+            np.where(is_leaf, 0, column),
+            np.where(is_leaf, 0.0, threshold),
+            value[:, 0, -1],
+        )
+
+    def __len__(self) -> int:
+        return len(self.roots)
+
+    @property
+    def is_leaf(self) -> Bools:
+        return np.asarray(self.left == self.right)
+
+    @property
+    def tree(self) -> Indices:
+        """The tree that each node belongs to."""
+        return np.repeat(np.arange(len(self)), np.diff(self.roots, append=len(self.left)))
+
+    def splits_by_depth(self) -> list[Indices]:
+        """Return the nodes that divide people: the roots, then their children, and so on."""
+        levels, nodes, is_leaf = [], self.roots, self.is_leaf
+        while len(nodes := nodes[~is_leaf[nodes]]):
+            levels.append(nodes)
+            nodes = np.r_[self.left[nodes], self.right[nodes]]
+        return levels
+
+    def descend(self, nodes: Indices, inputs: Inputs, people: Indices) -> Indices:
+        """Move each of some people one step down from their node."""
+        goes_left = inputs[people, self.column[nodes]] <= self.threshold[nodes]
+        return np.where(goes_left, self.left[nodes], self.right[nodes])
+
+    def answers(self, inputs: Inputs, people: Indices) -> Floats:
+        """Return each tree's probabilities for its own row of people."""
+        nodes = np.broadcast_to(self.roots[:, None], people.shape)
+        for _ in self.splits_by_depth():
+            nodes = self.descend(nodes, inputs, people)
+        return self.share[nodes]
