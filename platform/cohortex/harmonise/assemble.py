@@ -81,7 +81,11 @@ class _Assembly:
             .with_columns(priority=pl.lit(part.priority, pl.Int64), distance=pl.lit(0, pl.Int64))
             for part in parts
         ]  # fmt: skip
-        return self._merged(_stacked(rows).drop("visit_id", "date"), [PERSON])
+        # A part that says nothing about its people adds only those whom no other part names.
+        telling = _stacked([frame for frame in rows if not set(frame.columns) <= set(_COMMON)])
+        silent = _stacked([frame for frame in rows if set(frame.columns) <= set(_COMMON)])
+        newcomers = silent.join(telling, on=PERSON, how="anti").unique(PERSON)
+        return self._merged(_stacked([telling, newcomers]).drop("visit_id", "date"), [PERSON])
 
     def _events(self, part: Records) -> pl.DataFrame:
         """Return the rows that belong to a visit, without the person's own variables."""

@@ -84,14 +84,20 @@ def numbered_visits(visits: pl.DataFrame) -> pl.DataFrame:
         return pl.when(pl.col(name).is_not_null().all().over(PERSON)).then(name)
 
     visit_id = pl.col("visit_id")
+    # A cohort has few visit names as a rule, so each is parsed once.
+    names = visits.select(visit_id.unique()).with_columns(
+        number=visit_id.str.extract(r"(\d+(?:\.\d+)?)").cast(pl.Float64).fill_null(-1),
+        is_later=~visit_id.str.contains(r"(?i)^(sc|bl|base)"),
+    )
+    in_order = names.sort("number", "is_later", "visit_id")["visit_id"]
     named_by_date = (visit_id == pl.col("date").cast(pl.String)).any().over(PERSON)
     order = [
         pl.col(PERSON),
         if_complete("date"),
         if_complete("age"),
         pl.when(named_by_date).then("date"),
-        visit_id.str.extract(r"(\d+(?:\.\d+)?)").cast(pl.Float64).fill_null(-1),
-        ~visit_id.str.contains(r"(?i)^(sc|bl|base)"),
-        visit_id,
+        visit_id.cast(pl.Enum(in_order)),
     ]
-    return visits.sort(order, nulls_last=True).with_columns(visit_number=pl.int_range(1, pl.len() + 1).over(PERSON))
+    position = pl.int_range(pl.len())
+    first = pl.when(pl.col(PERSON).ne_missing(pl.col(PERSON).shift())).then(position).forward_fill()
+    return visits.sort(order, nulls_last=True).with_columns(visit_number=position - first + 1)

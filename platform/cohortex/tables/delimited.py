@@ -1,15 +1,15 @@
 """CSV and its relatives, read a block at a time so that memory follows the wanted columns and not the file."""
 
+import codecs
 import csv
 import gzip
 import io
 import json
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import IO, Any, TextIO
 
 import polars as pl
 
@@ -21,6 +21,7 @@ CUT_SHORT = -(2**31)
 """The `surplus` of a line of remarks, or of a last row that stops part-way, as after a broken download."""
 
 _BLOCK_CHARACTERS = 16 << 20
+_SAMPLE_BYTES = 1 << 16
 _END = "\x1f"
 
 
@@ -45,42 +46,61 @@ class Delimited(Source):
         self, positions: Sequence[int], blanks: Sequence[str], free_text: int | None = None
     ) -> Iterator[pl.DataFrame]:
         yield self._parse_irregular("", iter(()), positions, 0, None)
-        with self._open() as text, ThreadPoolExecutor(1) as parser:
-            for _ in range(self._header_line):
-                text.readline()
-            next(csv.reader(text, delimiter=self._separator))
-            row = self._header_line + 2
-            block = _next_block(text)
-            while block:
-                parsing = parser.submit(self._parse_regular, block, positions, row, blanks)
-                ahead = _next_block(text)
-                if (cells := parsing.result()) is None:
-                    # A quoted cell may run on into the next block.
-                    rest = io.StringIO(ahead)
-                    cells = self._parse_irregular(block, chain(rest, text), positions, row, free_text)
-                    ahead = rest.read() or _next_block(text)
-                block, row = ahead, row + cells.height
-                yield cells
+        blocks, pending = self._utf8_blocks(), io.BytesIO()
+
+        def following_lines() -> Iterator[str]:
+            """Serve a quoted cell that runs on beyond its block. What it leaves of the next one stays pending."""
+            nonlocal pending
+            for pending in map(io.BytesIO, blocks):
+                yield from (line.decode(errors="replace") for line in pending)
+
+        row = self._header_line + 2
+        while block := pending.read() or next(blocks, b""):
+            if (cells := self._parse_regular(block, positions, row, blanks)) is None:
+                text = block.decode(errors="replace")
+                cells = self._parse_irregular(text, following_lines(), positions, row, free_text)
+            row += cells.height
+            yield cells
+
+    def _utf8_blocks(self) -> Iterator[bytes]:
+        """Give whole lines from below the header. UTF-8 is not decoded, which would take a third of the time."""
+        with self._open() as text:
+            header = csv.reader(islice(text, self._header_line, None), delimiter=self._separator)
+            next(header)
+            above = self._header_line + header.line_num
+        with self._open() as text:
+            stream: IO[Any] = text.buffer if codecs.lookup(text.encoding).name.startswith("utf-8") else text
+            while read := stream.read(_BLOCK_CHARACTERS) + stream.readline():
+                block = read if isinstance(read, bytes) else read.encode()
+                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+                while above and block:
+                    above, block = above - 1, block.partition(b"\n")[2]
+                if block:
+                    yield block
 
     def _parse_regular(
-        self, block: str, positions: Sequence[int], first_row: int, blanks: Sequence[str]
+        self, block: bytes, positions: Sequence[int], first_row: int, blanks: Sequence[str]
     ) -> pl.DataFrame | None:
         """Parse a block in which each line is one row with all its fields, or return None.
 
         Polars does not count the fields that it skips, so a stray separator would shift a row's values unnoticed.
         A mark appended to every line shows whether the row ends where the header does.
         """
-        lines = block if block.endswith("\n") else block + "\n"
-        marked = lines.replace("\n", f"{self._separator}{_END}\n")
+        lines = block if block.endswith(b"\n") else block + b"\n"
+        marked = lines.replace(b"\n", f"{self._separator}{_END}\n".encode())
+        # Testing every cell for blanks is slow, so only those that the first rows use are sought.
+        top = block[:_SAMPLE_BYTES].decode(errors="replace")
+        written = {blank: self._separator + (blank or '""') + self._separator for blank in blanks}
         width = len(self.header.names)
         try:
             cells = pl.read_csv(
-                marked.encode(),
+                marked,
+                encoding="utf8-lossy",
                 has_header=False,
                 separator=self._separator,
                 schema={str(position): pl.String for position in range(width + 1)},
                 columns=[*positions, width],
-                null_values=list(blanks) or None,
+                null_values=[blank for blank in blanks if written[blank] in top] or None,
             )
         except pl.exceptions.PolarsError:
             return None
@@ -112,10 +132,6 @@ class Delimited(Source):
             rows.append([*wanted, first_row + len(rows), surplus if any(fields[width:]) or surplus < 1 else None])
         schema = {**{str(position): pl.String for position in positions}, "row": pl.Int64, "surplus": pl.Int64}
         return pl.DataFrame(rows, schema=schema, orient="row")
-
-
-def _next_block(text: TextIO) -> str:
-    return text.read(_BLOCK_CHARACTERS) + text.readline()
 
 
 def forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:

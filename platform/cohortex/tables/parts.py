@@ -33,14 +33,24 @@ def split(source: Source, key: Sequence[int], groups: Sequence[Sequence[int]]) -
     for block in source.blocks(sorted({*key, *(position for group in groups for position in group)}), _BLANKS):
         held[0].append(block[[*names[0], "row", "surplus"]])
         for group, columns, blocks in list(zip(groups, names, held, strict=True))[1:]:
-            is_filled = pl.any_horizontal(pl.col(list(map(str, group))).is_not_null()) if group else pl.lit(False)
-            blocks.append(block[[*columns, "row"]].filter(is_filled))
+            blocks.append(_filled_rows(block[[*columns, "row"]], group))
 
     # Every later step costs time for each chunk, and the blocks leave hundreds.
     first = forgive_trailing_separators(pl.concat(held.pop(0)).rechunk())
     unusable = first.filter((pl.col("surplus") > 0) | (pl.col("surplus") == CUT_SHORT))["row"]
     parts = [Part(source, first)]
     while held:
-        cells = pl.concat(held.pop(0)).rechunk().remove(pl.col("row").is_in(unusable.implode()))
+        cells = pl.concat(held.pop(0)).rechunk()
+        cells = cells.remove(pl.col("row").is_in(unusable.implode())) if len(unusable) else cells
         parts.append(Part(source, cells.with_columns(surplus=pl.lit(0, pl.Int64))))
     return parts
+
+
+def _filled_rows(cells: pl.DataFrame, group: Sequence[int]) -> pl.DataFrame:
+    columns = [column for position in set(group) if (column := cells[str(position)]).count()]
+    if not columns:
+        return cells.clear()
+    if not all(column.has_nulls() for column in columns):
+        return cells
+    is_filled = pl.any_horizontal(pl.all().is_not_null())
+    return cells[pl.DataFrame(columns).select(is_filled.arg_true()).to_series()]

@@ -113,7 +113,7 @@ class Table:
         """Read a wide table once, as a table in memory for each group of columns, each with the `key` too.
 
         The first keeps every row, and reports the ragged ones. The others keep only the rows in which their group has
-        something, so that memory follows the filled cells. `NA` and `.` count as empty, whatever a mapping says.
+        something, so that memory follows the filled cells. `NA` and `.` cannot serve as codes.
         """
         positions = [[self._position((name,)) for name in group] for group in groups]
         with self._reading():
