@@ -66,8 +66,10 @@ class UkbAdapter(cohortex.Adapter):
         parts = list(joined(read, constants))
         del read
         _list_exports(exports, {name for part in parts for name in part.frame.columns} | set(self.columns), reader)
+        # Genetic data give negative ids to those who withdrew. An id with separators would escape a withdrawal list.
+        is_no_eid = pl.col(PERSON).str.contains(r"^-\d+$|^\d{1,3}([ ,.]\d{3})+$")
         for part in parts:
-            yield part.set_aside(pl.col(PERSON).str.starts_with("-"), "negative id")
+            yield part.set_aside(is_no_eid, "not an eid")
 
         further = [*self._side_tables(exports, tables, reader), *self._scans(contents, others, parts, reader)]
         if contents.photographs:
@@ -92,7 +94,7 @@ class UkbAdapter(cohortex.Adapter):
         releases = sorted({release(path) for path in paths})
         exports, others = [], {}
         for path in paths:
-            separators = " \t" if path.suffix == ".raw" else ",\t;| "
+            separators = " \t" if path.suffix == ".raw" else ",\t;|"
             table = reader.recognise(path, lambda header: any(name in header for name in names), separators=separators)
             if table and (fields := Fields(table)).is_export:
                 key = next(way for way in self._key() if table.has(way))

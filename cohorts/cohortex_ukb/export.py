@@ -1,6 +1,7 @@
 """Read one export, in one pass, as a part for the people and a part for each instance."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,13 +43,17 @@ class Export:
         """Read the built-in fields, the inputs of the rules, and whichever of the user's `own` lines name fields."""
         plans = {instance: self._plan(instance, own, dictionary) for instance in (None, *self.fields.instances)}
         plans = {instance: plan for instance, plan in plans.items() if plan.columns or instance is None}
-        tables = self.table.split(self.key, [plan.columns for plan in plans.values()])
-        parts: Parts = {}
-        for instance, plan in plans.items():
-            # Popped, so that each part's text is freed once it is typed.
-            records = tables.pop(0).records({PERSON: self.key, **plan.mapping}, priority=self.priority)
-            parts[instance] = _reported_once(_choices_checked(records, plan.choices), is_first=instance is None)
-        return parts
+        tables = dict(zip(plans, self.table.split(self.key, [plan.columns for plan in plans.values()]), strict=True))
+
+        def typed(instance: int | None) -> Records:
+            plan = plans[instance]
+            # Popped, so that a part's text is freed once it is typed.
+            records = tables.pop(instance).records({PERSON: self.key, **plan.mapping}, priority=self.priority)
+            return _reported_once(_choices_checked(records, plan.choices), is_first=instance is None)
+
+        # Polars works on one column with one core.
+        with ThreadPoolExecutor() as pool:
+            return dict(zip(plans, pool.map(typed, plans), strict=True))
 
     def _plan(
         self, instance: int | None, own: Mapping[str, Sequence[Column]], dictionary: Mapping[str, Variable]
