@@ -25,6 +25,8 @@ _LOOK_ALIKES = {
 
 
 class AdniAdapter(Download):
+    """ADNI's study files: the current tables, those of 2020, and ADNIMERGE."""
+
     name = "adni"
     customary_date_format = "%m/%d/%Y"
     demo_size = 700

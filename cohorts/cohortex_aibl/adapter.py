@@ -22,6 +22,8 @@ _GAPS = {
 
 
 class AiblAdapter(Download):
+    """AIBL: the CSIRO export or the LONI release."""
+
     name = "aibl"
     customary_date_format = "%m/%d/%Y"
     demo_size = 260

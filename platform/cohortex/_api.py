@@ -17,6 +17,7 @@ from cohortex.scoring.card import Card
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.sample import Eligibility, Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
+from cohortex.scoring.sklearn_scorer import SklearnScorer
 from cohortex.scoring.trained import TrainedModel
 from cohortex.sections import COLOURS, Attachment, Bullets, DataTable, Evidence, Heading, Note, Picture, Section
 from cohortex.settings import OneOrMore, Settings, StudyPath
@@ -66,6 +67,7 @@ __all__ = [
     "Scorer",
     "Section",
     "Settings",
+    "SklearnScorer",
     "SourceError",
     "StoreError",
     "Study",

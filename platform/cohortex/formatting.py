@@ -71,8 +71,12 @@ def p_value(p: float | None) -> str:
     return DASH if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def spelt(name: str) -> str:
+    return name.replace("_", " ").replace("mci", "MCI")
+
+
 def in_words(name: str) -> str:
-    words = name.replace("_", " ").replace("mci", "MCI")
+    words = spelt(name)
     return words[:1].upper() + words[1:]
 
 

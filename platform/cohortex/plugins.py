@@ -64,7 +64,6 @@ class Registry:
             self._manager.unregister(name=path.name)
         self.problems.pop(path.name, None)
         self.add(path.name, load)
-        self.providers.clear()
         for collected in ("adapters", "scorers", "variables"):
             vars(self).pop(collected, None)
             getattr(self, collected)
@@ -110,6 +109,7 @@ class Registry:
 
     def _collect(self, kind: str, expected: str, is_valid: Callable[[Any], bool]) -> dict[str, Any]:
         found: dict[str, Any] = {}
+        self.providers = {key: plugins for key, plugins in self.providers.items() if key[0] != kind}
         # Each implementation is called on its own, so that a failure can be laid at its plugin's door.
         for implementation in getattr(self._manager.hook, f"register_{kind}s").get_hookimpls():
             items: list[Any] = []

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cohortex.cli import cohorts, evaluate, query, setup
+from cohortex.cli import cohorts, evaluate, query, setup, sharing
 from cohortex.errors import CohortexError
 from cohortex.plugins import Registry
 
@@ -25,7 +25,17 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[cohorts.check, cohorts.simulate, evaluate.evaluate, setup.init, setup.plugins, query.sql, query.export],
+    commands=[
+        cohorts.check,
+        cohorts.simulate,
+        evaluate.evaluate,
+        setup.init,
+        setup.plugins,
+        query.sql,
+        query.export,
+        sharing.bundle,
+        sharing.new,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="cohortex")

@@ -69,8 +69,11 @@ def simulate(adapter: str, directory: Path | None, size: str, people: int | None
     """
     from cohortex.plugins import Registry
     from cohortex.settings import relative_name
+    from cohortex.study import STUDY_FILE, read_study
 
     registry = Registry()
+    if (folder / STUDY_FILE).exists():
+        read_study(folder, registry)
     if adapter not in registry.adapters:
         raise click.ClickException(registry.unknown("adapter", adapter, registry.adapters))
     kind, directory = registry.adapters[adapter], directory or folder / "raw" / adapter

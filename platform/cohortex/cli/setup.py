@@ -1,11 +1,13 @@
 """Commands for setting a study up."""
 
+import contextlib
 from importlib.resources import files
 from pathlib import Path
 
 import click
 
 from cohortex.cli.options import format_option, study_option
+from cohortex.errors import StudyError
 
 _IGNORED = "# These hold participant data.\nraw/\nstore/\nreports/\n.cohortex/\n"
 
@@ -35,8 +37,13 @@ def plugins(form: str, folder: Path) -> None:
 
     from cohortex.output import show
     from cohortex.plugins import Registry
+    from cohortex.study import STUDY_FILE, read_study
 
     registry = Registry()
+    if (folder / STUDY_FILE).exists():
+        # Loads the study's own plugin files. Its other problems are for `check` to tell.
+        with contextlib.suppress(StudyError):
+            read_study(folder, registry)
     described: dict[str, dict[str, str | None]] = {
         "adapter": {name: kind.__doc__ for name, kind in registry.adapters.items()},
         "scorer": {name: kind.__doc__ for name, kind in registry.scorers.items()},

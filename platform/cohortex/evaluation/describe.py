@@ -6,7 +6,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from cohortex.dictionary import Variable
-from cohortex.formatting import SMALLEST_COUNT
+from cohortex.formatting import SMALLEST_COUNT, is_small, spelt
 
 CHARACTERISTICS = (
     *("age", "sex", "education_years", "apoe4_carrier", "diagnosis", "scd"),
@@ -19,6 +19,8 @@ class Cell(BaseModel):
     mean: float | None = None
     sd: float | None = None
     count: int | None = None
+    is_rounded: bool = False
+    """Whether to hide the exact count, from which a masked one could be had by subtraction."""
 
 
 class Row(BaseModel):
@@ -48,11 +50,20 @@ def describe(groups: Mapping[str, pl.DataFrame], variables: Sequence[Variable]) 
             continue
         levels: Sequence[object] = [True] if variable.kind == "boolean" else variable.categories
         for level in levels[:1] if len(levels) == 2 else levels:
-            cells = [Cell(known=column.count(), count=int((column == level).sum())) for column in columns]
+            cells = [_counted(column, level) for column in columns]
             if len(levels) <= 2 or any(cell.count for cell in cells):
-                label = variable.meaning if level is True else f"{variable.meaning}: {str(level).replace('_', ' ')}"
+                label = variable.meaning if level is True else f"{variable.meaning}: {spelt(str(level))}"
                 rows.append(Row(label=label, cells=cells))
     return Description(groups={name: people.height for name, people in filled.items()}, rows=rows)
+
+
+def _counted(values: pl.Series, level: object) -> Cell:
+    counts = values.drop_nulls().value_counts(name="people")["people"]
+    return Cell(
+        known=values.count(),
+        count=int((values == level).sum()),
+        is_rounded=len(counts) > 2 and any(map(is_small, counts)),
+    )
 
 
 def _measured(values: pl.Series) -> Cell:

@@ -9,6 +9,7 @@ from cohortex.evaluation.results import Curve
 from cohortex.formatting import SMALLEST_COUNT, listed
 
 _ROC_POINTS = 100
+_FEWEST_TO_TEST = 25
 
 
 def discriminate(analysis: Analysis, truth: pl.Series, ledger: Ledger) -> None:
@@ -28,15 +29,25 @@ def discriminate(analysis: Analysis, truth: pl.Series, ledger: Ledger) -> None:
             inside, outside = labels.eq_missing(label), (labels != label).fill_null(False)
             subgroup = f"{grouping}={label}"
             is_judged = judge(analysis, truth.filter(inside), score.filter(inside), ledger, subgroup)
-            if is_judged and truth.dtype == pl.Boolean and _has_both_classes(truth.filter(outside)):
+            if (
+                is_judged
+                and truth.dtype == pl.Boolean
+                and all(_can_be_tested(truth, score, rows) for rows in (inside, outside))
+            ):
                 compared = stats.delong_unpaired(
                     *(column.filter(rows) for rows in (inside, outside) for column in (truth, score))
                 )
                 ledger.metric("auc_difference", compared.difference, subgroup, p=compared.test.p)
 
 
-def _has_both_classes(truth: pl.Series) -> bool:
-    return min(int(truth.sum()), int((~truth).sum())) >= SMALLEST_COUNT
+def _has_both_classes(truth: pl.Series, fewest: int = SMALLEST_COUNT) -> bool:
+    return min(int(truth.sum()), int((~truth).sum())) >= fewest
+
+
+def _can_be_tested(truth: pl.Series, score: pl.Series, rows: pl.Series) -> bool:
+    """DeLong's variance collapses in a small sample with an AUC near 1, which would make chance look significant."""
+    cases = truth.filter(rows)
+    return _has_both_classes(cases, _FEWEST_TO_TEST) and stats.auc(cases, score.filter(rows)).lower is not None
 
 
 def _classification(analysis: Analysis, truth: pl.Series, score: pl.Series, ledger: Ledger, subgroup: str) -> bool:

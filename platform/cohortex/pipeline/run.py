@@ -10,11 +10,13 @@ from importlib.metadata import version
 import polars as pl
 
 from cohortex.errors import CohortexError, SourceError, StoreError
+from cohortex.harmonise.adapter import Adapter
 from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.plan import fingerprints, plan, standing
 from cohortex.pipeline.publish import publish
 from cohortex.pipeline.step import PageStep, Summary, Work, summary_of
 from cohortex.pipeline.withdrawals import withdraw
+from cohortex.scoring.scorer import Scorer
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Manifest, Snapshot
 from cohortex.study import StudyFile
@@ -73,7 +75,9 @@ class Run:
             failure = StoreError(f"{error.strerror or 'A file could not be used'}. Details: {self._logged(key)}")
         except (Exception, pl.exceptions.PanicException) as error:
             # A library's message can quote participants' rows, so it goes to a file and not to any log.
-            failure = CohortexError(f"Unexpected {type(error).__name__}. Details: {self._logged(key)}")
+            failure = CohortexError(
+                f"Unexpected {type(error).__name__}{_in_plugin(error)}. Details: {self._logged(key)}"
+            )
         else:
             self._watcher.ended(key, result)
             return result
@@ -156,6 +160,13 @@ def running(study: StudyFile, watcher: Watcher | None = None) -> Iterator[Run]:
             yield run
         finally:
             run.publish()
+
+
+def _in_plugin(error: BaseException) -> str:
+    """Name the adapter or scorer in whose code an error arose."""
+    owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    plugins = [owner for owner in owners if isinstance(owner, Adapter | Scorer)]
+    return f" in {plugins[0].name}" if plugins else ""
 
 
 def _recorded(inputs: dict[str, str], summary: Summary) -> dict[str, str]:

@@ -131,10 +131,12 @@ def calibration_section(evaluations: Sequence[Evaluated]) -> Section:
         for index, (label, benefit) in enumerate(each.results.net_benefit.items()):
             draw_band(decision_axes, benefit, colour(index), linestyle=LINES[index], label=label)
         prevalence = (each.results.cases or 0) / each.results.judged
-        decision_axes.set(xlabel="Threshold", ylabel="Net benefit", ylim=np.array([-0.15, 1.1]) * prevalence)
+        decision_axes.set(xlabel="Threshold", ylabel="Net benefit", ylim=np.array([-0.15, 1.25]) * prevalence)
         for axes in (curve_axes, decision_axes):
             name_panel(axes, each.title)
-    decision_plots[0].legend(fontsize=7)
+    decision_plots[0].legend(
+        fontsize=7, ncols=3, loc="upper center", columnspacing=0.6, handlelength=1.2, handletextpad=0.3
+    )
     rows = [
         [each.title, *(interval(each.metric(name), None if name == "brier" else 2) for name in _CALIBRATION)]
         for each in calibrated
@@ -173,7 +175,11 @@ def subgroup_section(evaluations: Sequence[Evaluated]) -> Section:
             if row and row["value"] is not None
         ]
         omitted = len(each.subgroups) - len(rows)
-        caption = "P compares the subgroup's AUC with the others' (DeLong). " if "auc" in columns else ""
+        caption = (
+            "P compares the subgroup's AUC with the others' (DeLong), given 25 cases and controls. "
+            if "auc" in columns
+            else ""
+        )
         caption += f"Subgroups too small to estimate: {omitted}. " if omitted else ""
         header = ["Subgroup", "n", *columns.values(), *(["P"] if "auc" in columns else [])]
         if rows:

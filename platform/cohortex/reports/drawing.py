@@ -50,7 +50,7 @@ def colour(index: int) -> str:
 def as_svg(figure: Figure, stamp: str | None = None) -> bytes:
     """A stamp stays with the figure when it is taken out of its report."""
     if stamp:
-        figure.text(0.998, 0.995, stamp, ha="right", va="top", fontsize=5.5, color=GREY)
+        figure.text(0.998, 0.002, stamp, ha="right", va="bottom", fontsize=5.5, color=GREY)
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return buffer.getvalue()
@@ -70,7 +70,7 @@ def panels(count: int, columns: int, height: float = 1.6) -> tuple[Figure, list[
         left=0.55 / figure.get_figwidth(),
         right=1 - 0.12 / figure.get_figwidth(),
         top=1 - 0.4 / figure.get_figheight(),
-        bottom=0.45 / figure.get_figheight(),
+        bottom=0.5 / figure.get_figheight(),
         wspace=0.55 / (width - 0.55),
         hspace=0.85 / (height - 0.85),
     )

@@ -15,7 +15,11 @@ _MOST_NAMED = 6
 
 
 def findings_section(evaluations: Sequence[Evaluated], opening: Sequence[Block] = ()) -> Section:
-    sentences = [" ".join(said) for each in evaluations if (said := [*_accuracy(each), *_groups(each)])]
+    said: dict[str, list[str]] = {}
+    for part in (_accuracy, _groups):
+        for each in evaluations:
+            said.setdefault(each.cohort, []).extend(part(each))
+    sentences = [" ".join(cohort) for cohort in said.values() if cohort]
     cautions = [f"{each.cohort}: {note}" for each in evaluations if each.is_primary for note in each.notes]
     return Section("Findings", [*opening, Bullets(sentences), *map(Note, cautions)])
 
@@ -24,7 +28,7 @@ def _accuracy(each: Evaluated) -> Iterator[str]:
     results, auc, r2 = each.results, each.metric("auc"), each.metric("r2")
     people = f"{masked(results.judged)} people{_WHO[results.role]}"
     if auc and auc["value"] is not None and not each.is_primary:
-        yield f"In {each.cohort} the AUC for {results.label} was {interval(auc)}."
+        yield f"For {results.label}, the AUC was {interval(auc)}."
     elif auc and auc["value"] is not None:
         yield f"In {each.cohort} ({people}), the AUC for {results.label} was {interval(auc)}."
         if auc["lower"] is not None and auc["lower"] <= 0.5:
@@ -54,22 +58,22 @@ def _direction(row: Row) -> int:
 
 
 def _groups(each: Evaluated) -> Iterator[str]:
-    graded: dict[str | None, list[str]] = {}
+    found: dict[tuple[str | None, str], list[str]] = {}
     for name, row in each.group_effects.items():
-        outcome = each.results.outcomes[name]
-        label = outcome.label.partition(",")[0]
+        outcome, side = each.results.outcomes[name], ""
         if row["evidence"] in ("strong", "some"):
             side = "higher" if row["mean"] > 0 else "lower"
-            label += f" ({side if outcome.worse is None else 'worse' if side == outcome.worse else 'better'})"
-        graded.setdefault(row["evidence"], []).append(label)
-    phrases = {
-        "strong": "strong evidence that score-positive people differed in",
-        "some": "some evidence of a difference in",
-        "no_difference": "evidence of no difference in",
-    }
-    for evidence, phrase in phrases.items():
-        if labels := graded.get(evidence):
-            rest = [f"{len(labels) - _MOST_NAMED} more"] if len(labels) > _MOST_NAMED else []
-            yield f"There was {phrase} {listed([*labels[:_MOST_NAMED], *rest])}."
-    if unsettled := len(graded.get("inconclusive", [])) + len(graded.get(None, [])):
-        yield f"That leaves {unsettled} of {len(each.group_effects)} comparisons inconclusive or not estimated."
+            side = side if outcome.worse is None else "worse" if side == outcome.worse else "better"
+        found.setdefault((row["evidence"], side), []).append(outcome.label.partition(",")[0])
+    for evidence in ("strong", "some", "no_difference"):
+        for side in ("worse", "better", "higher", "lower", ""):
+            if labels := found.pop((evidence, side), None):
+                rest = [f"{len(labels) - _MOST_NAMED} more"] if len(labels) > _MOST_NAMED else []
+                claim = (
+                    f"{evidence} evidence that score-positive people were {side}"
+                    if side
+                    else "evidence of no difference"
+                )
+                yield f"There was {claim} on: {listed([*labels[:_MOST_NAMED], *rest])}."
+    if unsettled := sum(map(len, found.values())):
+        yield f"Inconclusive or not estimated: {unsettled} of {len(each.group_effects)} comparisons."

@@ -39,7 +39,9 @@ def describe_groups(name: str, groups: Mapping[str, pl.DataFrame], variables: Se
 def _cell(cell: Cell, people: int) -> str:
     if cell.known < SMALLEST_COUNT:
         return DASH
-    if cell.mean is None or cell.sd is None:
+    if cell.is_rounded and cell.count:
+        text = total(cell.count, [1])
+    elif cell.mean is None or cell.sd is None:
         text = count_and_share(cell.count or 0, cell.known)
     else:
         text = f"{fixed(cell.mean, 1)} ({fixed(cell.sd, 1)})"

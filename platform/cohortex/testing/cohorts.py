@@ -1,0 +1,54 @@
+"""The cohorts that the checks run on. Each is made once a process."""
+
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from cohortex.dictionary import Dictionary
+from cohortex.harmonise.adapter import Adapter
+from cohortex.plugins import Registry
+from cohortex.simulation import Population
+from cohortex.tables.reader import Reader
+from cohortex.tables.records import Records
+
+_SCRATCH = tempfile.TemporaryDirectory(prefix="cohortex-testing-")
+_SIMULATED_PEOPLE = 80
+
+
+class Everything(Adapter):
+    """Simulated people with every variable that a population has."""
+
+    name = "everything"
+
+    def read(self, reader: Reader) -> Iterator[Records]:
+        people = Population(stages={"unimpaired": 0.45, "mci": 0.3, "dementia": 0.25}).draw(240, seed=0)
+        people = people.with_columns(participant_id=pl.format("SIMULATED{}", pl.col("person") + 1000))
+        yield Records(people.select(name for name in people.columns if name in reader.dictionary))
+
+
+def scratch_folder() -> Path:
+    return Path(tempfile.mkdtemp(dir=_SCRATCH.name))
+
+
+@cache
+def dictionary() -> Dictionary:
+    return Registry().variables
+
+
+def configured(adapter: Adapter | type[Adapter] | None) -> Adapter:
+    """Return an adapter with files to read."""
+    return adapter if isinstance(adapter, Adapter) else _simulated(adapter or Everything)
+
+
+@cache
+def _simulated(kind: type[Adapter]) -> Adapter:
+    folder = scratch_folder()
+    if kind is not Everything:
+        kind.write_simulated(folder, _SIMULATED_PEOPLE)
+    settings = tomllib.loads(kind.simulated_entry("sample", folder.name))["cohorts"]["sample"]
+    del settings["adapter"]
+    return kind.model_validate(settings, context={"folder": folder.parent, "dictionary": dictionary()})

@@ -1,0 +1,154 @@
+"""`cohortex evaluate`, against R where the oracles are present."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+from cohortex.cli import main
+from shared import shared
+
+
+def evaluate(*arguments):
+    return CliRunner().invoke(main, ["evaluate", *map(str, arguments)], catch_exceptions=False)
+
+
+def results(*arguments):
+    result = evaluate(*arguments, "--format", "json")
+    assert result.exit_code == 0, result.output
+    found = json.loads(result.stdout)
+    effects = {(row["outcome"], row["term"], row["scale"]): row for row in found["effects"]}
+    return {(row["metric"], row["subgroup"]): row for row in found["metrics"]}, effects
+
+
+@pytest.fixture
+def table(tmp_path):
+    random = np.random.default_rng(0)
+    score, age = random.random(200).round(3), random.normal(70, 7, 200).round(1)
+    columns = {
+        "my score": score,
+        "age": age,
+        "twice age": 2 * age,
+        "case": np.where(random.random(200) < score, "Yes", "No"),
+    }
+    columns |= {"<b>memory</b>": (20 - 3 * (score >= 0.5) + random.normal(0, 2, 200)).round(1), "constant": [1] * 200}
+    columns |= {
+        "separated": score >= 0.5,
+        "grade": random.choice(["low", "mid", "high"], 200),
+        "=site": random.choice(["=A1", "b"], 200),
+    }
+    pl.DataFrame(columns).write_csv(tmp_path / "t.csv")
+    return tmp_path / "t.csv"
+
+
+def test_the_oracles_table():
+    expected = json.loads(shared("oracles/expected.json").read_text())
+    families = {
+        "y_gauss": "gaussian",
+        "y_mmse": "skew_normal",
+        "y_binary": "bernoulli",
+        "y_ordinal": "adjacent_category",
+    }
+    outcomes = [part for name, family in families.items() for part in ("--outcome", f"{name}:{family}")]
+    metrics, effects = results(
+        shared("oracles/table.csv"),
+        "--score",
+        "score",
+        "--truth",
+        "truth",
+        "--covariate",
+        "age",
+        "--by",
+        "sex",
+        *outcomes,
+    )
+
+    assert metrics["auc", "all"]["value"] == pytest.approx(expected["roc"]["score"]["auc"], abs=1e-6)
+    for outcome, family in families.items():
+        scale, name = ("outcome", "group_raw") if family in ("gaussian", "skew_normal") else ("link", "group")
+        ours, theirs = effects[outcome, "positive", scale], expected["models"][family]["parameters"][name]
+        assert ours["mean"] == pytest.approx(theirs["mean"], abs=0.15 * theirs["sd"])
+        assert (ours["lower"], ours["upper"]) == pytest.approx((theirs["q025"], theirs["q975"]), abs=0.3 * theirs["sd"])
+    assert effects["y_binary", "positive", "probability"]["rope_upper"] == 0.01
+
+
+def test_a_score_at_the_threshold_is_positive(tmp_path):
+    rows = [(0.5, 1)] * 6 + [(0.2, 1)] * 2 + [(0.5, 0)] * 3 + [(0.1, 0)] * 9
+    pl.DataFrame(rows, ["s", "t"], orient="row").write_csv(tmp_path / "t.csv")
+    metrics, _ = results(tmp_path / "t.csv", "--score", "s", "--truth", "t")
+    expected = {
+        "sensitivity": 6 / 8,
+        "specificity": 9 / 12,
+        "ppv": 6 / 9,
+        "npv": 9 / 11,
+        "accuracy": 15 / 20,
+        "lr_positive": 3,
+    }
+    assert {name: metrics[name, "all"]["value"] for name in expected} == pytest.approx(expected)
+
+
+def test_what_cannot_be_estimated_says_why_and_the_rest_is(table):
+    outcomes = ["constant:gaussian", "separated:bernoulli", "<b>memory</b>:gaussian", "grade:cumulative_probit"]
+    _, effects = results(
+        table, "--score", "my score", "--levels", "grade=low,mid,high", *(f"--outcome={each}" for each in outcomes)
+    )
+    assert (effects["constant", "positive", "outcome"]["mean"], effects["separated", "positive", "link"]["mean"]) == (
+        None,
+        None,
+    )
+    assert "constant" in effects["constant", "positive", "outcome"]["reason"]
+    assert "separation" in effects["separated", "positive", "link"]["reason"]
+    assert effects["<b>memory</b>", "positive", "outcome"]["mean"] == pytest.approx(-3, abs=0.7)
+    assert ("grade", "positive[low|mid]", "probability") in effects
+
+    for options in (["--covariate", "age", "--covariate", "twice age"], ["--threshold", "2"]):
+        _, effects = results(table, "--score", "my score", "--outcome", "<b>memory</b>:gaussian", *options)
+        assert [(row["mean"], bool(row["reason"])) for row in effects.values()] == [(None, True)]
+
+
+def test_a_numeric_truth_gives_r2(table):
+    metrics, _ = results(table, "--score", "age", "--truth", "twice age")
+    age = pl.read_csv(table)["age"].to_numpy()
+    assert metrics["mae", "all"]["value"] == pytest.approx(age.mean())
+    assert metrics["r2", "all"]["value"] == pytest.approx(1 - (age**2).sum() / (4 * age.var() * len(age)))
+
+
+def test_the_report_keeps_text_as_text_and_shows_nobodys_score(table, tmp_path):
+    outcomes = ["--outcome", "<b>memory</b>", "--outcome", "constant", "--piecewise", "--association"]
+    result = evaluate(
+        table, "--score", "my score", "--truth", "case", "--by", "=site", *outcomes, "--report", tmp_path / "out.html"
+    )
+    assert result.exit_code == 0
+    page = (tmp_path / "out.html").read_text()
+    assert "<b>" not in page
+    assert all(
+        words in page for words in ("&lt;b&gt;memory", "Not estimated", "Breakpoints", "Associations", "TRIPOD+AI")
+    )
+    assert "'=site: =A1" in (tmp_path / "out_files/tables/subgroups-t.csv").read_text(encoding="utf-8-sig")
+    assert max(svg.read_text().count("<use ") for svg in (tmp_path / "out_files/figures").iterdir()) < 100
+
+
+def test_unreadable_cells_are_counted_and_left_out(table):
+    table.write_text(table.read_text() + "n.d.,70,140,No,20,1,true,low,b\n")
+    result = evaluate(table, "--score", "my score", "--truth", "case", "--format", "json")
+    assert "my score: 1 left out (not a number); the first is row 202." in result.stderr
+    assert json.loads(result.stdout)["metrics"][0]["n"] == 200
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--truth", "grade"], "Which values of grade are cases?"),
+        (["--truth", "cse"], "no column 'cse' (nearest: case"),
+        (["--outcome", "age:gausian"], "Did you mean 'gaussian'"),
+        (["--outcome", "age:bernoulli"], "age cannot be fitted as bernoulli"),
+        (["--outcome", "grade:cumulative_probit"], "--levels grade="),
+        (["--prior", "slope=wide"], "priors"),
+    ],
+)
+def test_mistakes(table, options, message):
+    result = evaluate(table, "--score", "my score", *options)
+    assert result.exit_code != 0
+    assert message in result.stderr

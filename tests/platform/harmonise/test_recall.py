@@ -1,0 +1,52 @@
+"""Recall z-scores, against values worked out from the published tables."""
+
+import pytest
+
+from cohortex import StudyError
+from studies import found, table_cohort
+
+PEOPLE = """participant_id,age,sex,education_years,ravlt_immediate,ravlt_short_delay,ravlt_long_delay
+a,70,F,16,40,,
+b,70,M,16,40,,
+c,69,M,16,40,,
+d,75,F,12,,6,
+e,82,M,14,,,4
+"""
+Z = "SELECT COALESCE(recall_z, recall_short_delay_z, recall_long_delay_z), recall_test, recall_norms FROM visits"
+
+
+def z_scores(study, people, setting=""):
+    study.write("c.csv", people)
+    study.configure(setting, table_cohort("c"))
+    study.run()
+    return study.sql(Z)
+
+
+@pytest.mark.parametrize(
+    ("norms", "expected"),
+    [("age_bands", [0.39, 0.39, -0.44, -0.70, -1.25]), ("mayo", [-0.99, -0.12, -0.17, -0.74, -0.25])],
+)
+def test_built_in_norms(study, norms, expected):
+    assert z_scores(study, PEOPLE, f'recall_norms = "{norms}"') == [
+        (pytest.approx(z, abs=0.006), "ravlt", norms) for z in expected
+    ]
+
+
+def test_a_supplied_score_wins_and_a_cvlt_t_score_is_converted(study):
+    people = "participant_id,age,recall_z,ravlt_immediate,cvlt_immediate_t\na,70,-1,40,\nb,70,,,35\nc,70,,,\n"
+    assert z_scores(study, people) == [(-1, "unstated", "supplied"), (-1.5, "cvlt", "supplied"), (None, None, None)]
+
+
+def test_someone_whom_the_norms_do_not_cover_is_a_finding(study):
+    tables = study.read_table("participant_id,age,ravlt_immediate\na,15,40\nb,,40\nc,69.9,43.4\n")
+    assert tables["visits"]["recall_z"].to_list() == [None, None, 0]
+    assert found(tables, "participant_id", "reason") == [("a", "outside the norms"), ("b", "outside the norms")]
+
+
+def test_the_users_own_table(study):
+    header = "measure,age_from,age_to,sex,mean,sd\n"
+    study.write("norms.csv", header + "immediate,70,79,F,44,8\nimmediate,70,79,M,36,8\n")
+    assert [row[0] for row in z_scores(study, PEOPLE, 'recall_norms = "norms.csv"')] == [-0.5, 0.5, None, None, None]
+    study.write("norms.csv", header + "immediate,60,70,,44,8\nimmediate,70,79,M,36,8\n")
+    with pytest.raises(StudyError, match=r"Row 3 of norms\.csv overlaps"):
+        study.load()
