@@ -1,0 +1,65 @@
+"""Find the photographs of a folder, and read what their DICOM tags say."""
+
+import contextlib
+import datetime as dt
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".dcm", ".dicom"}
+_DATES = ("AcquisitionDateTime", "AcquisitionDate", "ContentDate", "StudyDate")
+_SIDES = {"L": "left", "R": "right"}
+
+
+@dataclass(frozen=True)
+class Clue:
+    """What one source says of a photograph."""
+
+    participant_id: str | None = None
+    eye: str | None = None
+    visit_id: str | None = None
+    date: dt.date | None = None
+
+
+def find_photographs(folder: Path) -> list[Path]:
+    """List them from the folder down, without hidden files and the litter of archives made on a Mac."""
+    visible = (
+        path
+        for path in folder.rglob("*")
+        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    )
+    return sorted(path for path in visible if path.is_file() and (path.suffix.lower() in SUFFIXES or is_dicom(path)))
+
+
+def is_dicom(path: Path) -> bool:
+    """Archives often give DICOM files no suffix, or name them by a dotted number."""
+    if path.suffix.lower() in (".dcm", ".dicom"):
+        return True
+    if path.suffix[1:].isalpha() or path.name.upper() == "DICOMDIR":
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
+    return False
+
+
+def tags_of(path: Path) -> Clue:
+    """A damaged file has no tags. It keeps its row if its name tells whose it is, and a scorer says what is wrong."""
+    if not is_dicom(path):
+        return Clue()
+    import pydicom
+
+    # pydicom's warnings quote the values of tags.
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+        tags = pydicom.dcmread(path, stop_before_pixels=True)
+        side = tags.get("ImageLaterality") or tags.get("Laterality") or ""
+        date = next(filter(None, (calendar_date(str(tags.get(name) or "")[:8]) for name in _DATES)), None)
+        return Clue(str(tags.get("PatientID") or "").strip() or None, _SIDES.get(side), date=date)
+    return Clue()
+
+
+def calendar_date(text: str) -> dt.date | None:
+    """Read 20200131 or 2020-01-31."""
+    try:
+        return dt.date.fromisoformat(text.replace("_", "-").replace(".", "-"))
+    except ValueError:
+        return None

@@ -1,0 +1,73 @@
+"""Read the table of a check-up."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from cohortex import Columns, Reader, Records, Table, Variable, Ways
+from cohortex_checkup.headers import KNOWN, LEFT_PHOTOGRAPH, PERSON, RIGHT_PHOTOGRAPH
+
+_LABELLED_FORMATS = (".sav", ".zsav", ".dta")
+_DEPRESSIVE_CESD10 = 12
+_DIABETIC = {"hba1c_percent": 6.5, "fasting_glucose_mmol_l": 7.0}
+_KEYS = {"participant_id": pl.String(), "visit_id": pl.String(), "date": pl.Date(), "row": pl.Int64()}
+
+
+@dataclass(frozen=True)
+class People:
+    """A table's visits, and a row for each photograph that it names, with the cell's text as `cell`."""
+
+    visits: Records
+    named: pl.DataFrame
+
+
+def read_people(path: Path, reader: Reader, columns: Columns, eye_columns: dict[str, str]) -> People:
+    table = reader.open(path, columns.get("participant_id") or PERSON)
+    has_labels = path.suffix.lower() in _LABELLED_FORMATS
+    mapping: dict[str | Variable, Ways] = {**_known(table, has_labels=has_labels), **columns}
+    by_eye: dict[str, Ways] = dict(eye_columns)
+    if not by_eye and "image_path" not in columns:
+        by_eye = table.available({"left": LEFT_PHOTOGRAPH, "right": RIGHT_PHOTOGRAPH})
+    if by_eye and "image_path" not in columns:
+        mapping.pop("image_path", None)
+    mapping |= {Variable(f"{eye}_photograph", "A file", kind="text"): ways for eye, ways in by_eye.items()}
+
+    records = table.records(mapping)
+    frame = records.frame.with_columns(
+        pl.lit(None, dtype).alias(name)
+        for name, dtype in (_KEYS | {"eye": pl.String()}).items()
+        if name not in records.frame
+    )
+    cells = {f"{eye}_photograph": pl.lit(eye) for eye in by_eye} | {"image_path": pl.col("eye")}
+    named = [frame.select(*_KEYS, cell=name, eye=eye) for name, eye in cells.items() if name in frame]
+    photographs = pl.concat([pl.Schema(_KEYS | {"cell": pl.String(), "eye": pl.String()}).to_frame(), *named])
+
+    visits = records.drop("eye", *cells)
+    if named or "eye" in records.frame:
+        # A table with a row for each photograph repeats its visits, and rightly.
+        visits = replace(visits, frame=visits.frame.unique(pl.exclude("row"), keep="first", maintain_order=True))
+    return People(_with_covariates(visits), photographs.drop_nulls(["participant_id", "cell"]))
+
+
+def _known(table: Table, *, has_labels: bool) -> dict[str, Ways]:
+    """A column that bears a variable's own name comes before the other names for it."""
+    mapping = table.named_as_variables()
+    for name, ways in KNOWN.items():
+        usual = ways[0].model_copy(update={"column": (name, *ways[0].column)})
+        if way := next((way for way in (usual, *ways[1:]) if table.has(way)), None):
+            # Codes would hide the file's own labels for its numbers.
+            mapping[name] = way.model_copy(update={"codes": {}}) if has_labels and name == "sex" else way
+    return mapping
+
+
+def _with_covariates(visits: Records) -> Records:
+    """Work out two of the paper's covariates by its definitions, where the table has no column for them."""
+    given = visits.frame.columns
+    if "depressive_symptoms" not in given:
+        visits = visits.derive("depressive_symptoms", pl.col("cesd10") >= _DEPRESSIVE_CESD10)
+    if "diabetes" not in given and (
+        tests := [pl.col(name) >= limit for name, limit in _DIABETIC.items() if name in given]
+    ):
+        visits = visits.derive("diabetes", pl.max_horizontal(tests))
+    return visits

@@ -1,0 +1,87 @@
+"""The `caide` scorer."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+import polars as pl
+from pydantic import NonNegativeFloat
+
+import cohortex
+from cohortex import Evaluation, Evidence, Section
+from cohortex_caide.census import mean_education_points
+from cohortex_caide.points import DEVELOPED_AT_AGES, MODELS, inactivity_from_bmi
+from cohortex_caide.sections import OUTSIDE_AGES, points_section
+
+_ALWAYS_MEASURED = ("age", "sex", "systolic_mmhg", "bmi", "cholesterol_mmol_l")
+_IMPUTABLE = ("education_years", "physically_inactive")
+
+
+class Caide(cohortex.Scorer):
+    """The CAIDE dementia risk score, from age, sex, education, blood pressure, BMI, cholesterol and activity.
+
+    Kivipelto et al., "Risk score for the prediction of dementia risk in 20 years among middle aged people".
+    """
+
+    name = "caide"
+    title = "CAIDE score"
+
+    model: Literal[1, 2] = 1
+    """Model 2 adds APOE, and weighs age, education and cholesterol differently."""
+    imputation: Literal["none", "china"] = "none"
+    """With "china", missing education comes from China's 2010 census and missing activity from BMI."""
+    carry_years: NonNegativeFloat = 15
+    """How old a cholesterol result may be, where a visit has none of its own."""
+    threshold: float = 10
+    """Scores at or above it count as high risk."""
+
+    def required(self) -> Sequence[str]:
+        genes = ("apoe4_carrier",) if MODELS[self.model].apoe4 else ()
+        return (*_ALWAYS_MEASURED, *(name for name in _IMPUTABLE if name not in self.optional()), *genes)
+
+    def optional(self) -> Sequence[str]:
+        return _IMPUTABLE if self.imputation == "china" else ()
+
+    def carried(self) -> dict[str, float]:
+        return {"cholesterol_mmol_l": self.carry_years} if self.carry_years else {}
+
+    def evaluations(self, measured: Collection[str]) -> dict[str, Evaluation]:
+        analyses = ("discrimination", "groups", "association")
+        return {"primary": Evaluation(analyses=analyses, age_bands=(60,), interaction_age=60)}
+
+    def sections(self, evidence: Evidence) -> Iterable[Section]:
+        return [points_section(evidence, list(MODELS[self.model].items()), is_imputed=self.imputation != "none")]
+
+    def describe(self) -> str:
+        method = (
+            f"Points were given by model {self.model} of the CAIDE dementia risk score (Kivipelto et al. 2006), with "
+            "age and education in completed years. People who lacked an item were not scored."
+        )
+        if self.imputation == "china":
+            method += (
+                " As in Hua et al., missing education was first given the mean points of the person's sex and "
+                "five-year age group in China's 2010 census, and missing activity was taken as inactive at a BMI of "
+                "24 or more."
+            )
+        if self.carry_years:
+            method += f" A visit without cholesterol took the latest result of the {self.carry_years:g} years before."
+        return method
+
+    def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
+        table = MODELS[self.model]
+        items = table.items()
+        youngest, oldest = DEVELOPED_AT_AGES
+        cautions = {OUTSIDE_AGES: ~pl.col("age").floor().is_between(youngest, oldest)}
+        if self.imputation == "china":
+            stand_ins = {"education": mean_education_points(*table.education), "inactivity": inactivity_from_bmi()}
+            cautions |= {f"{item}_imputed": items[item].is_null() for item in stand_ins}
+            items |= {item: items[item].fill_null(stand_in) for item, stand_in in stand_ins.items()}
+        score = pl.sum_horizontal(items.values(), ignore_nulls=False)
+        return rows.select(
+            score=score,
+            risk_20_years=table.risk(score),
+            **{f"points_{item}": points for item, points in items.items()},
+            flags=pl.concat_list(
+                pl.when(holds).then(pl.lit(flag)) for flag, holds in cautions.items()
+            ).list.drop_nulls(),
+            reason=pl.when(items["education"].is_null()).then(pl.lit("missing education_years")),
+        )

@@ -1,0 +1,132 @@
+"""Train the whole network, as the paper does."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from cohortex import ModelError
+from cohortex_fundus_caide.cache import digest
+from cohortex_fundus_caide.checkpoint import Checkpoint, Progress
+from cohortex_fundus_caide.examples import Examples
+from cohortex_fundus_caide.field import Pixels
+from cohortex_fundus_caide.inference import Hardware
+from cohortex_fundus_caide.loading import ahead, batches
+from cohortex_fundus_caide.network import Network
+
+MOST_DEGREES = 30
+_SMALLEST_CROP = 0.88
+_WARM_UP = 0.05
+_SECONDS_BETWEEN_CHECKPOINTS = 300
+
+
+@dataclass(frozen=True)
+class Recipe:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    seed: int
+
+    def rate(self, done: float) -> float:
+        """Warm up, then fall along a cosine."""
+        return self.learning_rate * min(done / _WARM_UP, 1) * (1 + math.cos(math.pi * done)) / 2
+
+
+def augmented(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    """Crop, rotate and flip at random, in one resampling."""
+    side, kept = len(pixels), random.uniform(_SMALLEST_CROP, 1)
+    middle = (side - 1) / 2
+    transform = cv2.getRotationMatrix2D((middle, middle), random.uniform(-MOST_DEGREES, MOST_DEGREES), 1 / kept)
+    transform[:, 2] += random.uniform(-0.5, 0.5, 2) * side * (1 / kept - 1)
+    if random.random() < 0.5:
+        transform[0] = (0, 0, side - 1) - transform[0]
+    return np.asarray(cv2.warpAffine(pixels, transform, (side, side), flags=cv2.INTER_CUBIC), np.uint8)
+
+
+@dataclass(frozen=True)
+class FineTuning:
+    """Everything random follows from the seed and the step, so a resumed fit ends where an unbroken one would."""
+
+    network: Network
+    examples: Examples
+    recipe: Recipe
+    hardware: Hardware
+
+    def run(self, workspace: Path | None, report: Callable[[float], None]) -> dict[str, list[float]]:
+        """Leave the network with its best weights, and return each epoch's mean errors in standard units."""
+        network, recipe = self.network, self.recipe
+        identity = digest(recipe, self.examples.identity, network.identity())
+        network.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate, fused=True)
+        checkpoint = Checkpoint(workspace, identity, network, optimiser)
+        progress, saved_at = checkpoint.resume(), time.monotonic()
+
+        photographs = np.flatnonzero(~self.examples.is_tuning)
+        # Batches of nearly equal size, since batch norm learns nothing good from a last one of two or three.
+        steps_an_epoch = max(min(math.ceil(len(photographs) / recipe.batch_size), len(photographs) // 2), 1)
+        total = recipe.epochs * steps_an_epoch
+        for epoch in range(progress.steps // steps_an_epoch, recipe.epochs):
+            order = np.random.default_rng([recipe.seed, epoch]).permutation(photographs)
+            remaining = np.array_split(order, steps_an_epoch)[progress.steps % steps_an_epoch :]
+            progress.losses += [0.0] * (epoch + 1 - len(progress.losses))
+            for batch, pixels in zip(remaining, self._augmented(remaining, epoch), strict=True):
+                optimiser.param_groups[0]["lr"] = recipe.rate((progress.steps + 0.5) / total)
+                progress.losses[epoch] += len(batch) * self._step(optimiser, pixels, batch, progress.steps)
+                progress.steps += 1
+                if ends_epoch := progress.steps % steps_an_epoch == 0:
+                    self._judge(progress)
+                if ends_epoch or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+                    checkpoint.save(progress)
+                    saved_at = time.monotonic()
+                report(progress.steps / total)
+
+        network.load_state_dict(progress.best)
+        network.cpu().eval()
+        return {"training": [loss / len(photographs) for loss in progress.losses], "tuning": progress.tuning_errors}
+
+    def _augmented(self, planned: list[NDArray[np.int64]], epoch: int) -> Iterator[list[Pixels]]:
+        def load(index: int) -> Pixels:
+            return augmented(self.examples.pixels(index), np.random.default_rng([self.recipe.seed, epoch, index + 1]))
+
+        pictures = ahead(load, np.concatenate(planned).tolist(), self.examples.workers, 2 * self.recipe.batch_size)
+        for batch in planned:
+            yield [next(pictures) for _ in batch]
+
+    def _estimates(self, pictures: list[Pixels]) -> torch.Tensor:
+        device, dtype = self.hardware.device, self.hardware.dtype
+        with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+            estimates: torch.Tensor = self.network(torch.from_numpy(np.stack(pictures)).to(device))
+        return estimates
+
+    def _step(
+        self, optimiser: torch.optim.Optimizer, pictures: list[Pixels], batch: NDArray[np.int64], step: int
+    ) -> float:
+        torch.manual_seed(self.recipe.seed + step)
+        self.network.train()
+        estimates = self._estimates(pictures)
+        loss = torch.nn.functional.l1_loss(estimates, torch.from_numpy(self.examples.target[batch]).to(estimates))
+        optimiser.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        return loss.item()
+
+    @torch.no_grad()
+    def _judge(self, progress: Progress) -> None:
+        """Record the mean absolute error of the tuning people's scores, and keep the weights if it is the least."""
+        self.network.eval()
+        examples, tuning = self.examples, np.flatnonzero(self.examples.is_tuning)
+        pictures = batches(ahead(examples.pixels, tuning.tolist(), examples.workers), self.hardware.batch_size)
+        estimates = torch.cat([self._estimates(batch) for batch in pictures]).cpu().numpy()
+        misses = np.bincount(examples.person[tuning], examples.weight[tuning] * (estimates - examples.target[tuning]))
+        error = float(np.abs(misses[np.unique(examples.person[tuning])]).mean())
+        if not math.isfinite(error):
+            raise ModelError("Training diverged. Lower `learning_rate`.")
+        if error < min(progress.tuning_errors, default=math.inf):
+            progress.best = {name: tensor.to("cpu", copy=True) for name, tensor in self.network.state_dict().items()}
+        progress.tuning_errors.append(error)

@@ -1,0 +1,35 @@
+"""Prepare pictures on worker threads while the network is busy. Pillow and OpenCV release the interpreter's lock."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
+
+_MOST_WORKERS = 12
+
+
+def ahead(make: Callable[[Given], Made], items: Iterable[Given], workers: int | None, most: int = 32) -> Iterator[Made]:
+    """Map in order, with at `most` so many results waiting, so that memory does not grow with the items."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    pool = ThreadPoolExecutor(workers or min(usable, _MOST_WORKERS))
+    waiting: deque[Future[Made]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(make, item))
+            if len(waiting) > most:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def batches(items: Iterable[Given], size: int) -> Iterator[list[Given]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

@@ -1,0 +1,112 @@
+"""A timm backbone under a linear head."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from cohortex import ModelError
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def published_settings(backbone: str) -> dict[str, Any]:
+    """Return timm's record of a backbone. Only names that timm holds are taken, so building one needs no network."""
+    try:
+        record = timm.get_pretrained_cfg(backbone) if timm.is_model(backbone) else None
+    except RuntimeError:
+        record = None
+    if record is None:
+        near = timm.list_models(f"*{backbone.partition('.')[0][:8]}*", pretrained=True)[:4]
+        raise ModelError(
+            f"timm has no backbone '{backbone}'. {'Near it: ' + ', '.join(near) + '. ' if near else ''}"
+            "`timm.list_models(pretrained=True)` lists them."
+        )
+    return dict(record.to_dict())
+
+
+class Network(nn.Module):
+    """Takes prepared 8-bit pictures, channels last, and gives the target in standard units.
+
+    Parameters
+    ----------
+    every_stage : bool
+        Average each stage's output, and not the last alone. Frozen, the early stages carry more of a retina.
+    weights : bool or Path
+        Start from the published weights, from random ones, or from a file.
+    """
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, backbone: str, side: int, *, every_stage: bool, weights: bool | Path = False) -> None:
+        super().__init__()
+        published = published_settings(backbone)
+        options: dict[str, Any] = {"features_only": True} if every_stage else {"num_classes": 0}
+        options |= {"img_size": side} if published["fixed_input_size"] and side != published["input_size"][-1] else {}
+        self.backbone = backbone
+        self.body = _create(backbone, weights, options)
+        for name, values in (("mean", published["mean"]), ("spread", published["std"])):
+            self.register_buffer(name, 255 * torch.tensor(values, dtype=torch.float32).view(3, 1, 1))
+        try:
+            with torch.no_grad():
+                width = self.eval().features(torch.zeros(1, side, side, 3)).shape[1]
+        except (RuntimeError, AssertionError) as error:
+            raise ModelError(
+                f"{backbone} cannot take pictures of {side} pixels. Raise `size`, or leave it out."
+            ) from error
+        self.head = nn.Linear(width, 1)
+        nn.init.zeros_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
+
+    def features(self, pixels: Tensor) -> Tensor:
+        scaled = (pixels.permute(0, 3, 1, 2) - self.mean) / self.spread
+        found = self.body(scaled.to(next(self.body.parameters()).dtype))
+        if isinstance(found, Tensor):
+            return found.float()
+        positions = (1, 2) if getattr(self.body, "output_fmt", None) == "NHWC" else (2, 3)
+        return torch.cat([stage.mean(positions, dtype=torch.float32) for stage in found], dim=1)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        features = self.features(pixels)
+        with torch.autocast(features.device.type, enabled=False):
+            estimates: Tensor = self.head(features)[:, 0]
+        return estimates
+
+    def identity(self) -> str:
+        """A digest of everything that decides the features."""
+        running = hashlib.sha256(self.backbone.encode())
+        for name, tensor in self.state_dict().items():
+            if not name.startswith("head."):
+                running.update(tensor.cpu().numpy().tobytes())
+        return running.hexdigest()
+
+    def arrays(self) -> Arrays:
+        return {name: np.array(tensor.cpu().numpy(), order="C") for name, tensor in self.state_dict().items()}
+
+    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+
+
+def _create(backbone: str, weights: bool | Path, options: dict[str, Any]) -> nn.Module:
+    overlay = {"file": str(weights), "custom_load": False} if isinstance(weights, Path) else None
+    try:
+        return timm.create_model(backbone, pretrained=bool(weights), pretrained_cfg_overlay=overlay, **options)
+    except Exception as error:
+        # The hub's client, safetensors and torch each have errors of their own.
+        if isinstance(weights, Path):
+            problem = f"{weights.name} does not hold weights for {backbone}. Correct `weights` or `backbone`."
+        elif weights:
+            problem = (
+                f"The pretrained weights of {backbone} could not be had. Without a network, download its "
+                "model.safetensors elsewhere and name the file in `weights`."
+            )
+        else:
+            problem = f"timm cannot build {backbone} for this `mode` and `size`."
+        raise ModelError(problem) from error

@@ -1,0 +1,71 @@
+"""Decode a JPEG, PNG, TIFF or DICOM file into an upright 8-bit colour picture."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+MOST_PIXELS = 100_000_000
+TOO_LARGE = "the picture has over 100 megapixels"
+NOT_IN_COLOUR = "the picture is not in colour"
+DAMAGED = "the file is damaged, or is no picture"
+SEVERAL_PICTURES = "the file holds several pictures"
+
+
+class UnusableError(Exception):
+    """A photograph cannot be scored. The message is a fixed phrase, which never names the file."""
+
+
+def read_picture(path: Path, least_side: int | None = None) -> Image.Image:
+    """Decode a file, whatever its suffix says. A JPEG is reduced while decoding, as far as `least_side` allows."""
+    try:
+        with path.open("rb") as file:
+            is_dicom = file.read(132)[128:] == b"DICM"
+        return _read_dicom(path, least_side) if is_dicom else _decode(path, least_side)
+    except (UnusableError, MemoryError):
+        raise
+    except Image.DecompressionBombError:
+        raise UnusableError(TOO_LARGE) from None
+    except Exception:
+        # Decoders answer damage with exceptions of every kind.
+        raise UnusableError(DAMAGED) from None
+
+
+def _decode(source: Path | io.BytesIO, least_side: int | None) -> Image.Image:
+    with Image.open(source, formats=("JPEG", "PNG", "TIFF")) as picture:
+        if picture.width * picture.height > MOST_PIXELS:
+            raise UnusableError(TOO_LARGE)
+        if Image.getmodebase(picture.mode) == "L":
+            raise UnusableError(NOT_IN_COLOUR)
+        if least_side:
+            picture.draft("RGB", (least_side, least_side))
+        picture.load()
+        ImageOps.exif_transpose(picture, in_place=True)
+        if picture.has_transparency_data:
+            return Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture.convert("RGBA")).convert(
+                "RGB"
+            )
+        return picture.convert("RGB")
+
+
+def _read_dicom(path: Path, least_side: int | None) -> Image.Image:
+    import pydicom
+    from pydicom.encaps import get_frame
+    from pydicom.pixels.decoders.base import get_decoder
+    from pydicom.uid import JPEGBaseline8Bit
+
+    header = pydicom.dcmread(path, stop_before_pixels=True)
+    if header.Rows * header.Columns > MOST_PIXELS:
+        raise UnusableError(TOO_LARGE)
+    if int(header.get("NumberOfFrames") or 1) > 1:
+        raise UnusableError(SEVERAL_PICTURES)
+    if header.SamplesPerPixel != 3:
+        raise UnusableError(NOT_IN_COLOUR)
+    syntax = header.file_meta.TransferSyntaxUID
+    if syntax == JPEGBaseline8Bit and header.PhotometricInterpretation.startswith("YBR_FULL"):
+        return _decode(io.BytesIO(get_frame(pydicom.dcmread(path).PixelData, 0, number_of_frames=1)), least_side)
+    if not get_decoder(syntax).is_available:
+        raise UnusableError(f"pydicom has no decoder installed for {syntax.name}")
+    pixels = pydicom.dcmread(path).pixel_array
+    return Image.fromarray((pixels >> max(header.BitsStored - 8, 0)).astype(np.uint8))

@@ -1,0 +1,181 @@
+"""The `fundus_caide` scorer. It imports torch, timm and OpenCV only to train or score."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+import cohortex
+from cohortex import Evaluation, Evidence, Section, StudyPath
+from cohortex_fundus_caide.baseline import Baseline
+from cohortex_fundus_caide.evaluations import HIGH_RISK, default_evaluations
+from cohortex_fundus_caide.eyes import by_visit
+
+if TYPE_CHECKING:
+    from cohortex_fundus_caide.cache import Pictures
+    from cohortex_fundus_caide.examples import Examples
+    from cohortex_fundus_caide.features import Features
+    from cohortex_fundus_caide.model import Model
+    from cohortex_fundus_caide.network import Network
+    from cohortex_fundus_caide.preparation import Preparation
+
+
+class FundusCaide(cohortex.Scorer):
+    """The CAIDE dementia risk score, or any other number, estimated from fundus photographs.
+
+    Hua et al., "Development and validation of a deep learning algorithm based on fundus photographs for estimating the
+    CAIDE dementia risk score".
+    """
+
+    name = "fundus_caide"
+    title = "Fundus score"
+    requires = ("image_path",)
+    tuning_share = 0.1
+
+    target: str | None = "caide"
+    """The name of a `caide` model, or any numeric variable."""
+    threshold: float = HIGH_RISK
+    """Scores at or above it count as positive."""
+    folds: NonNegativeInt = 0
+    """Each fold is another whole training. They cost little with `mode = "probe"`."""
+    held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0.2
+    """With no folds, the share kept for internal validation. The paper's 5% suits its quarter of a million people."""
+    mode: Literal["finetune", "probe"] = "finetune"
+    """The paper trains the whole network. A probe fits only a head, on frozen and cached features."""
+    backbone: str = "inception_resnet_v2.tf_in1k"
+    """Any of timm's."""
+    weights: StudyPath | None = None
+    """A file of the backbone's starting weights, instead of the published ones."""
+    pretrained: bool = True
+    """With false, and no `weights`, training starts from random weights and downloads nothing."""
+    size: Annotated[int, Field(ge=32, le=2048)] | None = None
+    """The side of the pictures that the network sees. Left out: the backbone's own."""
+    normalise_colour: bool = True
+    quality_gate: bool = True
+    epochs: PositiveInt = 20
+    """The one with the least error on the tuning people is kept."""
+    batch_size: Annotated[int, Field(ge=2)] = 64
+    """Photographs, in training."""
+    learning_rate: PositiveFloat = 0.0003
+    """Adam's, at its peak."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """Left out: bfloat16 where the hardware has it."""
+    workers: PositiveInt | None = None
+    """Threads that prepare pictures. Left out: one a core, up to 12."""
+
+    _model: "Model | None" = None
+    _features: "Features | None" = None
+
+    def optional(self) -> Sequence[str]:
+        return ("eye", "age", "sex")
+
+    def files(self) -> list[Path]:
+        return [self.weights] if self.weights else []
+
+    def evaluations(self, measured: Collection[str]) -> dict[str, Evaluation]:
+        return default_evaluations(self.target or "", self.threshold, measured)
+
+    def sections(self, evidence: Evidence) -> Iterable[Section]:
+        from cohortex_fundus_caide.sections import sections
+
+        return sections(evidence, self._trained.record)
+
+    def describe(self) -> str:
+        from cohortex_fundus_caide.methods import methods
+
+        return methods(self)
+
+    def screen(self, rows: pl.DataFrame) -> pl.Series:
+        from cohortex_fundus_caide.examples import looked_at
+
+        photographs = looked_at(rows, self._pictures(self._preparation()), self.workers)
+        usable = photographs.with_columns(estimate=pl.when(pl.col("reason").is_null()).then(0.0))
+        return by_visit(usable, rows.height)["reason"]
+
+    def fit(self, training: cohortex.Training) -> None:
+        import torch
+
+        from cohortex_fundus_caide.examples import Examples
+        from cohortex_fundus_caide.model import Model
+        from cohortex_fundus_caide.network import Network
+
+        preparation, learnt_from = self._preparation(), training.target[~training.is_tuning]
+        centre, scale = float(np.median(learnt_from)), float(learnt_from.std()) or 1.0
+        is_probe = self.mode == "probe"
+        with torch.random.fork_rng(range(torch.cuda.device_count())):
+            # The scorer's seed and not the fit's, so that the folds of a probe share their features.
+            torch.manual_seed(self.seed)
+            network = Network(
+                self.backbone, preparation.side, every_stage=is_probe, weights=self.weights or self.pretrained
+            )
+            examples = Examples.of(
+                training, (training.target - centre) / scale, self._pictures(preparation), self.workers
+            )
+            record = {"photographs": len(examples.paths)} | self._train(network, examples, training, scale)
+        # Age or sex would predict itself.
+        is_given_away = re.search(r"\b(age|sex)\b", self.target or "")
+        baseline = None if is_given_away else Baseline.fit(training.rows, training.target)
+        self._model = Model(self.backbone, is_probe, preparation, centre, scale, baseline, record, network.arrays())
+        self._features = None
+
+    def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
+        model = self._trained
+        self._features = self._features or self._features_of(model.network(), model.preparation, keep=model.every_stage)
+        return model.predict(rows, self._features)
+
+    def save(self, folder: Path) -> None:
+        self._trained.save(folder)
+
+    def load(self, folder: Path) -> None:
+        from cohortex_fundus_caide.model import Model
+
+        self._model, self._features = Model.load(folder), None
+
+    @property
+    def _trained(self) -> "Model":
+        if self._model is None:
+            raise cohortex.ModelError("fundus_caide has not been trained or loaded.")
+        return self._model
+
+    def _train(
+        self, network: "Network", examples: "Examples", training: cohortex.Training, scale: float
+    ) -> dict[str, Any]:
+        if self.mode == "probe":
+            from cohortex_fundus_caide.probe import fit_head
+
+            features = self._features_of(network, examples.pictures.preparation, keep=True)
+            return {"penalty": fit_head(features, examples, training.progress)}
+
+        from cohortex_fundus_caide.finetune import FineTuning, Recipe
+        from cohortex_fundus_caide.inference import Hardware
+
+        recipe = Recipe(self.epochs, self.batch_size, self.learning_rate, training.seed)
+        fine_tuning = FineTuning(network, examples, recipe, Hardware.chosen(self.device, self.precision))
+        errors = fine_tuning.run(training.workspace, training.progress)
+        return {name: [scale * error for error in by_epoch] for name, by_epoch in errors.items()}
+
+    def _preparation(self) -> "Preparation":
+        from cohortex_fundus_caide.network import published_settings
+        from cohortex_fundus_caide.preparation import Preparation
+
+        own_side = published_settings(self.backbone)["input_size"][-1]
+        return Preparation(self.size or own_side, self.normalise_colour, self.quality_gate)
+
+    def _pictures(self, preparation: "Preparation") -> "Pictures":
+        from cohortex_fundus_caide.cache import Pictures, Shelf
+
+        return Pictures(preparation, Shelf(self.cache and self.cache / "pictures"))
+
+    def _features_of(self, network: "Network", preparation: "Preparation", *, keep: bool) -> "Features":
+        from cohortex_fundus_caide.cache import Shelf
+        from cohortex_fundus_caide.features import Features
+        from cohortex_fundus_caide.inference import Hardware
+
+        shelf = Shelf(self.cache / "features" if self.cache and keep else None)
+        hardware = Hardware.chosen(self.device, self.precision)
+        return Features(network, self._pictures(preparation), hardware, shelf, self.workers)
