@@ -45,13 +45,23 @@ def ui(port: int, folder: Path) -> None:
 )
 def demo(directory: Path | None, folder: Path) -> None:
     """Simulate a study in DIR (default: demo) and run it."""
-    from cohortex_assets.demo import write_demo
+    from cohortex.pipeline.changes import write_changes
+    from cohortex_assets.demo import earlier_freeze, write_demo
 
-    write_demo(directory or folder)
-    _run(directory or folder, (), ())
+    folder = directory or folder
+    if is_new := write_demo(folder):
+        click.echo(
+            "First an earlier data freeze of one cohort, so that `cohortex diff` has something to show.", err=True
+        )
+        with earlier_freeze(folder):
+            _run(folder, ("clinic",), ("ad",), names_report=False)
+        click.echo("\nNow the whole study.", err=True)
+    _run(folder, (), ())
+    if is_new:
+        click.echo(f"What the new freeze changed: {write_changes(folder.resolve(), None, None)[1]}", err=True)
 
 
-def _run(folder: Path, cohorts: tuple[str, ...], models: tuple[str, ...]) -> None:
+def _run(folder: Path, cohorts: tuple[str, ...], models: tuple[str, ...], *, names_report: bool = True) -> None:
     from cohortex.pipeline.plan import select
     from cohortex.study import StudyFile
 
@@ -60,5 +70,8 @@ def _run(folder: Path, cohorts: tuple[str, ...], models: tuple[str, ...]) -> Non
 
     from cohortex_assets.launch import launch
 
-    if not launch(study, keys):
+    succeeded = launch(study, keys)
+    if names_report and (index := study.reports / "index.html").exists():
+        click.echo(f"Report: {index}")
+    if not succeeded:
         raise click.exceptions.Exit(1)

@@ -18,7 +18,7 @@ def launch(study: StudyFile, keys: Sequence[str]) -> bool:
         job = study_definitions(study, terminal).resolve_job_def("everything")
         selection = [*map(asset_key, keys), DATABASE]
         outcome = job.execute_in_process(_QUIET, instance=instance, asset_selection=selection, raise_on_error=False)
-    return terminal.close(study, _other_failures(outcome))
+    return terminal.close(_other_failures(outcome))
 
 
 def _other_failures(outcome: dg.ExecuteInProcessResult) -> list[str]:

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import Self
 
-import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from cohortex.errors import CohortexError
 from cohortex.pipeline.run import Result, Watcher
-from cohortex.study import StudyFile
 from cohortex.wording import preview
 
 
@@ -61,8 +59,8 @@ class Terminal(Watcher):
         for line in (*result.summary.notes, *warnings):
             self._console.print(Text(f"        {line}", "yellow"))
 
-    def close(self, study: StudyFile, other_failures: Sequence[str]) -> bool:
-        """Print the summary, and the path of the reports on standard output. Return whether the run succeeded."""
+    def close(self, other_failures: Sequence[str]) -> bool:
+        """Print the summary, and return whether the run succeeded."""
         results = [result for result in self._ended.values() if isinstance(result, Result)]
         failures = {key: error for key, error in self._ended.items() if isinstance(error, CohortexError)}
         skipped = [key for key in self._keys if key not in self._ended]
@@ -76,6 +74,4 @@ class Terminal(Watcher):
             self._console.print(Text(f"Skipped: {preview(skipped)}."))
         for message in (*(f"{key}: {error}" for key, error in failures.items()), *filter(None, other_failures)):
             self._console.print(Text.assemble(("Error: ", "bold red"), message))
-        if (index := study.reports / "index.html").exists():
-            click.echo(f"Report: {index}")
         return not failures and not other_failures

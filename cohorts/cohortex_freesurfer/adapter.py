@@ -71,7 +71,9 @@ class FreeSurferAdapter(cohortex.Adapter):
             if needing := [name for name, ways in self.columns.items() if any(way.inputs for way in ways)]:
                 raise SourceError(f"`columns` maps {needing[0]}, but there is no `table` to read it from. Add one.")
             return None
-        table = reader.open(self.table, self.columns.get("participant_id", "participant_id"))
+        table = reader.open(
+            cohortex.find_tables([self.table])[-1], self.columns.get("participant_id", "participant_id")
+        )
         return table.records(table.named_as_variables() | self.columns)
 
     def _described(self, scans: Records, reader: Reader) -> Records:

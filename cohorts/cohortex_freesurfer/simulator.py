@@ -12,6 +12,8 @@ _POPULATION = Population(age=(70, 9), stages={"unimpaired": 0.6, "mci": 0.15, "d
 def simulate(folder: Path, people: int, seed: int) -> None:
     name = pl.format("sub-{}", (pl.col("person") + 1).cast(pl.String).str.zfill(4))
     scans = _POPULATION.draw(people, seed).with_columns(participant_id=name)
+    # Another scanner than the other simulators': its cortex is 4% thinner, and its volumes are 3% smaller.
+    scans = scans.with_columns((pl.col("^thickness_.*$") * 0.96).round(3), (pl.col("^volume_.*$") * 0.97).round(1))
     scans.select("participant_id", "age", "sex", "diagnosis", "cause", "mmse", "moca").write_csv(folder / "people.csv")
 
     tables = {

@@ -13,7 +13,7 @@ import polars as pl
 from cohortex.errors import CohortexError, ModelError, StoreError, StudyError
 from cohortex.pipeline.bundling import bundle_model
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
-from cohortex.pipeline.model_steps import card_of, model_key
+from cohortex.pipeline.model_step import card_of, model_key
 from cohortex.pipeline.plan import plan, select, standing
 from cohortex.pipeline.run import running
 from cohortex.plugins import Registry

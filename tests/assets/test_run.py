@@ -98,7 +98,7 @@ def test_dagsters_records_hold_no_id_even_after_a_crash(study, monkeypatch):
     def crash(*_):
         raise ValueError("PERSON1000")
 
-    monkeypatch.setattr("cohortex.pipeline.model_steps.score", crash)
+    monkeypatch.setattr("cohortex.pipeline.scores_step.score", crash)
     study.configure(CLINIC, QUICK_MODEL, 'score_sample = "age > 60"')
     assert "PERSON1000" not in run(study).output
     records = [path.read_bytes() for path in (study.folder / ".cohortex").rglob("*") if path.is_file()]

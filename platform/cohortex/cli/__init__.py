@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cohortex.cli import cohorts, evaluate, query, setup, sharing
+from cohortex.cli import cohorts, evaluate, history, query, setup, sharing
 from cohortex.errors import CohortexError
 from cohortex.plugins import Registry
 
@@ -29,6 +29,10 @@ class _Commands(click.Group):
         cohorts.check,
         cohorts.simulate,
         evaluate.evaluate,
+        history.diff,
+        history.history,
+        history.prune,
+        history.trace,
         setup.init,
         setup.plugins,
         query.sql,

@@ -150,7 +150,9 @@ def _write_report(report: Path, file: Path, ledger: "Ledger", options: dict[str,
         source = f"Read from {file.name}, whose SHA-256 is {hashlib.file_digest(stream, 'sha256').hexdigest()}."
     subject = Subject(options["score"], provenance=[source], settings={"cohortex evaluate": options})
     with house_style():
-        sections = evaluation_sections(subject, [Evaluated(file.stem, ledger.results, ledger.metrics, ledger.effects)])
+        sections = evaluation_sections(
+            subject, [Evaluated(file.stem, ledger.results, ledger.metrics, ledger.effects, ledger.trials)]
+        )
         page = Report(f"{subject.title} in {file.name}", sections, simulated=(file.parent / SIMULATED_MARKER).is_file())
         page.write(report, report.with_name(f"{report.stem}_files"))
     click.echo(f"Report: {report}", err=True)

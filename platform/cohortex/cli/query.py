@@ -24,12 +24,22 @@ def sql(query: str, form: str, folder: Path) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--cohort", "cohorts", multiple=True, metavar="NAME", help="Keep only this cohort. Can be repeated.")
 @click.option("--model", "models", multiple=True, metavar="NAME", help="Keep only this model. Can be repeated.")
+@click.option("--threshold", type=float, help="For `eligible`: the least score.  [default: the model's]")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @study_option
 def export(
-    table: str, file: Path, cohorts: tuple[str, ...], models: tuple[str, ...], force: bool, folder: Path
+    table: str,
+    file: Path,
+    cohorts: tuple[str, ...],
+    models: tuple[str, ...],
+    threshold: float | None,
+    force: bool,
+    folder: Path,
 ) -> None:
-    """Write a TABLE of the store, or a query's result, to a .csv, .xlsx or .parquet FILE."""
+    """Write a TABLE of the store, or a query's result, to a .csv, .xlsx or .parquet FILE.
+
+    The TABLE `eligible` lists the people who could be invited to a trial.
+    """
     import polars as pl
 
     from cohortex.output import write
@@ -38,7 +48,15 @@ def export(
 
     if file.exists() and not force:
         raise click.ClickException(f"{file} exists. Choose another name, or add --force.")
-    frame = fetch(folder, f"FROM {quoted(table)}" if table.isidentifier() else table)
+    if table == "eligible":
+        from cohortex.pipeline.eligible import eligible
+        from cohortex.study import StudyFile
+
+        frame, models = eligible(StudyFile.load(folder), models, threshold), ()
+    elif threshold is not None:
+        raise click.UsageError("--threshold applies only to `eligible`.")
+    else:
+        frame = fetch(folder, f"FROM {quoted(table)}" if table.isidentifier() else table)
     for column, names in (("cohort", cohorts), ("model", models)):
         if names and column not in frame.columns:
             raise click.ClickException(f"--{column} does not apply: there is no {column} column.")

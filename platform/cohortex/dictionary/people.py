@@ -49,6 +49,7 @@ VARIABLES = [
     Variable("visit_id", "The visit's identifier within the person", kind="identifier"),
     Variable("date", "Date of the visit", kind="date"),
     Variable("age", "Age", (0, 120), "years"),
+    Variable("follow_up_years", "Time since the person's first visit, for a cohort without dates", (0, 80), "years"),
     Variable("site", "Centre or scanner", kind="identifier"),
     Variable(
         "diagnosis",

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from cohortex import stats
-from cohortex.evaluation.results import EFFECTS, METRICS, Curve, OutcomeResults, Results
+from cohortex.evaluation.results import EFFECTS, METRICS, TRIALS, Curve, OutcomeResults, Results
 from cohortex.formatting import SMALLEST_COUNT
 from cohortex.scoring.evaluation import Evaluation, PriorSettings
 
@@ -69,14 +69,21 @@ class Ledger:
     results: Results
     _metrics: list[dict[str, Any]] = field(default_factory=list)
     _effects: list[dict[str, Any]] = field(default_factory=list)
+    _trials: list[dict[str, Any]] = field(default_factory=list)
 
     def metric(self, name: str, estimate: stats.Estimate, subgroup: str = "all", **columns: Any) -> None:
         common = {"evaluation": self.results.name, "role": self.results.role, "subgroup": subgroup, "metric": name}
         self._metrics.append(common | vars(estimate) | columns)
 
     def effect(self, measure: Measure, family: str, covariates: Iterable[str], **columns: Any) -> None:
-        common = {"evaluation": self.results.name, "outcome": measure.name, "family": family}
-        self._effects.append(common | {"covariates": ", ".join(covariates) or None, "note": measure.note} | columns)
+        self.fitted(measure.name, family, covariates, **{"note": measure.note} | columns)
+
+    def fitted(self, outcome: str, family: str, covariates: Iterable[str], **columns: Any) -> None:
+        common = {"evaluation": self.results.name, "outcome": outcome, "family": family}
+        self._effects.append(common | {"covariates": ", ".join(covariates) or None} | columns)
+
+    def trial(self, **columns: Any) -> None:
+        self._trials.append({"evaluation": self.results.name} | columns)
 
     def outcome(self, measure: Measure) -> OutcomeResults:
         blank = OutcomeResults(label=measure.label, domain=measure.domain, worse=measure.worse)
@@ -89,6 +96,10 @@ class Ledger:
     @property
     def effects(self) -> pl.DataFrame:
         return pl.DataFrame(self._effects, EFFECTS)
+
+    @property
+    def trials(self) -> pl.DataFrame:
+        return pl.DataFrame(self._trials, TRIALS)
 
 
 def bins_for(people: int) -> int:

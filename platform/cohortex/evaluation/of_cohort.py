@@ -10,7 +10,9 @@ from cohortex.errors import ModelError
 from cohortex.evaluation.analyse import analyse
 from cohortex.evaluation.analysis import CONTINUOUS, Analysis, Ledger, Measure
 from cohortex.evaluation.describe import CHARACTERISTICS, describe, label_of
+from cohortex.evaluation.follow_up import BASELINE, transitions
 from cohortex.evaluation.groupings import banded, grouping
+from cohortex.evaluation.progression import assess_progression, progression_method
 from cohortex.evaluation.results import Results
 from cohortex.scoring.evaluation import Evaluation, OutcomeSettings
 from cohortex.scoring.flow import Flow, choose
@@ -19,6 +21,7 @@ from cohortex.scoring.sample import Reference, Sample
 from cohortex.scoring.scorer import Scorer, reference_of, sample_of
 from cohortex.tables.expression import Expression
 
+RECALIBRATED = "score_recalibrated"
 SINGLE_PASS = "score_without_dropout"
 _SEEN = {"the model may have seen them in training": pl.col("role").is_in(["train", "tuning", "unknown"])}
 # A default covariate that fewer people have would shrink every model's sample.
@@ -38,6 +41,14 @@ class ScoredCohort:
         evaluations = {"primary": Evaluation()} | dict(scorer.evaluations(self.cohort.measured))
         if scorer.evaluate_sample:
             evaluations["primary"] = evaluations["primary"].model_copy(update={"sample": None})
+        if RECALIBRATED in self.scores.columns:
+            changes = {
+                "score": RECALIBRATED,
+                "analyses": ("discrimination", "calibration"),
+                "subgroups": (),
+                "label": "the recalibrated score",
+            }
+            evaluations["recalibrated"] = evaluations["primary"].model_copy(update=changes)
         for name, override in overrides.items():
             changes = {field: getattr(override, field) for field in override.model_fields_set}
             evaluations[name] = evaluations.get(name, Evaluation()).model_copy(update=changes)
@@ -76,7 +87,7 @@ class ScoredCohort:
         outcomes = self._outcome_settings(settings)
         covariates = [*settings.covariates, *settings.piecewise_covariates, *settings.association_covariates]
         grouped_by = [variable for text in settings.subgroups for variable in Expression(text).names]
-        people, flow = self.people(settings, [*CHARACTERISTICS, *outcomes, *covariates, *grouped_by])
+        people, flow = self.people(settings, [*CHARACTERISTICS, *outcomes, *covariates, *grouped_by, *BASELINE])
 
         measures = [self._measure(people, outcome, how, settings) for outcome, how in outcomes.items()]
         measures = [measure for measure in measures if measure.values.count() or settings.outcomes is not None]
@@ -99,7 +110,11 @@ class ScoredCohort:
             progress=progress,
             **_covariates(people, settings),
         )
-        return analyse(analysis, self._results(name, settings, people, flow))
+        ledger = analyse(analysis, self._results(name, settings, people, flow))
+        for transition, at_risk in transitions(people, self.cohort) if "progression" in settings.analyses else ():
+            assess_progression(transition, at_risk, settings, ledger)
+        ledger.results.methods += [progression_method(settings.trial)] if ledger.results.progression else []
+        return ledger
 
     def _results(self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow) -> Results:
         reference = self.reference(settings) if people["truth"].count() else None

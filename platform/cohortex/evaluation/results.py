@@ -6,6 +6,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from cohortex.evaluation.describe import Description
+from cohortex.scoring.evaluation import Trial
 from cohortex.scoring.flow import Flow
 
 _TEXT, _NUMBER, _COUNT = pl.String(), pl.Float64(), pl.Int64()
@@ -21,6 +22,18 @@ EFFECTS = pl.Schema(
     | {"evidence": _TEXT, "n": _COUNT}
     | dict.fromkeys(("sd", "pareto_k", "ess", "predictive_p", "p"), _NUMBER)
     | dict.fromkeys(("covariates", "note", "reason"), _TEXT)
+)
+
+TRIALS = pl.Schema(
+    {"evaluation": _TEXT, "transition": _TEXT, "threshold": _NUMBER, "n": _COUNT, "events": _COUNT}
+    | dict.fromkeys(("risk", "lower", "upper"), _NUMBER)
+    | dict.fromkeys(("enrol", "enrol_lower", "enrol_upper", "screen"), _COUNT)
+    | {"reason": _TEXT}
+)
+COMPARISONS = pl.Schema(
+    dict.fromkeys(("cohort", "model", "other_model", "reference", "metric"), _TEXT)
+    | dict.fromkeys(("value", "lower", "upper", "p"), _NUMBER)
+    | {"n": _COUNT, "reason": _TEXT}
 )
 
 
@@ -75,6 +88,14 @@ class Uncertainty(BaseModel):
     accuracy: Curve | None = None
 
 
+class Progression(BaseModel):
+    people: int
+    events: int
+    median_years: float
+    curves: dict[str, Curve]
+    trial: Trial
+
+
 class Results(BaseModel):
     """What a report draws for one evaluation, beside its rows of `metrics` and `effects`."""
 
@@ -96,5 +117,6 @@ class Results(BaseModel):
     net_benefit: dict[str, Curve] = {}
     uncertainty: Uncertainty | None = None
     outcomes: dict[str, OutcomeResults] = {}
+    progression: dict[str, Progression] = {}
     methods: list[str] = []
     notes: list[str] = []

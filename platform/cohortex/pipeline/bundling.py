@@ -11,7 +11,7 @@ from cohortex.errors import ModelError
 from cohortex.formatting import SMALLEST_COUNT, interval, masked
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
 from cohortex.pipeline.evaluation_step import evaluation_key
-from cohortex.pipeline.model_steps import card_of, model_key
+from cohortex.pipeline.model_step import card_of, model_key
 from cohortex.pipeline.step import summary_of
 from cohortex.scoring import privacy
 from cohortex.scoring.bundle import Bundle, write_bundle

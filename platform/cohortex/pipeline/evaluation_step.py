@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from cohortex.evaluation.results import Results, headline_metric
 from cohortex.formatting import interval
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
-from cohortex.pipeline.model_steps import StepOfModel
+from cohortex.pipeline.model_step import StepOfModel
 from cohortex.pipeline.step import Check, Summary, Work
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.store.snapshots import Snapshot
@@ -90,6 +90,7 @@ class EvaluationStep(StepOfModel):
         metrics, effects = pl.concat(each.metrics for each in ledgers), pl.concat(each.effects for each in ledgers)
         metrics.write_parquet(work.folder / "metrics.parquet")
         effects.write_parquet(work.folder / "effects.parquet")
+        pl.concat(each.trials for each in ledgers).write_parquet(work.folder / "trials.parquet")
         (work.folder / _RESULTS).write_bytes(TypeAdapter(list[Results]).dump_json([each.results for each in ledgers]))
         return _summary(ledgers[0].results, metrics, effects)
 
@@ -99,7 +100,7 @@ def _summary(primary: Results, metrics: pl.DataFrame, effects: pl.DataFrame) -> 
     parts = [counted(primary.flow.included, "person", "people")]
     if figure:
         parts.append(f"{figure['metric'].upper()} {interval(figure, 3)} in {figure['n']:,}")
-    if outcomes := effects["outcome"].n_unique():
+    if outcomes := effects.filter(pl.col("family") != "cox")["outcome"].n_unique():
         parts.append(counted(outcomes, "outcome"))
     is_no_better = (
         figure and figure["lower"] is not None and figure["lower"] <= (0.5 if figure["metric"] == "auc" else 0)

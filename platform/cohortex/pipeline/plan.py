@@ -4,10 +4,12 @@ from collections.abc import Collection, Mapping
 
 from cohortex.errors import StudyError
 from cohortex.pipeline.cohort_step import CohortStep, cohort_key
+from cohortex.pipeline.comparison_step import ComparisonStep
 from cohortex.pipeline.evaluation_step import EvaluationStep
 from cohortex.pipeline.harmonisation_step import HarmonisationStep
-from cohortex.pipeline.model_steps import ModelStep, ScoresStep
+from cohortex.pipeline.model_step import ModelStep
 from cohortex.pipeline.report_step import ReportStep
+from cohortex.pipeline.scores_step import ScoresStep
 from cohortex.pipeline.step import Step
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
@@ -23,6 +25,8 @@ def plan(study: StudyFile) -> dict[str, Step]:
         for cohort in entry.cohorts:
             steps += [ScoresStep(study, model, cohort), EvaluationStep(study, model, cohort)]
         steps.append(ReportStep(study, model))
+    if (comparison := ComparisonStep(study)).pairs:
+        steps.append(comparison)
     return {step.key: step for step in steps}
 
 

@@ -8,15 +8,16 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
+from cohortex.dictionary import Dictionary
 from cohortex.dictionary.schema import TABLES, table_schema
 from cohortex.errors import StoreError
-from cohortex.evaluation.results import EFFECTS, METRICS
+from cohortex.evaluation.results import COMPARISONS, EFFECTS, METRICS, TRIALS
 from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.plan import fingerprints, standing
 from cohortex.pipeline.step import SITE, Step, summary_of
 from cohortex.pipeline.withdrawals import WITHDRAWALS, withdrawals
 from cohortex.scoring import apply
-from cohortex.store import database
+from cohortex.store import database, history
 from cohortex.store.database import DatabaseTable
 from cohortex.store.files import replacing
 from cohortex.store.snapshots import Snapshot
@@ -42,8 +43,7 @@ def publish(
     if before.published is not None and state == before.published_digest and all(path.exists() for path in expected):
         return False
 
-    tables = _tables(study, steps, valid) | {"status": DatabaseTable(STATUS, rows=status)}
-    tables["withdrawals"] = DatabaseTable(WITHDRAWALS, rows=withdrawals(store))
+    tables = _tables(study, steps, valid, status)
     try:
         # Both are recorded first as well, so that a run killed part-way leaves nothing that looks like a user's own.
         store.update(database_tables=sorted({*tables, *before.database_tables}), published=None)
@@ -56,6 +56,7 @@ def publish(
         raise StoreError(
             f"The store or the reports could not be written: {cause}. Put that right and run again."
         ) from None
+    history.record(store, fingerprints(valid), is_complete=len(valid) == len(steps))
     store.update(
         published=fingerprints(valid), published_digest=state, database_tables=list(tables), report_files=written
     )
@@ -90,29 +91,41 @@ def _status(
     return pl.DataFrame(rows, STATUS)
 
 
-def _tables(study: StudyFile, steps: Mapping[str, Step], valid: Mapping[str, Snapshot]) -> dict[str, DatabaseTable]:
+def table_schemas(dictionary: Dictionary) -> dict[str, pl.Schema]:
+    """Return the database's tables, with the columns that each always has."""
+
     def text(*names: str) -> dict[str, pl.DataType]:
         return dict.fromkeys(names, pl.String())
 
     schemas: dict[str, Mapping[str, pl.DataType]] = {
-        **{name: text("cohort") | table_schema(name, study.dictionary) for name in TABLES},
+        **{name: text("cohort") | table_schema(name, dictionary) for name in TABLES},
         "findings": text("cohort") | findings.SCHEMA,
         "origins": text("cohort", "variable", "origin"),
         "training": text("cohort", "participant_id", "model", "visit_id", "role") | {"fold": pl.Int64()},
         "scores": text("cohort", "participant_id", "model") | apply.SCHEMA,
+        "corrected": text("cohort", "participant_id", "model", "visit_id", "scan_id"),
         "metrics": text("model", "cohort") | METRICS,
         "effects": text("model", "cohort") | EFFECTS,
+        "trials": text("model", "cohort") | TRIALS,
+        "comparisons": COMPARISONS,
+        "variables": text("variable", "table_name", "meaning", "kind", "unit", "allowed"),
+        "status": STATUS,
+        "withdrawals": WITHDRAWALS,
     }
-    tables = {name: DatabaseTable(pl.Schema(schema)) for name, schema in schemas.items()}
+    return {name: pl.Schema(schema) for name, schema in schemas.items()}
+
+
+def _tables(
+    study: StudyFile, steps: Mapping[str, Step], valid: Mapping[str, Snapshot], status: pl.DataFrame
+) -> dict[str, DatabaseTable]:
+    tables = {name: DatabaseTable(schema) for name, schema in table_schemas(study.dictionary).items()}
     for key, snapshot in valid.items():
         for name, file in snapshot.table_files().items():
             tables[name].files.append((file, steps[key].constants))
-
     described = [(v.name, v.table, v.meaning, v.kind, v.unit, v.allowed) for v in study.dictionary.values()]
-    variables = pl.DataFrame(
-        described, text("variable", "table_name", "meaning", "kind", "unit", "allowed"), orient="row"
-    )
-    return tables | {"variables": DatabaseTable(variables.schema, rows=variables)}
+    tables["variables"].rows = pl.DataFrame(described, tables["variables"].schema, orient="row")
+    tables["status"].rows, tables["withdrawals"].rows = status, withdrawals(study.store)
+    return tables
 
 
 def _write_reports(study: StudyFile, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> list[str]:

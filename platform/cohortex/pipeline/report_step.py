@@ -8,10 +8,11 @@ import polars as pl
 
 from cohortex.pipeline.cohort_step import cohort_key, scores_key
 from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key, results_of
-from cohortex.pipeline.model_steps import StepOfModel, card_of, model_key
+from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
 from cohortex.pipeline.step import SITE, PageStep, Summary, Work, summary_of
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.spread import Shift
 from cohortex.scoring.train import model_folder
 from cohortex.sections import Evidence, Picture, Section
 from cohortex.store.snapshots import Snapshot
@@ -57,6 +58,7 @@ class ReportStep(StepOfModel, PageStep):
         from cohortex.reports.evaluation_report import evaluation_sections
         from cohortex.reports.model_page import model_subject
         from cohortex.reports.pages import Report
+        from cohortex.reports.shift import shift_section
 
         model, cohorts = work.upstream[model_key(self.model)], self._evaluated(work.upstream)
         card, summary = card_of(model), summary_of(model)
@@ -69,7 +71,7 @@ class ReportStep(StepOfModel, PageStep):
                 card,
                 Flow.model_validate(summary.details["flow"]) if self.entry.train else None,
                 summary.notes,
-                self._own_sections(work.upstream, simulated),
+                [*self._own_sections(work.upstream, simulated), shift_section(self._shifts(work.upstream))],
                 [snapshot.manifest for snapshot in work.upstream.values()],
             )
             sections = evaluation_sections(
@@ -96,18 +98,26 @@ class ReportStep(StepOfModel, PageStep):
             upstream[evaluation_key(self.model, cohort)],
             summary_of(upstream[scores_key(self.model, cohort)]),
         )
-        metrics, effects = snapshot.read("metrics"), snapshot.read("effects")
+        metrics, effects, trials = (snapshot.read(name) for name in ("metrics", "effects", "trials"))
         return [
             Evaluated(
                 cohort,
                 results,
                 metrics.filter(evaluation=results.name),
                 effects.filter(evaluation=results.name),
+                trials.filter(evaluation=results.name),
                 scores.notes,
                 scores.details["flags"],
             )
             for results in results_of(snapshot)
         ]
+
+    def _shifts(self, upstream: Mapping[str, Snapshot]) -> dict[str, list[Shift]]:
+        found = (
+            summary_of(upstream[scores_key(self.model, cohort)]).details["shifts"]
+            for cohort in self._evaluated(upstream)
+        )
+        return {name: [Shift(**shift) for shift in shifts] for each in found for name, shifts in each.items()}
 
     def _own_sections(self, upstream: Mapping[str, Snapshot], simulated: bool) -> list[Section]:
         cohorts = self._evaluated(upstream)

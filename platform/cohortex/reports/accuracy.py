@@ -1,5 +1,6 @@
 """The sections on discrimination, calibration and subgroups."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -166,7 +167,7 @@ def subgroup_section(evaluations: Sequence[Evaluated]) -> Section:
         leading = {subgroup: each.metric(next(iter(shown)), subgroup) for subgroup in each.subgroups}
         rows = [
             [
-                ": ".join(subgroup.rsplit("=", 1)),
+                re.sub(r"(?<=[^<>!= ])=(?! )", ": ", subgroup, count=1),
                 masked(row["n"]),
                 *(interval(each.metric(name, subgroup)) for name in columns),
                 *([p_value((each.metric("auc_difference", subgroup) or {}).get("p"))] if "auc" in columns else []),

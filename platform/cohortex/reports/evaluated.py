@@ -18,6 +18,7 @@ class Evaluated:
     results: Results
     metrics: pl.DataFrame
     effects: pl.DataFrame
+    trials: pl.DataFrame
     notes: Sequence[str] = ()
     flags: dict[str, int] = field(default_factory=dict)
 

@@ -14,6 +14,7 @@ from cohortex.reports.findings import findings_section
 from cohortex.reports.gradients import association_section, piecewise_section
 from cohortex.reports.groups import check_section, group_section
 from cohortex.reports.participants import participant_section
+from cohortex.reports.progression import progression_section
 from cohortex.reports.tripod import tripod_section
 from cohortex.reports.uncertainty import uncertainty_section
 from cohortex.sections import Attachment, Block, DataTable, Section
@@ -47,6 +48,7 @@ def evaluation_sections(subject: Subject, evaluations: Sequence[Evaluated]) -> l
         group_section(evaluations),
         piecewise_section(evaluations, subject.title),
         association_section(evaluations),
+        progression_section(evaluations),
         Section("Methods", [*subject.methods, *_methods(evaluations)]),
         check_section(evaluations),
         Section("Provenance", [*subject.provenance, *_settings(subject.settings), *_full_tables(evaluations)]),

@@ -1,6 +1,6 @@
 """What a report says of a model that cohortex trained or applied itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from cohortex.formatting import listed, masked
 from cohortex.reports.evaluation_report import Subject
@@ -36,11 +36,24 @@ def model_subject(
         scorer.title,
         opening=[*opening, *map(Note, notes)],
         training=training,
-        methods=methods,
+        methods=[*methods, *_adaptations(manifests)],
         sections=sections,
         provenance=_provenance(manifests),
         settings={manifest.key: manifest.settings for manifest in manifests if not manifest.key.startswith("scores/")},
     )
+
+
+def _adaptations(manifests: Sequence[Manifest]) -> Iterator[str]:
+    for entry in manifests:
+        cohort = entry.key.rpartition("/")[2]
+        if reference := entry.settings.get("site_correction"):
+            yield (
+                f"In {cohort}, each site's brain features were corrected to the training data by ComBat, preserving "
+                f"age, sex and eTIV. Site effects were estimated on reference people ({reference['where']}), "
+                "in five folds, so that nobody was corrected by an estimate that they had a part in."
+            )
+        if entry.settings.get("recalibrate"):
+            yield f"In {cohort}, the score's intercept and slope were also refitted on local labels, in five folds."
 
 
 def _inputs(card: Card) -> str:

@@ -19,7 +19,7 @@ _ITEMS = (
     ("12a-c", "Use of the data, preprocessing, model and internal validation", _TRAINED, ""),
     ("12d", "Differences between centres", "Subgroups", ""),
     ("12e", "Measures of performance", "Methods", ""),
-    ("12f, 24", "Updating of the model", "", "All, if the model was changed after evaluation"),
+    ("12f, 24", "Updating of the model", "", "All. Any site correction or recalibration is under Methods"),
     ("12g, 15", "How predictions are made, and the threshold", "Methods", "Why this threshold"),
     ("13", "Class imbalance", _TRAINED, ""),
     ("14", "Fairness", "Subgroups", "Other groups that matter in the intended use"),

@@ -11,6 +11,7 @@ from cohortex.errors import ModelError, PluginError
 from cohortex.scoring.card import Card
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.site_correction import NOT_CORRECTED
 from cohortex.scoring.train import model_folder
 
 SCHEMA = pl.Schema(
@@ -43,8 +44,13 @@ class Model:
     """For a bundle, which knows no ids: whether the cohort to be scored may hold people that it was trained on."""
 
 
-def score(model: Model, cohort: CohortRows, progress: Callable[[float], None]) -> pl.DataFrame:
-    """Return a row for every visit: its score, or the reason that it has none."""
+def score(
+    model: Model, cohort: CohortRows, progress: Callable[[float], None], corrected: CohortRows | None = None
+) -> pl.DataFrame:
+    """Return a row for every visit: its score, or the reason that it has none.
+
+    `corrected` is the same cohort after site correction, if that was asked for.
+    """
     card = model.card
     if card.simulated and not cohort.simulated:
         raise ModelError(
@@ -58,7 +64,7 @@ def score(model: Model, cohort: CohortRows, progress: Callable[[float], None]) -
         scorer.load(model_folder(model.folder, fold))
         return scorer
 
-    visits = _visits(model, cohort)
+    visits = _visits(model, cohort, corrected)
     planned = visits.select(*KEYS, "visit_number", "scan_id", "role", "flags", "reason").collect()
     total, scored = planned["reason"].null_count(), []
     scorable = visits.filter(pl.col("reason").is_null()).select(*KEYS, "fold", *card.inputs)
@@ -103,20 +109,29 @@ def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Se
     return rows.select(name for name in order if name in rows.columns)
 
 
-def _visits(model: Model, cohort: CohortRows) -> pl.LazyFrame:
+def _visits(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> pl.LazyFrame:
     card, sample = model.card, model.scorer.score_sample
     visits = card.visits(cohort, sample.variables)
+    seen, obstacle, flags = _seen(model, cohort, visits), card.obstacle(), card.flags()
+    if corrected:
+        # Another atlas is now comparable, but may lack a few regions: DKT has 12 features fewer than Desikan.
+        lenient = card.model_copy(update={"measurement": None, "most_imputed": min(2 * card.most_imputed, 1)})
+        visits = card.visits(corrected, [*sample.variables, NOT_CORRECTED])
+        obstacle, flags = (
+            pl.coalesce(NOT_CORRECTED, lenient.obstacle()),
+            pl.concat_list(lenient.flags(), pl.lit("site_corrected")),
+        )
     if not card.uses_scans:
         visits = visits.with_columns(scan_id=pl.lit(None, pl.String))
     outside = pl.when(~sample.includes).then(pl.lit("outside score_sample"))
-    visits = visits.with_columns(reason=pl.coalesce(outside, card.obstacle()), flags=card.flags())
+    visits = visits.with_columns(reason=pl.coalesce(outside, obstacle), flags=flags)
     if sample.visit:
         passed_over = pl.when(~sample.is_chosen_among(pl.col("reason").is_null())).then(
             pl.lit(f"not the {sample.visit} visit")
         )
         visits = visits.with_columns(reason=pl.coalesce("reason", passed_over))
 
-    visits = visits.join(_seen(model, cohort, visits), on="participant_id", how="left", maintain_order="left")
+    visits = visits.join(seen, on="participant_id", how="left", maintain_order="left")
     is_training_cohort = model.training_cohort is not None and cohort.name == model.training_cohort.name
     unseen = "held_out" if is_training_cohort else "unknown" if model.may_overlap else "external"
     return visits.with_columns(role=pl.when(pl.col("fold").is_null()).then("role").fill_null(unseen))

@@ -9,8 +9,10 @@ from pydantic import BaseModel
 
 from cohortex.dictionary import Dictionary
 from cohortex.dictionary.brain import CORTICAL_FEATURES
+from cohortex.scoring.combat import SiteReference
 from cohortex.scoring.rows import SCAN_DESCRIPTION, CohortRows, years_ago
 from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.spread import FAR, Spread
 
 NO_SCAN = "no MRI scan at this visit"
 NO_PHOTOGRAPH = "no photograph at this visit"
@@ -36,6 +38,8 @@ class Card(BaseModel):
     measurement: Measurement | None = None
     """None where no scan was trained on."""
     ranges: dict[str, tuple[float, float]] = {}
+    spread: Spread = Spread()
+    site_reference: SiteReference | None = None
     trained_on: str | None = None
     source: str | None = None
     """The training cohort's adapter, where that names one cohort."""
@@ -98,6 +102,7 @@ class Card(BaseModel):
         conditions = {
             f"{name}_outside_training_range": ~pl.col(name).is_between(*bounds) for name, bounds in self.ranges.items()
         }
+        conditions[FAR] = self.spread.is_far()
         conditions |= {f"{name}_carried": pl.col(years_ago(name)).is_not_null() for name in self.carried}
         if self.imputable:
             conditions["features_imputed"] = self._gaps() > 0

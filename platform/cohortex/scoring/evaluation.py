@@ -11,7 +11,7 @@ from cohortex.settings import OneOrMore, Settings
 from cohortex.tables.expression import Expression
 from cohortex.wording import suggestion
 
-Analysis = Literal["discrimination", "calibration", "uncertainty", "groups", "piecewise", "association"]
+Analysis = Literal["discrimination", "calibration", "uncertainty", "groups", "piecewise", "association", "progression"]
 PriorSettings = dict[str, str | bool]
 
 
@@ -54,6 +54,18 @@ class OutcomeSettings(Settings):
     priors: CheckedPriors = {}
 
 
+class Trial(Settings):
+    """The prevention trial to plan for."""
+
+    hazard_ratio: Annotated[float, Field(gt=0, lt=1)] = 0.75
+    """The effect to detect."""
+    years: PositiveFloat = 2
+    """Its length."""
+    power: Annotated[float, Field(ge=0.5, lt=1)] = 0.8
+    alpha: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+    """Two-sided."""
+
+
 class Evaluation(Settings):
     """A sample of a cohort, a reference, and the analyses to make of a score in it."""
 
@@ -68,6 +80,7 @@ class Evaluation(Settings):
     thresholds: OneOrMore[float] = ()
     """The first divides the groups. Left out: the model's `threshold`."""
     analyses: OneOrMore[Analysis] = get_args(Analysis)
+    """Each is made where the data allow it."""
     subgroups: OneOrMore[Annotated[str, AfterValidator(_grouping)]] = ("sex", "age", "site")
     """Variables or conditions by which discrimination and calibration are broken down."""
     age_bands: OneOrMore[float] = (65, 75, 85)
@@ -77,14 +90,19 @@ class Evaluation(Settings):
     covariates: OneOrMore[VariableName] = ("age",)
     """Of the group comparisons."""
     priors: CheckedPriors = {}
+    """Such as `{ slope = "cauchy(0, 2.5)" }`."""
     draws: Annotated[int, Field(ge=1000, le=100_000)] = 4000
+    """From each posterior."""
     piecewise_covariates: OneOrMore[VariableName] = ()
+    """Of the piecewise regressions."""
     piecewise_z_scored: bool = False
     """Z-score the outcome and the score first, as the code behind Table 5 of Azevedo et al. does."""
     association_covariates: OneOrMore[VariableName] = ("age", "sex", "education_years")
     """Of the adjusted slopes and quartile contrasts."""
     interaction_age: float | None = None
     """The age that divides the two age groups of the interaction test. Left out: the median."""
+    trial: Trial = Trial()
+    """A table of `hazard_ratio`, `years`, `power` and `alpha`."""
     carry_years: NonNegativeFloat = 15
     """How far back to look for an outcome that the cohort never measured at a scored visit."""
 

@@ -49,8 +49,9 @@ class Sample(Settings):
     """A filter on visits, and which of a person's remaining visits to take. Text alone is read as the filter."""
 
     where: Formula | None = None
+    """A SQL condition on variables."""
     visit: Literal["first", "last"] | None = None
-    """Left out, training and evaluation take the first, and scoring takes them all."""
+    """`first` or `last`. Left out, training and evaluation take the first, and scoring takes them all."""
     label: str | None = None
     """What reports call it, instead of showing `where`."""
 

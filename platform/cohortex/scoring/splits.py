@@ -1,11 +1,13 @@
 """Balanced splits of people."""
 
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+FOLDS = 5
 _BANDS = 3
 
 
@@ -35,3 +37,11 @@ def _banded(values: pl.Series) -> pl.Series:
 def share_of(people: pl.DataFrame, balance_on: Sequence[str], share: float, seed: int) -> NDArray[np.bool_]:
     """Mark a balanced share of the people: the nearest that is one in so many."""
     return deal(people, balance_on, round(1 / share), seed) == 0 if share else np.zeros(people.height, bool)
+
+
+def fold_by_id(participant_ids: pl.Series) -> pl.Series:
+    """Return each row's fold, which follows from the person's id alone and so stays as a cohort grows."""
+    people = participant_ids.unique()
+    return participant_ids.replace_strict(
+        people, [zlib.crc32(each.encode()) % FOLDS for each in people], return_dtype=pl.Int64
+    )

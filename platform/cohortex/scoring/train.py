@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cohortex.dictionary.brain import BRAIN_FEATURES
 from cohortex.errors import PluginError
 from cohortex.scoring.card import Card
+from cohortex.scoring.combat import FEWEST_PEOPLE, PRESERVED, SiteReference
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.splits import deal, share_of
+from cohortex.scoring.spread import Spread
 from cohortex.scoring.training_set import TrainingSet, training_set
 
 
@@ -72,4 +75,20 @@ def _completed(card: Card, scorer: Scorer, people: pl.DataFrame) -> Card:
     checked = [name for name in scorer.range_checked if name in card.inputs and people[name].count()]
     cases = int(people["target"].sum()) if people["target"].dtype == pl.Boolean else None
     ranges = {name: (people[name].min(), people[name].max()) for name in checked}
-    return card.model_copy(update={"ranges": ranges, "people": people.height, "cases": cases})
+    learnt = {
+        "spread": Spread.of(people, [*card.required, *card.imputable]),
+        "site_reference": _site_reference(card, people),
+    }
+    return card.model_copy(update={"ranges": ranges, "people": people.height, "cases": cases, **learnt})
+
+
+def _site_reference(card: Card, people: pl.DataFrame) -> SiteReference | None:
+    """Describe the unimpaired people's brain features, or everyone's where nobody has a diagnosis."""
+    features = [name for name in card.inputs if name in BRAIN_FEATURES]
+    if not features:
+        return None
+    usual = people.filter(diagnosis="unimpaired") if people["diagnosis"].count() else people
+    covariates = [name for name in PRESERVED if usual[name].count() * 2 > usual.height]
+    usual = usual.drop_nulls(covariates) if covariates else usual
+    is_enough = min(usual[name].count() for name in features) >= FEWEST_PEOPLE
+    return SiteReference.fit(usual, features, covariates) if is_enough else None

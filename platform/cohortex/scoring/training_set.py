@@ -6,6 +6,7 @@ import polars as pl
 
 from cohortex.errors import ModelError
 from cohortex.scoring.card import Card, Measurement
+from cohortex.scoring.combat import PRESERVED
 from cohortex.scoring.flow import Flow, choose
 from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.sample import Reference, Sample, lacking
@@ -73,7 +74,8 @@ def _candidates(scorer: Scorer, cohort: CohortRows, reference: Reference, sample
     """Return the cohort's visits, and a card with the inputs and the way of measuring that its sample mostly has."""
     card = Card.of(scorer, cohort.dictionary)
     card.imputable = [name for name in card.imputable if name in cohort.measured]
-    visits = card.visits(cohort, [*reference.variables, *sample.variables, *scorer.balance_on]).collect()
+    described = ("diagnosis", *PRESERVED) if card.uses_scans else ()
+    visits = card.visits(cohort, [*reference.variables, *sample.variables, *scorer.balance_on, *described]).collect()
 
     usual = visits.filter(sample.includes)
     if card.uses_scans:

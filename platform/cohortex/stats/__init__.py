@@ -33,6 +33,7 @@ from cohortex.stats.roc import (
     roc_curve,
     youden_point,
 )
+from cohortex.stats.survival import cumulative_risk, events_needed, hazard_ratio, trial_size
 from cohortex.stats.thresholds import threshold_metrics
 from cohortex.stats.uncertainty import (
     Retained,
@@ -77,10 +78,13 @@ __all__ = [
     "binned_means",
     "calibration",
     "compare_groups",
+    "cumulative_risk",
     "decision_curve",
     "delong_paired",
     "delong_unpaired",
+    "events_needed",
     "grade_evidence",
+    "hazard_ratio",
     "interaction",
     "linear_association",
     "piecewise_regression",
@@ -88,6 +92,7 @@ __all__ = [
     "regression_metrics",
     "roc_curve",
     "threshold_metrics",
+    "trial_size",
     "uncertainty_by_result",
     "uncertainty_by_score",
     "youden_point",

@@ -99,7 +99,7 @@ class Store:
             lock.release()
 
     def current(self) -> Current:
-        return _read(Current, self._current) if self._current.exists() else Current()
+        return read_document(Current, self._current) if self._current.exists() else Current()
 
     def update(self, **changes: Any) -> None:
         replace_text(self._current, self.current().model_copy(update=changes).model_dump_json(indent=2))
@@ -107,7 +107,7 @@ class Store:
     def find(self, key: str, fingerprint: str) -> Snapshot | None:
         folder = self._place(key, fingerprint)
         manifest = folder / "manifest.json"
-        return Snapshot(folder, _read(Manifest, manifest)) if manifest.exists() else None
+        return Snapshot(folder, read_document(Manifest, manifest)) if manifest.exists() else None
 
     def all_snapshots(self) -> list[Snapshot]:
         """Return every snapshot, in force or not."""
@@ -117,7 +117,7 @@ class Store:
         ]
         folders = {path.parent for path in manifests}
         return [
-            Snapshot(path.parent, _read(Manifest, path))
+            Snapshot(path.parent, read_document(Manifest, path))
             for path in sorted(manifests)
             if path.parent.parent not in folders
         ]
@@ -157,7 +157,7 @@ class Store:
         return self.folder / "snapshots" / key / fingerprint
 
 
-def _read(kind: type[Document], path: Path) -> Document:
+def read_document(kind: type[Document], path: Path) -> Document:
     try:
         document = json.loads(path.read_bytes())
         if document["format"] > FORMAT:

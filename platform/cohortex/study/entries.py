@@ -1,12 +1,15 @@
 """The tables of a study file, other than the adapters' and scorers' own settings."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import field_validator
 
 from cohortex.dictionary import Outcome
 from cohortex.scoring.evaluation import Evaluation
+from cohortex.scoring.sample import Sample
 from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.site_correction import UNIMPAIRED
 from cohortex.settings import OneOrMore, Settings, StudyPath
 
 
@@ -42,6 +45,19 @@ class Wiring(Settings):
     """Further cohorts to score."""
     overlaps: dict[str, bool] = {}
     """For a bundle: whether a cohort may hold people that it was trained on, where you know better than the default."""
+    site_correction: dict[str, Sample] = {}
+    """Cohorts whose brain features are corrected to the training data: a list, or each with its reference people."""
+    recalibrate: OneOrMore[str] = ()
+    """Cohorts in which the score is also recalibrated on their own labels."""
+
+    @field_validator("site_correction", mode="before")
+    @classmethod
+    def _from_names(cls, given: object) -> object:
+        return (
+            dict.fromkeys([given] if isinstance(given, str) else given, UNIMPAIRED)
+            if isinstance(given, str | list)
+            else given
+        )
 
 
 class Coverage(Settings):
@@ -81,7 +97,6 @@ class ModelEntry:
     train: str | None
     cohorts: tuple[str, ...]
     """Every cohort that it scores, the training cohort first."""
-    bundle: Path | None = None
-    overlaps: dict[str, bool] = field(default_factory=dict)
+    wiring: Wiring = field(default_factory=Wiring)
     uses: dict[str, str] = field(default_factory=dict)
     """The models whose scores it uses as variables, by the name that it calls each."""

@@ -40,6 +40,13 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
         for name in (*scorer.required(), *scorer.imputable(), *scorer.optional())
         if name not in dictionary
     ]
+    problems += [
+        f"'{name}' is not under `score`."
+        for name in (*wiring.site_correction, *wiring.recalibrate)
+        if name not in scored
+    ]
+    if wiring.train in wiring.site_correction:
+        problems.append("the training cohort is the reference of site_correction, and cannot itself be corrected.")
     if scorer.is_trained() and bool(wiring.train) == bool(wiring.bundle):
         problems.append(f'{scorer.name} must be trained. Add train = "COHORT" or bundle = "FILE", and not both.')
     elif not scorer.is_trained() and wiring.train:
@@ -48,7 +55,7 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
         problems.append('add score = ["COHORT"].')
     validator.report(where, problems)
     cached = scorer.with_cache(validator.context["folder"] / "store" / "cache" / scorer.name)
-    return None if problems else ModelEntry(cached, wiring.train, scored, wiring.bundle, wiring.overlaps)
+    return None if problems else ModelEntry(cached, wiring.train, scored, wiring)
 
 
 def _with_bundled_settings(table: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from cohortex.tables.source import IsHeader, NoHeaderError, Source, TextOptions
 from cohortex.tables.table import ENCODING_ADVICE, Table
 from cohortex.wording import nearest
 
+SIMULATED_MARKER = "SIMULATED.txt"
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", *binary.WORKBOOK_SUFFIXES, *binary.PARQUET_SUFFIXES}
 TABLE_SUFFIXES |= set(binary.STATISTICS_READERS)
 
@@ -151,8 +152,10 @@ def find_tables(places: Iterable[Path], *, recursive: bool = False) -> list[Path
 
 def _is_data(path: Path, folder: Path) -> bool:
     """Leave out hidden files, the lock files of open workbooks and the litter of archives made on a Mac."""
-    return path.is_file() and not any(
-        part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts
+    return (
+        path.is_file()
+        and path.name != SIMULATED_MARKER
+        and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
     )
 
 

@@ -93,7 +93,13 @@ def test_editing_a_plugins_code(study, monkeypatch):
         study.registry = type(study.registry)()
         study.registry.add("aged_plugin", lambda: importlib.import_module("aged_plugin"))
 
-        assert study.run() == ["models/aged", "scores/aged/other", "evaluations/aged/other", "reports/aged"]
+        assert study.run() == [
+            "models/aged",
+            "scores/aged/other",
+            "evaluations/aged/other",
+            "reports/aged",
+            "comparisons/report",
+        ]
         ratios = study.sql(
             "SELECT DISTINCT round(age / score) FROM scores JOIN visits USING (cohort, participant_id) WHERE model = 'aged'"
         )

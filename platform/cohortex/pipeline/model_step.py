@@ -1,0 +1,117 @@
+"""Train a model, or take it from a bundle."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import polars as pl
+
+from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
+from cohortex.pipeline.fingerprints import code_digest
+from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
+from cohortex.scoring.bundle import unpack_bundle
+from cohortex.scoring.card import Card
+from cohortex.scoring.scorer import AFTER_TRAINING
+from cohortex.scoring.train import train
+from cohortex.settings import relative_name
+from cohortex.store.snapshots import Snapshot
+from cohortex.study import ModelEntry
+from cohortex.tables.expression import Expression
+from cohortex.wording import counted
+
+_COMFORTABLE_CLASS = 30
+
+
+def model_key(model: str) -> str:
+    return f"models/{model}"
+
+
+def card_of(snapshot: Snapshot) -> Card:
+    return Card.model_validate(summary_of(snapshot).details["card"])
+
+
+@dataclass(frozen=True)
+class StepOfModel(Step):
+    model: str
+
+    @property
+    def entry(self) -> ModelEntry:
+        return self.study.models[self.model]
+
+    def code(self) -> str:
+        return code_digest(self.entry.scorer)
+
+    def _scores_used(self, names: Iterable[str], cohort: str) -> list[str]:
+        return [scores_key(self.entry.uses[name], cohort) for name in dict.fromkeys(names) if name in self.entry.uses]
+
+
+@dataclass(frozen=True)
+class ModelStep(StepOfModel):
+    checks: ClassVar[Mapping[str, str]] = {
+        "enough_to_learn_from": f"The training set has at least {_COMFORTABLE_CLASS} people of each class."
+    }
+
+    @property
+    def key(self) -> str:
+        return model_key(self.model)
+
+    @property
+    def description(self) -> str:
+        origin = (
+            f", trained on {self.entry.train}"
+            if self.entry.train
+            else ", from a bundle"
+            if self.entry.wiring.bundle
+            else ""
+        )
+        return f"The scorer {self.entry.scorer.name}{origin}."
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        scorer, train = self.entry.scorer, self.entry.train
+        names = [*(Expression(scorer.target).names if scorer.target else ()), *scorer.train_sample.variables]
+        return (cohort_key(train), *self._scores_used(names, train)) if train else ()
+
+    def settings(self) -> dict[str, Any]:
+        entry = self.entry
+        origin = (
+            {"bundle": relative_name(entry.wiring.bundle, self.study.folder)}
+            if entry.wiring.bundle
+            else {"train": entry.train}
+        )
+        return {"scorer": entry.scorer.name, **origin, **self._dumped(entry.scorer, exclude=AFTER_TRAINING)}
+
+    def inputs(self) -> dict[str, str]:
+        files = [self.entry.wiring.bundle] if self.entry.wiring.bundle else self.entry.scorer.files()
+        return self._digests(files)
+
+    def make(self, work: Work) -> Summary:
+        if self.entry.wiring.bundle:
+            bundle = unpack_bundle(self.entry.wiring.bundle, work.folder)
+            return self._summary(bundle.card, bundle.notes, bundle.model_dump(include={"training_files", "validation"}))
+        if not self.entry.train:
+            nothing = Check(passed=True, detail="Nothing is learnt.")
+            details = {"card": Card.of(self.entry.scorer, self.study.dictionary).model_dump()}
+            return Summary(headline="a fixed formula", checks={"enough_to_learn_from": nothing}, details=details)
+
+        cohort = cohort_rows(self.study, self.entry.train, work.upstream, self.entry.uses)
+        workspace = self.study.store.cache / "training" / work.fingerprint
+        trained = train(self.entry.scorer, cohort, work.folder, work.progress, workspace)
+        trained.people.with_columns(cohort=pl.lit(cohort.name)).write_parquet(work.folder / "training.parquet")
+        shutil.rmtree(workspace)
+        return self._summary(trained.card, trained.notes, {"flow": trained.flow.model_dump()})
+
+    def _summary(self, card: Card, notes: list[str], details: dict[str, Any]) -> Summary:
+        smallest = card.people if card.cases is None else min(card.cases, card.people - card.cases)
+        classes = "" if card.cases is None else f" ({counted(card.cases, 'case')})"
+        headline = (
+            f"trained on {counted(card.people, 'person', 'people')}{classes} with {counted(len(card.inputs), 'input')}"
+        )
+        return Summary(
+            headline=headline,
+            notes=notes,
+            counts={"people": card.people, "inputs": len(card.inputs)},
+            checks={"enough_to_learn_from": Check(passed=smallest >= _COMFORTABLE_CLASS, detail=f"It was {headline}.")},
+            details={"card": card.model_dump(), "files_read": list(self.inputs()), **details},
+        )

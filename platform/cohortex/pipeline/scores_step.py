@@ -1,0 +1,149 @@
+"""Score a cohort with a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import polars as pl
+
+from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
+from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
+from cohortex.pipeline.step import Check, Summary, Work, summary_of
+from cohortex.scoring.apply import Model, score
+from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
+from cohortex.scoring.rows import KEYS, CohortRows
+from cohortex.scoring.site_correction import correct_sites
+from cohortex.scoring.spread import FAR
+from cohortex.store.snapshots import Snapshot
+from cohortex.wording import counted
+
+
+@dataclass(frozen=True)
+class ScoresStep(StepOfModel):
+    cohort: str
+
+    checks: ClassVar[Mapping[str, str]] = {
+        "everyone_scored": "Every visit that has the model's kind of data has a score.",
+        "within_training_range": "Nobody lies outside the range that the model was trained on.",
+    }
+
+    @property
+    def key(self) -> str:
+        return scores_key(self.model, self.cohort)
+
+    @property
+    def description(self) -> str:
+        return f"The scores that {self.model} gives {self.cohort}, or for each visit the reason that it has none."
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        cohorts = dict.fromkeys(filter(None, (self.entry.train, self.cohort)))
+        is_recalibrated = self.cohort in self.entry.wiring.recalibrate
+        used = self._scores_used(
+            self.entry.uses if is_recalibrated else self.entry.scorer.score_sample.variables, self.cohort
+        )
+        return (model_key(self.model), *map(cohort_key, cohorts), *used)
+
+    @property
+    def shown_upstream(self) -> tuple[str, ...]:
+        return tuple(key for key in self.needs if key == cohort_key(self.cohort) or not key.startswith("cohorts/"))
+
+    def settings(self) -> dict[str, Any]:
+        wiring, is_recalibrated = self.entry.wiring, self.cohort in self.entry.wiring.recalibrate
+        reference = wiring.site_correction.get(self.cohort)
+        return self._dumped(
+            self.entry.scorer, include={"score_sample", *(["evaluate_sample"] if is_recalibrated else [])}
+        ) | {
+            "overlaps": wiring.overlaps.get(self.cohort),
+            "site_correction": reference and self._dumped(reference),
+            "recalibrate": is_recalibrated,
+        }
+
+    def make(self, work: Work) -> Summary:
+        snapshot, train = work.upstream[model_key(self.model)], self.entry.train
+        model = Model(
+            self.entry.scorer,
+            card_of(snapshot),
+            snapshot.folder,
+            snapshot.read("training") if train else None,
+            cohort_rows(self.study, train, work.upstream) if train else None,
+            self._may_overlap(work.upstream),
+        )
+        cohort, corrected = cohort_rows(self.study, self.cohort, work.upstream, self.entry.uses), None
+        if reference := self.entry.wiring.site_correction.get(self.cohort):
+            corrected, features = correct_sites(cohort, model.card.site_reference, reference)
+            features.write_parquet(work.folder / "corrected.parquet")
+        scores = score(model, cohort, work.progress, corrected)
+        if self.cohort in self.entry.wiring.recalibrate:
+            scores = scores.with_columns(self._recalibrated(cohort, scores))
+        scores.write_parquet(work.folder / "scores.parquet")
+
+        summary = _scores_summary(scores, is_training_cohort=self.cohort == train)
+        scored = scores.lazy().drop_nulls("score").select(KEYS)
+        compared = {self.cohort: cohort, f"{self.cohort}, corrected": corrected} if self.cohort != train else {}
+        summary.details["shifts"] = {
+            name: [
+                shift.model_dump() for shift in model.card.spread.shifts(model.card.visits(rows).join(scored, on=KEYS))
+            ]
+            for name, rows in compared.items()
+            if rows
+        }
+        return summary
+
+    def _recalibrated(self, cohort: CohortRows, scores: pl.DataFrame) -> pl.Series:
+        from cohortex.evaluation.of_cohort import ScoredCohort
+        from cohortex.evaluation.recalibration import recalibrated
+
+        scored = ScoredCohort(self.entry.scorer, cohort, scores, self.cohort == self.entry.train)
+        people, _ = scored.people(scored.evaluations({})["primary"], [])
+        return recalibrated(scores, people.drop_nulls("truth"), self.cohort)
+
+    def _may_overlap(self, upstream: Mapping[str, Snapshot]) -> bool:
+        """Tell whether a bundle was trained on this cohort's source, a cohort of its name, or one of its files."""
+        if not self.entry.wiring.bundle:
+            return False
+        model, files = upstream[model_key(self.model)], upstream[cohort_key(self.cohort)].manifest.inputs.values()
+        card = card_of(model)
+        is_alike = card.source == self.study.cohorts[self.cohort].name or card.trained_on == self.cohort
+        return self.entry.wiring.overlaps.get(
+            self.cohort, is_alike or not set(files).isdisjoint(summary_of(model).details["training_files"])
+        )
+
+
+def _scores_summary(scores: pl.DataFrame, *, is_training_cohort: bool) -> Summary:
+    scored = scores.drop_nulls("score")
+    reasons = dict(scores["reason"].drop_nulls().value_counts().sort("count", "reason", descending=True).rows())
+    unexpected = {
+        why: n
+        for why, n in reasons.items()
+        if why not in (NO_SCAN, NO_PHOTOGRAPH) and not why.startswith(("outside", "not the"))
+    }
+    flags = dict(scored["flags"].explode().drop_nulls().value_counts().sort("flags").rows())
+    outside = {flag: n for flag, n in flags.items() if flag == FAR or flag.endswith("outside_training_range")}
+
+    notes = [f"Nobody could be scored: {next(iter(unexpected or reasons))}."] if scored.is_empty() else []
+    notes += [
+        f"Most scores are flagged {flag}."
+        for flag, n in flags.items()
+        if n * 2 > scored.height and flag != "site_corrected"
+    ]
+    if (scored["role"] == "unknown").any():
+        notes.append("The bundle may have been trained on some of these people, so no figure is given. See `overlaps`.")
+    elif not is_training_cohort and (scored["role"] != "external").any():
+        notes.append("Some of these people were in the training set too. They count in no figure.")
+    return Summary(
+        headline=f"{scored.height:,} of {counted(scores.height, 'visit')} scored",
+        notes=notes,
+        counts={"visits": scores.height, "scored": scored.height, "people_scored": scored["participant_id"].n_unique()},
+        checks={
+            "everyone_scored": Check(
+                passed=not unexpected and scored.height > 0, detail=_listed(unexpected or reasons)
+            ),
+            "within_training_range": Check(passed=not outside, detail=_listed(outside)),
+        },
+        details={"reasons": reasons, "flags": flags},
+    )
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{what}: {count:,}" for what, count in counts.items()) or "None."

@@ -1,0 +1,99 @@
+"""Time to an event, and the size of a trial that counts events."""
+
+import math
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import norm
+
+from cohortex.stats.design import complete_with, expand
+from cohortex.stats.estimate import Estimate
+from cohortex.stats.inputs import Covariates, StatsInputError, binary, complete_rows, numbers
+from cohortex.stats.least_squares import Coefficient
+
+FEWEST_EVENTS = 5
+FEWEST_AT_RISK = 5
+_Z = float(norm.ppf(0.975))
+
+
+def cumulative_risk(time: ArrayLike, event: ArrayLike, at: Sequence[float]) -> list[Estimate]:
+    """Return one minus the Kaplan-Meier estimate at some times, with log-log intervals.
+
+    Parameters
+    ----------
+    time : array-like
+        To the event, or to the end of follow-up.
+    event : array-like of 0 and 1
+    at : sequence of float
+        A time at which fewer than five people are still followed is not estimated.
+    """
+    from statsmodels.duration.survfunc import SurvfuncRight
+
+    times, events = complete_rows(numbers("time", time), binary("event", event))
+    curve = SurvfuncRight(times, events) if events.any() else None
+    estimates = []
+    for moment in at:
+        passed = int(np.searchsorted(curve.surv_times, moment, "right")) if curve else 0
+        if (times >= moment).sum() < FEWEST_AT_RISK:
+            estimates.append(
+                Estimate(None, None, None, len(times), f"fewer than {FEWEST_AT_RISK} people were followed so long")
+            )
+        elif curve is None or not passed or not curve.surv_prob[passed - 1]:
+            estimates.append(Estimate(float(bool(passed)), None, None, len(times)))
+        else:
+            survival, se = float(curve.surv_prob[passed - 1]), float(curve.surv_prob_se[passed - 1])
+            stretch = math.exp(_Z * se / survival / -math.log(survival))
+            estimates.append(Estimate(1 - survival, 1 - survival ** (1 / stretch), 1 - survival**stretch, len(times)))
+    return estimates
+
+
+def hazard_ratio(
+    time: ArrayLike, event: ArrayLike, exposure: ArrayLike, covariates: Covariates | None = None
+) -> Coefficient:
+    """Return the hazard ratio for one unit of `exposure` from a Cox model, with Efron's handling of ties.
+
+    `se` is that of its logarithm.
+    """
+    from statsmodels.duration.hazard_regression import PHReg
+
+    (times, events, exposed), others = complete_with(
+        covariates, numbers("time", time), binary("event", event), numbers("exposure", exposure)
+    )
+    n = len(times)
+    if events.sum() < FEWEST_EVENTS:
+        return Coefficient(None, None, None, n, f"fewer than {FEWEST_EVENTS} events")
+    design = np.column_stack([exposed, *expand(others).values()])
+    spread = design.std(axis=0)
+    if not spread[0] or np.linalg.matrix_rank(
+        design := (design - design.mean(axis=0)) / np.where(spread, spread, 1)
+    ) < len(spread):
+        return Coefficient(None, None, None, n, "the exposure is constant, or the predictors are collinear")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            fit = PHReg(times, design, events, ties="efron").fit()
+        estimate, se, is_bounded = fit.params[0] / spread[0], fit.bse[0] / spread[0], bool(fit.bse[0] < 5)
+    except np.linalg.LinAlgError:
+        is_bounded = False
+    if not is_bounded:
+        return Coefficient(
+            None, None, None, n, "the events are all on one side of a predictor, so the ratio has no bound"
+        )
+    value, lower, upper = (math.exp(estimate + side * _Z * se) for side in (0, -1, 1))
+    return Coefficient(value, lower, upper, n, None, float(se), float(fit.pvalues[0]))
+
+
+def events_needed(ratio: float, power: float = 0.8, alpha: float = 0.05) -> float:
+    """Return the events that a two-sided log-rank test of equal arms needs to detect a hazard ratio (Schoenfeld)."""
+    if ratio <= 0 or ratio == 1 or not 0 < alpha < 1 or not alpha < power < 1:
+        raise StatsInputError("The hazard ratio must be positive and not 1, and alpha and power between 0 and 1.")
+    return float(4 * (norm.ppf(1 - alpha / 2) + norm.ppf(power)) ** 2 / math.log(ratio) ** 2)
+
+
+def trial_size(risk: float, ratio: float, power: float = 0.8, alpha: float = 0.05) -> int:
+    """Return how many to enrol in two equal arms, where `risk` of the untreated have the event during the trial."""
+    if not 0 < risk <= 1:
+        raise StatsInputError(f"risk must be above 0 and at most 1, not {risk}.")
+    treated_risk = 1 - (1 - risk) ** ratio
+    return 2 * math.ceil(events_needed(ratio, power, alpha) / (risk + treated_risk))
