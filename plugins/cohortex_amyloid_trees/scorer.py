@@ -141,32 +141,28 @@ class AmyloidTrees(TreeSettings):
 
     def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
         rows = self._completed(rows)
-        summaries = {name: algorithm.summary(rows) for name, algorithm in self.algorithms.items()}
-        candidates = [
-            summary.select(pl.when(pl.col("score").is_not_null()).then(pl.struct(pl.all(), algorithm=pl.lit(name))))
-            for name, summary in reversed(summaries.items())
-        ]
-        scores = pl.select(chosen=pl.coalesce(each.to_series() for each in candidates)).unnest("chosen")
+        best, *fallbacks = reversed(list(self.algorithms))
+        scores = self.algorithms[best].summary(rows).with_columns(algorithm=_where_scored(best))
+        further = {f"score_{best}": scores["score"]}
+        for name in fallbacks:
+            # The spread is the slow part, and is needed only for those whom this algorithm scores.
+            unscored = rows.select(pl.when(scores["score"].is_null()).then(pl.all()))
+            own = self.algorithms[name].summary(unscored).with_columns(algorithm=_where_scored(name))
+            scores = scores.select(pl.coalesce(column.name, column) for column in own)
+            further[f"score_{name}"] = self.algorithms[name].probability(rows)
+        for name, algorithm in self.algorithms.items() if "recall_z" in self.predictors else ():
+            for delay, variable in SUBSTITUTES.items():
+                further[f"score_{name}_{delay}"] = algorithm.probability(rows.with_columns(recall_z=variable))
+        untrained = {
+            f"score_{name}": pl.lit(None, pl.Float64) for name in self.predictor_sets() if name not in self.algorithms
+        }
         unusable = [
             pl.when(~each.is_usable).then(pl.lit(f"{each.name} is missing, or of a kind that was not trained on"))
             for each in next(iter(self.algorithms.values())).predictors
         ]
-        further = {"reason": rows.select(pl.coalesce(unusable)).to_series()}
-        blank = pl.Series(dtype=pl.Float64).extend_constant(None, rows.height)
-        for name in self.predictor_sets():
-            algorithm = self.algorithms.get(name)
-            further[f"score_{name}"] = summaries[name]["score"] if algorithm else blank
-            for delay, variable in SUBSTITUTES.items() if "recall_z" in self.predictors else ():
-                substituted = rows.with_columns(recall_z=variable)
-                further[f"score_{name}_{delay}"] = algorithm.probability(substituted) if algorithm else blank
-        if self._recall_norms:
-            other = rows.select(
-                pl.when(~pl.col("recall_norms").cast(pl.String).is_in(self._recall_norms)).then(
-                    pl.lit("other_recall_norms")
-                )
-            )
-            scores = scores.with_columns(pl.col("flags").list.concat(other.to_series()).list.drop_nulls())
-        return scores.with_columns(**further)
+        cautions = rows.select(pl.coalesce(unusable).alias("reason"), self._norms_flag().alias("flag"))
+        flags = pl.col("flags").list.concat(cautions["flag"]).list.drop_nulls()
+        return scores.with_columns(flags, cautions["reason"], **further, **untrained)
 
     def save(self, folder: Path) -> None:
         arrays = {key: array for name, each in self.algorithms.items() for key, array in each.arrays(name).items()}
@@ -184,6 +180,10 @@ class AmyloidTrees(TreeSettings):
         absent = [name for name in self.optional() if name not in rows.columns]
         return rows.with_columns(pl.lit(None).alias(name) for name in absent)
 
+    def _norms_flag(self) -> pl.Expr:
+        is_other = ~pl.col("recall_norms").cast(pl.String).is_in(self._recall_norms) if self._recall_norms else False
+        return pl.when(is_other).then(pl.lit("other_recall_norms"))
+
     def _shortage(self, plan: Plan, is_positive: Bools) -> str | None:
         """Say why these people cannot give trees that divide anyone, if they cannot."""
         drawable = is_positive[plan.quotas[plan.stratum] > 0]
@@ -196,3 +196,7 @@ class AmyloidTrees(TreeSettings):
         if min(drawable.sum(), (~drawable).sum()) < _FEWEST_OF_A_CLASS:
             return f"it needs {_FEWEST_OF_A_CLASS} positive and {_FEWEST_OF_A_CLASS} negative people{within}."
         return None
+
+
+def _where_scored(algorithm: str) -> pl.Expr:
+    return pl.when(pl.col("score").is_not_null()).then(pl.lit(algorithm))

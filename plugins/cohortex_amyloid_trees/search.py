@@ -14,8 +14,8 @@ from cohortex_amyloid_trees.scorer import AmyloidTrees
 from cohortex_amyloid_trees.selection import USUAL, Cohort
 from cohortex_amyloid_trees.trees import Recipe
 
-# A clinician may have seen the scan before naming the cause.
-_MAY_REST_ON_THE_RESULT = {"cause", "amyloid_positive"}
+# A clinician may have seen the scan before naming the cause, and three forms of APOE would share the credit.
+_NOT_BY_DEFAULT = {"cause", "amyloid_positive", "apoe4_count", "apoe_genotype"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Search:
                 found |= names
             return found
 
-        low_burden = {name for name in usable if variables[name].table != "scans"} - _MAY_REST_ON_THE_RESULT
+        low_burden = {name for name in usable if variables[name].table != "scans"} - _NOT_BY_DEFAULT
         return sorted((matching(wanted) or low_burden) - matching(unwanted))
 
     def cohorts(self, chosen: Sequence[str], names: Sequence[str], *, complete: bool = False) -> list[Cohort]:

@@ -28,10 +28,6 @@ class Votes:
             np.unique(np.concatenate([table.cuts[column] for table in self._tables])) for column in range(columns)
         ]
 
-    def each(self, inputs: Inputs) -> Floats:
-        """Return each tree's probability, in a row for each person."""
-        return np.concatenate([np.empty((0, self._trees)), *self._batches(inputs)])
-
     def mean(self, inputs: Inputs) -> Floats:
         distinct, alike = self._distinct(inputs)
         return np.concatenate([np.empty(0), *(votes.mean(axis=1) for votes in self._batches(distinct))])[alike]

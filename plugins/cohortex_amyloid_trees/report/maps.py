@@ -18,7 +18,7 @@ from cohortex_amyloid_trees.scorer import AmyloidTrees
 
 _STEPS = 100
 _APOE_PANELS: dict[str, dict[str, Value]] = {
-    "No APOE e4": {"apoe4_carrier": False, "apoe4_count": 0, "apoe_genotype": "3/3"},
+    "APOE e4 non-carrier": {"apoe4_carrier": False, "apoe4_count": 0, "apoe_genotype": "3/3"},
     "APOE e4 carrier": {"apoe4_carrier": True, "apoe4_count": 1, "apoe_genotype": "3/4"},
 }
 
@@ -49,7 +49,7 @@ def _maps(scorer: AmyloidTrees) -> Iterator[Picture]:
         return
     panels: dict[str, tuple[Algorithm, Mapping[str, Value]]] = {}
     for name, algorithm in scorer.algorithms.items():
-        genotypes = _APOE_PANELS if name == WITH_APOE else {"Without APOE": {}}
+        genotypes = _APOE_PANELS if name == WITH_APOE else {"APOE unknown": {}}
         panels |= {title: (algorithm, genotype) for title, genotype in genotypes.items()}
 
     figure = Figure((PAGE_INCHES * (len(panels) + 0.6) / 3.6, 2.9), layout="constrained")

@@ -29,10 +29,7 @@ def validation_section(scorer: AmyloidTrees, evidence: Evidence) -> Section:
     blocks: list[Heading | DataTable | Picture] = []
     if evaluations:
         resampled = [_resampled(scorer, each) for each in evaluations]
-        caption = (
-            f"At a threshold of {scorer.threshold:g}. Dots and lines: everyone evaluated, with 95% intervals. "
-            "Bars: the middle 95% of the resamples."
-        )
+        caption = "Dots and lines: everyone evaluated, with 95% intervals. Bars: the middle 95% of the resamples."
         blocks += [
             Picture("algorithms", _figure(evaluations, resampled, scorer.threshold), caption),
             _table(scorer, evaluations, resampled),
@@ -79,6 +76,7 @@ def _figure(evaluations: Sequence[Judged], resampled: Sequence[Resampled], thres
                 axes.plot(point["value"], row, "o", color=colour, markersize=3.5)
         axes.set(title=label, xlim=(0, 1), xticks=[0, 0.25, 0.5, 0.75, 1], xticklabels=["0", "", "0.5", "", "1"])
         axes.grid(axis="x", linewidth=0.3)
+    plots[len(plots) // 2].set_xlabel(f"At a threshold of {threshold:g}")
     plots[0].set_yticks(range(len(evaluations)), [f"{each.cohort}, {each.label}" for each in evaluations])
     plots[0].set_ylim(len(evaluations) - 0.5, -0.5)
     return figure
