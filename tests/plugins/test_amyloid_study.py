@@ -105,6 +105,9 @@ def test_the_report_has_the_papers_tables(demo):
         table(demo, "algorithm-subgroups-mcsa")["Subgroup"]
     )
     assert table(demo, "recall-sources").filter(Cohort="aibl")["Test"].to_list() == ["cvlt"]
+    assert [
+        any("homozygous" in label for label in table(demo, f"amyloid-status-{name}")[:, 0]) for name in ("adni", "mcsa")
+    ] == [True, False]
     report = (demo.folder / "reports/amyloid/report.html").read_text()
     assert f"was grown on 80% of it: {int(0.8 * len(truth))} people" in report
     assert all(

@@ -14,6 +14,8 @@ _CHARACTERISTICS = (
     Variable("apoe4_carrier", "APOE e4 carrier", kind="boolean"),
     Variable("apoe4_homozygous", "APOE e4 homozygous", kind="boolean"),
 )
+# A cohort that records carrier status alone has counts only for non-carriers, which would read as no homozygotes.
+_HOMOZYGOUS = pl.when((pl.col("apoe4_count") > 0).any()).then(pl.col("apoe4_count") == 2)
 
 
 def people_section(scorer: AmyloidTrees, evidence: Evidence) -> Section:
@@ -24,7 +26,7 @@ def people_section(scorer: AmyloidTrees, evidence: Evidence) -> Section:
     blocks: list[Heading | DataTable] = []
     recall = []
     for cohort in evidence.cohorts:
-        people = evidence.people(cohort, "primary", stored).with_columns(apoe4_homozygous=pl.col("apoe4_count") == 2)
+        people = evidence.people(cohort, "primary", stored).with_columns(apoe4_homozygous=_HOMOZYGOUS)
         if people["truth"].dtype == pl.Boolean and people["truth"].count():
             groups = {"Amyloid positive": people.filter("truth"), "Amyloid negative": people.filter(~pl.col("truth"))}
             blocks += [Heading(cohort), describe_groups(f"amyloid-status-{cohort}", groups, list(variables.values()))]
