@@ -3,13 +3,16 @@ BIN := .venv/bin
 # uv lives in an environment of its own, so that Python, make and git are all that is needed.
 UV := .uv/bin/uv
 
-.PHONY: demo test lint format bench
+.PHONY: demo test faults lint format bench
 
 demo: .venv/.synced
 	$(BIN)/cohortex demo
 
 test: .venv/.synced
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+faults: .venv/.synced
+	$(BIN)/pytest tests/faults --kills 50
 
 lint: .venv/.synced
 	$(BIN)/ruff check
@@ -22,11 +25,11 @@ format: .venv/.synced
 	$(BIN)/ruff format
 
 bench: .venv/.synced
-	$(UV) sync --frozen --group bench
+	$(UV) sync --frozen --all-extras --group bench
 	@status=0; for script in benchmarks/*_speed.py; do echo "== $$script"; $(BIN)/python $$script || status=1; done; exit $$status
 
 .venv/.synced: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --python $(PYTHON)
+	$(UV) sync --frozen --all-extras --python $(PYTHON)
 	@touch $@
 
 $(UV):

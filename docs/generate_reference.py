@@ -16,7 +16,7 @@ from cohortex.cli import main
 from cohortex.dictionary import BUILT_IN
 from cohortex.pipeline.publish import table_schemas
 from cohortex.plugins import Registry
-from cohortex.study.entries import Coverage, TopLevel, VariableEntry, Wiring
+from cohortex.study.entries import Compute, Coverage, TopLevel, VariableEntry, Wiring
 from cohortex.testing import ADAPTER_RULES, SCORER_RULES
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -75,6 +75,7 @@ def _meanings(kind: type[BaseModel]) -> dict[str, str]:
 def _study_file(registry: Registry) -> Iterator[str]:
     yield "## The study file\n"
     yield from _settings("Top level", TopLevel)
+    yield from _settings("Compute", Compute)
     yield from _settings("Your own variables", VariableEntry)
     yield from _settings("Cohorts", Adapter)
     for name, adapter in sorted(registry.adapters.items()):

@@ -10,6 +10,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=3, help="At how many seeded moments a run is killed.")
+
+
+def pytest_generate_tests(metafunc):
+    if "kill" in metafunc.fixturenames:
+        metafunc.parametrize("kill", range(metafunc.config.getoption("kills")))
+
+
 @pytest.fixture
 def study(tmp_path):
     """An empty study, in a folder whose name would trip globbing, Hive partitioning or careless quoting."""

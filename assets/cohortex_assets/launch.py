@@ -1,9 +1,12 @@
 """Run a study through Dagster from the terminal."""
 
+import shutil
 from collections.abc import Sequence
 
 import dagster as dg
+from sqlalchemy.exc import DatabaseError
 
+from cohortex.errors import StoreError
 from cohortex.study import StudyFile
 from cohortex_assets.factory import DATABASE, asset_key, study_definitions
 from cohortex_assets.home import open_instance
@@ -14,15 +17,25 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 def launch(study: StudyFile, keys: Sequence[str]) -> bool:
     """Materialise the steps, recording the run where the UI will find it. Return whether all of them succeeded."""
-    with Terminal(keys) as terminal, open_instance(study) as instance:
-        job = study_definitions(study, terminal).resolve_job_def("everything")
-        selection = [*map(asset_key, keys), DATABASE]
-        outcome = job.execute_in_process(_QUIET, instance=instance, asset_selection=selection, raise_on_error=False)
+    try:
+        with Terminal(keys) as terminal, open_instance(study) as instance:
+            job = study_definitions(study, terminal).resolve_job_def("everything")
+            selection = [*map(asset_key, keys), DATABASE]
+            outcome = job.execute_in_process(_QUIET, instance=instance, asset_selection=selection, raise_on_error=False)
+    except (OSError, DatabaseError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error.orig
+        free = shutil.disk_usage(study.folder).free
+        raise StoreError(
+            f"The run could not be recorded: {cause}, with {free / 1e6:,.0f} MB of disk space left. "
+            f"Make room, or delete {study.scratch}, which holds no result. Then run again."
+        ) from None
     return terminal.close(_other_failures(outcome))
 
 
 def _other_failures(outcome: dg.ExecuteInProcessResult) -> list[str]:
     """Return what went wrong outside the study's steps: in opening the store, in publishing it, or by Ctrl-C."""
+    if any(_is_interruption(event) for event in outcome.all_events):
+        return ["Interrupted. The next run carries on from here."]
     database = DATABASE.to_python_identifier()
     events = [event for event in outcome.all_events if event.step_key == database or not event.is_step_failure]
     errors = [
@@ -32,3 +45,8 @@ def _other_failures(outcome: dg.ExecuteInProcessResult) -> list[str]:
     ]
     messages = dict.fromkeys((error.cause or error).message.strip().split(": ", 1)[-1] for error in errors)
     return list(messages) or ([] if outcome.success else [""])
+
+
+def _is_interruption(event: dg.DagsterEvent) -> bool:
+    error = getattr(event.event_specific_data, "error", None)
+    return error is not None and any("Interrupt" in (each.cls_name or "") for each in (error, error.cause) if each)

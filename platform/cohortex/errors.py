@@ -21,5 +21,9 @@ class StoreError(CohortexError):
     """The store is absent, damaged or from a newer release."""
 
 
+class ClusterError(CohortexError):
+    """The cluster cannot do the work."""
+
+
 class PluginError(CohortexError):
     """A plugin cannot be loaded or broke its contract."""

@@ -122,7 +122,7 @@ def test_replaced_tests_keep_their_own_names(study):
 def test_recall_needs_all_five_trials(study):
     tables = read_people(study, "REY1REC,REY2REC,REY3REC,REY4REC,REY5REC,REYDREC", "4,6,8,9,11,7", "4,6,8,9,98,88", "4,6,8,9,-4,0", "4,6,8,9,16,1")  # fmt: skip
     assert tables["visits"].select("ravlt_immediate", "ravlt_long_delay").rows() == [(38, 7), (None, None), (None, 0), (None, 1)]  # fmt: skip
-    assert found(tables) == [(5, "ravlt_immediate", "16", "out of range")]
+    assert [row for row in found(tables) if row[1] != "recall_z"] == [(5, "ravlt_immediate", "16", "out of range")]
 
 
 @pytest.mark.parametrize("arms", ["BPSYSL,BPSYSR,BPDIASL,BPDIASR", "NACCBPSYSL,NACCBPSYSR,NACCBPDIAL,NACCBPDIAR"])

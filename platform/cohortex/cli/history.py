@@ -19,7 +19,7 @@ def history(form: str, folder: Path) -> None:
     from cohortex.store.snapshots import Store
     from cohortex.wording import preview
 
-    rows, before = [], {}
+    rows, before = [], dict[str, str]()
     for version in versions(Store(folder / "store")):
         changed = [key for key, fingerprint in version.snapshots.items() if before.get(key) != fingerprint]
         rows.append((version.number, f"{version.created:%Y-%m-%d %H:%M} UTC", version.is_complete, preview(changed, 4)))

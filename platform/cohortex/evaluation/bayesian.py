@@ -77,7 +77,8 @@ def fit_piecewise(analysis: Analysis, measure: Measure, ledger: Ledger) -> None:
     known = pl.DataFrame({"outcome": measure.values, "score": analysis.score}).drop_nulls()
     if z_scored:
         known = known.select((pl.all() - pl.all().mean()) / pl.all().std())
-    outcome.means = binned_curve(stats.binned_means(*known, bins_for(known.height))) if outcome.fits else None
+    if outcome.fits:
+        outcome.means = binned_curve(stats.binned_means(known["outcome"], known["score"], bins_for(known.height)))
 
 
 def _breakpoints(analysis: Analysis) -> tuple[float, tuple[float, float]]:

@@ -110,7 +110,7 @@ def _roc(truth: pl.Series, score: pl.Series) -> Curve:
         1 - np.searchsorted(np.sort(group), thresholds) / len(group)
         for group in (score.filter(~truth), score.filter(truth))
     )
-    return Curve(x=list(x), y=list(y))
+    return Curve(x=np.asarray(x).tolist(), y=np.asarray(y).tolist())
 
 
 def _method(analysis: Analysis, truth: pl.Series) -> str:

@@ -44,7 +44,7 @@ def profile(tables: dict[str, pl.DataFrame], dictionary: Dictionary) -> Profile:
     first_visits = (
         tables["visits"].filter(pl.col("visit_number") == 1).join(tables["participants"], on="participant_id")
     )
-    stage = pl.col("diagnosis") if "diagnosis" in first_visits.columns else pl.lit(None, pl.String)
+    stage = first_visits.get_column("diagnosis", default=pl.Series([None] * first_visits.height, dtype=pl.String))
     groups = {str(name): first_visits.filter(stage == name) for name in dictionary["diagnosis"].categories}
     described = [dictionary[name] for name in CHARACTERISTICS if name in first_visits.columns and name != "diagnosis"]
     found = (

@@ -29,7 +29,9 @@ def recalibrated(scores: pl.DataFrame, labelled: pl.DataFrame, cohort: str) -> p
 
     def design(rows: pl.DataFrame) -> NDArray[np.float64]:
         score = rows["score"].to_numpy()
-        return np.c_[np.ones(len(score)), logit(np.clip(score, 1e-6, 1 - 1e-6)) if is_probability else score]
+        return np.column_stack(
+            [np.ones(len(score)), logit(np.clip(score, 1e-6, 1 - 1e-6)) if is_probability else score]
+        )
 
     folds, labelled_folds = fold_by_id(scores["participant_id"]), fold_by_id(labelled["participant_id"])
     result = np.full(scores.height, np.nan)

@@ -12,7 +12,7 @@ def cautions(tables: dict[str, pl.DataFrame], dictionary: Dictionary) -> list[st
         column.name: column for name in ("images", "pet", "scans", "visits", "participants") for column in tables[name]
     }
     # A variable that lost every value has no column at all.
-    kept |= {name: pl.Series(dtype=float) for name in dictionary if name not in kept and name not in STORED_AS}
+    kept |= {name: pl.Series(dtype=pl.Float64) for name in dictionary if name not in kept and name not in STORED_AS}
     return [
         *_other_units(kept, tables["findings"], dictionary),
         *_lost_variables(kept, tables["findings"]),

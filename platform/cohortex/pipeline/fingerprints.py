@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import cohortex
 from cohortex.errors import SourceError
 from cohortex.store.files import replace_text
 
@@ -49,7 +48,7 @@ def file_digests(paths: Iterable[Path], memory: Path) -> dict[Path, str]:
 
 def code_digest(*objects: object) -> str:
     """Digest the platform's source, and that of the packages in which the objects' classes are defined."""
-    packages = {cohortex.__name__} | {
+    packages = {"cohortex"} | {
         kind.__module__.partition(".")[0]
         for item in objects
         for kind in type(item).__mro__

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from cohortex.pipeline.cluster import engine_for
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
 from cohortex.pipeline.fingerprints import code_digest
 from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
@@ -97,7 +98,7 @@ class ModelStep(StepOfModel):
 
         cohort = cohort_rows(self.study, self.entry.train, work.upstream, self.entry.uses)
         workspace = self.study.store.cache / "training" / work.fingerprint
-        trained = train(self.entry.scorer, cohort, work.folder, work.progress, workspace)
+        trained = train(engine_for(self.study, self.model), cohort, work.folder, work.progress, workspace)
         trained.people.with_columns(cohort=pl.lit(cohort.name)).write_parquet(work.folder / "training.parquet")
         shutil.rmtree(workspace)
         return self._summary(trained.card, trained.notes, {"flow": trained.flow.model_dump()})

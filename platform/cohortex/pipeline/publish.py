@@ -51,7 +51,7 @@ def publish(
             tell(f"store.duckdb had been changed by hand, so it was kept as store/{set_aside.name}.")
         written = _write_reports(study, valid, status)
         _remove(study.reports, set(before.report_files) - set(written))
-    except (OSError, duckdb.IOException) as error:
+    except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error).splitlines()[0]
         raise StoreError(
             f"The store or the reports could not be written: {cause}. Put that right and run again."

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from cohortex.pipeline.cluster import engine_for
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
 from cohortex.pipeline.step import Check, Summary, Work, summary_of
@@ -62,7 +63,7 @@ class ScoresStep(StepOfModel):
     def make(self, work: Work) -> Summary:
         snapshot, train = work.upstream[model_key(self.model)], self.entry.train
         model = Model(
-            self.entry.scorer,
+            engine_for(self.study, self.model),
             card_of(snapshot),
             snapshot.folder,
             snapshot.read("training") if train else None,

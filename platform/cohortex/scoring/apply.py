@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import polars as pl
 
-from cohortex.errors import ModelError, PluginError
+from cohortex.errors import ModelError
 from cohortex.scoring.card import Card
+from cohortex.scoring.engine import GIVEN, Batch, Engine
 from cohortex.scoring.rows import KEYS, CohortRows
-from cohortex.scoring.scorer import Scorer
 from cohortex.scoring.site_correction import NOT_CORRECTED
 from cohortex.scoring.train import model_folder
 
@@ -24,7 +23,6 @@ SCHEMA = pl.Schema(
         "reason": pl.String(),
     }
 )
-_GIVEN = pl.Schema({name: SCHEMA[name] for name in ("score", "sd", "flags", "reason")})
 BATCH_ROWS = 16_384
 # So many equal measurements identify a scan, whatever it is called.
 _IDENTIFYING_INPUTS = 10
@@ -34,7 +32,7 @@ _IDENTIFYING_INPUTS = 10
 class Model:
     """A scorer with what its training left."""
 
-    scorer: Scorer
+    engine: Engine
     card: Card
     folder: Path
     people: pl.DataFrame | None = None
@@ -58,46 +56,24 @@ def score(
             f"{cohort.name}. Train it on a real cohort, or take {cohort.name} out of its `score` list."
         )
 
-    @cache
-    def loaded(fold: int | None) -> Scorer:
-        scorer = model.scorer.model_copy(deep=True)
-        scorer.load(model_folder(model.folder, fold))
-        return scorer
-
     visits = _visits(model, cohort, corrected)
     planned = visits.select(*KEYS, "visit_number", "scan_id", "role", "flags", "reason").collect()
     total, scored = planned["reason"].null_count(), []
     scorable = visits.filter(pl.col("reason").is_null()).select(*KEYS, "fold", *card.inputs)
-    for batch in scorable.collect_batches(chunk_size=BATCH_ROWS):
-        for (fold,), rows in batch.partition_by("fold", as_dict=True).items():
-            scored.append(rows.select(KEYS).hstack(predict(loaded(fold), rows.select(card.inputs))))
+    batches = (
+        Batch(model_folder(model.folder, fold), rows.select(KEYS), rows.select(card.inputs))
+        for chunk in scorable.collect_batches(chunk_size=BATCH_ROWS)
+        for (fold,), rows in chunk.partition_by("fold", as_dict=True).items()
+    )
+    for done in model.engine.predict(batches):
+        scored.append(done)
         progress(sum(part.height for part in scored) / max(total, 1))
     return with_predictions(planned.sort("participant_id", "visit_number"), scored, KEYS)
 
 
-def predict(scorer: Scorer, rows: pl.DataFrame) -> pl.DataFrame:
-    """Call a scorer, and hold what it returns to the contract."""
-    result = scorer.predict(rows)
-    frame = result.to_frame("score") if isinstance(result, pl.Series) else result
-    if not isinstance(frame, pl.DataFrame) or "score" not in frame.columns or frame.height != rows.height:
-        raise PluginError(
-            f"The scorer {scorer.name} must return a Polars Series, or a DataFrame with a `score` column, "
-            f"with one row for each of the {rows.height} it was given."
-        )
-    if taken := {*KEYS, "scan_id", "role", "cohort", "model"} & set(frame.columns):
-        raise PluginError(
-            f"The scorer {scorer.name} returned columns that are the platform's: {', '.join(sorted(taken))}."
-        )
-    frame = frame.with_columns(pl.lit(None).alias(name) for name in _GIVEN if name not in frame.columns).cast(_GIVEN)
-    reason = pl.coalesce(
-        "reason", pl.when(~pl.col("score").is_finite().fill_null(False)).then(pl.lit("the scorer gave no score"))
-    )
-    return frame.with_columns(pl.when(reason.is_null()).then(pl.col("score", "sd")), reason=reason)
-
-
 def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
     """Add what the scorer gave to the rows that the platform has flagged, or has a reason not to score."""
-    given = pl.concat([planned.select(keys).clear().hstack(_GIVEN.to_frame()), *scored], how="diagonal_relaxed")
+    given = pl.concat([planned.select(keys).clear().hstack(GIVEN.to_frame()), *scored], how="diagonal_relaxed")
     rows = planned.join(given, on=keys, how="left", suffix="_given", maintain_order="left")
     no_flags = pl.lit([], SCHEMA["flags"])
     flags = pl.concat_list("flags", pl.col("flags_given").fill_null(no_flags))
@@ -110,7 +86,7 @@ def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Se
 
 
 def _visits(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> pl.LazyFrame:
-    card, sample = model.card, model.scorer.score_sample
+    card, sample = model.card, model.engine.scorer.score_sample
     visits = card.visits(cohort, sample.variables)
     seen, obstacle, flags = _seen(model, cohort, visits), card.obstacle(), card.flags()
     if corrected:

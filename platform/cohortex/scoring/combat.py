@@ -49,7 +49,7 @@ class SiteReference(BaseModel):
         return (self.standardised(people) - effect.shift) / effect.stretch * self.spread + self._expected(people)
 
     def _expected(self, people: pl.DataFrame) -> Floats:
-        return _design(people, self.covariates) @ np.array(self.coefficients)
+        return np.asarray(_design(people, self.covariates) @ np.array(self.coefficients))
 
 
 @dataclass(frozen=True)
@@ -89,4 +89,4 @@ def _empirical_bayes(values: Floats, people: NDArray[np.int64]) -> tuple[Floats,
 
 def _design(people: pl.DataFrame, covariates: Sequence[str]) -> Floats:
     columns = {"age": pl.col("age") / 100, "sex": (pl.col("sex") == "male").cast(float), "etiv": pl.col("etiv") / 1e6}
-    return np.c_[np.ones(people.height), *(people.select(columns[name]).to_series() for name in covariates)]
+    return np.column_stack([np.ones(people.height), *(people.select(columns[name]).to_numpy() for name in covariates)])

@@ -11,6 +11,7 @@ from cohortex.dictionary.brain import BRAIN_FEATURES
 from cohortex.errors import PluginError
 from cohortex.scoring.card import Card
 from cohortex.scoring.combat import FEWEST_PEOPLE, PRESERVED, SiteReference
+from cohortex.scoring.engine import Engine
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.splits import deal, share_of
@@ -23,13 +24,14 @@ def model_folder(folder: Path, fold: int | None) -> Path:
 
 
 def train(
-    scorer: Scorer, cohort: CohortRows, folder: Path, progress: Callable[[float], None], workspace: Path | None = None
+    engine: Engine, cohort: CohortRows, folder: Path, progress: Callable[[float], None], workspace: Path | None = None
 ) -> TrainingSet:
     """Fit and save the models under `folder`.
 
     The people returned have only their ids, their `role` in the final model, and the `fold` that never saw them.
     """
-    chosen = training_set(scorer, cohort)
+    scorer = engine.scorer
+    chosen = training_set(scorer, cohort, engine.screen)
     balance_on = list(dict.fromkeys(["target", *scorer.balance_on]))
     is_held_out = share_of(chosen.people, balance_on, 0 if scorer.folds else scorer.held_out_share, scorer.seed)
     held_out, people = chosen.people.filter(is_held_out), chosen.people.filter(~is_held_out)

@@ -8,8 +8,9 @@ import polars as pl
 from cohortex.dictionary import Dictionary
 from cohortex.dictionary.brain import atlas_of
 from cohortex.errors import ModelError
-from cohortex.scoring.apply import BATCH_ROWS, predict, with_predictions
+from cohortex.scoring.apply import BATCH_ROWS, with_predictions
 from cohortex.scoring.card import Card
+from cohortex.scoring.engine import predict
 from cohortex.scoring.rows import PHOTOGRAPHS, years_ago
 from cohortex.scoring.sample import lacking
 from cohortex.scoring.scorer import Scorer

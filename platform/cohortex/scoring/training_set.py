@@ -1,5 +1,6 @@
 """Who a scorer is trained on, and with which inputs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import polars as pl
@@ -17,6 +18,8 @@ FEWEST_OF_A_CLASS = 5
 # An imputable variable is used if this share of the training sample has it.
 _USUAL = 0.8
 
+Screen = Callable[[pl.DataFrame], pl.Series]
+
 
 @dataclass(frozen=True)
 class TrainingSet:
@@ -26,12 +29,12 @@ class TrainingSet:
     notes: list[str]
 
 
-def training_set(scorer: Scorer, cohort: CohortRows) -> TrainingSet:
+def training_set(scorer: Scorer, cohort: CohortRows, screen: Screen | None = None) -> TrainingSet:
     """Return a row for each person, with their `target`, or raise a ModelError that says why there are too few."""
     sample, sample_note = sample_of(scorer, scorer.train_sample, cohort.measured)
     reference = _reference(scorer, cohort, sample)
     card, visits = _candidates(scorer, cohort, reference, sample)
-    chosen, flow = choose(_screened(scorer, card, visits, sample, reference), sample)
+    chosen, flow = choose(_screened(screen or scorer.screen, card, visits, sample, reference), sample)
     people = chosen.with_columns(target=reference.value).drop_nulls("target")
     why = (
         f"outside the comparison ({reference.label})"
@@ -77,7 +80,7 @@ def _candidates(scorer: Scorer, cohort: CohortRows, reference: Reference, sample
     described = ("diagnosis", *PRESERVED) if card.uses_scans else ()
     visits = card.visits(cohort, [*reference.variables, *sample.variables, *scorer.balance_on, *described]).collect()
 
-    usual = visits.filter(sample.includes)
+    usual = visits.lazy().filter(sample.includes).collect()
     if card.uses_scans:
         has_features = pl.any_horizontal(pl.col([*card.imputable] or ["scan_id"]).is_not_null())
         usual = usual.filter(has_features, pl.col("qc").ne_missing("fail")).with_columns(
@@ -99,13 +102,13 @@ def _candidates(scorer: Scorer, cohort: CohortRows, reference: Reference, sample
     return card, visits
 
 
-def _screened(scorer: Scorer, card: Card, visits: pl.DataFrame, sample: Sample, reference: Reference) -> pl.DataFrame:
+def _screened(screen: Screen, card: Card, visits: pl.DataFrame, sample: Sample, reference: Reference) -> pl.DataFrame:
     """Give each visit its `reason`, asking the scorer only about those that would otherwise be usable."""
     visits = visits.with_columns(reason=card.obstacle())
     usable = visits.select(pl.col("reason").is_null() & sample.includes & reference.value.is_not_null()).to_series()
     if not usable.any():
         return visits
-    reasons = scorer.screen(visits.filter(usable).select(card.inputs)).cast(pl.String)
+    reasons = screen(visits.filter(usable).select(card.inputs)).cast(pl.String)
     return visits.with_columns(visits["reason"].clone().scatter(usable.arg_true(), reasons))
 
 

@@ -95,5 +95,5 @@ def trial_size(risk: float, ratio: float, power: float = 0.8, alpha: float = 0.0
     """Return how many to enrol in two equal arms, where `risk` of the untreated have the event during the trial."""
     if not 0 < risk <= 1:
         raise StatsInputError(f"risk must be above 0 and at most 1, not {risk}.")
-    treated_risk = 1 - (1 - risk) ** ratio
+    treated_risk = 1 - math.pow(1 - risk, ratio)
     return 2 * math.ceil(events_needed(ratio, power, alpha) / (risk + treated_risk))

@@ -66,14 +66,24 @@ def fetch(study: Path, query: str) -> pl.DataFrame:
 def build(path: Path, tables: Mapping[str, DatabaseTable], own_tables: Collection[str]) -> Path | None:
     """Replace the database in one rename. Return where the old one was set aside, if it held a user's work."""
     with replacing(path) as draft:
-        draft.with_name(draft.name + ".wal").unlink(missing_ok=True)
-        # Older clients refuse DuckDB's default storage version.
-        with _attach(draft, "STORAGE_VERSION 'v1.0.0'") as connection:
-            for name, table in tables.items():
-                _fill(connection, name, table, scratch=draft.with_suffix(".parquet"))
+        _write(draft, tables)
         set_aside = _set_aside(path) if path.exists() and _holds_users_work(path, own_tables) else None
     path.chmod(path.stat().st_mode & ~0o222)
     return set_aside
+
+
+def _write(path: Path, tables: Mapping[str, DatabaseTable]) -> None:
+    log = path.with_name(path.name + ".wal")
+    log.unlink(missing_ok=True)
+    try:
+        # Older clients refuse DuckDB's default storage version.
+        with _attach(path, "STORAGE_VERSION 'v1.0.0'") as connection:
+            for name, table in tables.items():
+                _fill(connection, name, table, scratch=path.with_suffix(".parquet"))
+            # Closing does this too, but on a full disk says nothing and leaves the file empty.
+            connection.execute("CHECKPOINT store")
+    finally:
+        log.unlink(missing_ok=True)
 
 
 def _attach(path: Path, options: str) -> duckdb.DuckDBPyConnection:
@@ -91,7 +101,7 @@ def _fill(connection: duckdb.DuckDBPyConnection, name: str, table: DatabaseTable
         query = " UNION ALL BY NAME ".join(_select(file, constants) for file, constants in sources)
         connection.execute(f"CREATE TABLE {quoted(name)} AS {query}")
     finally:
-        scratch.unlink()
+        scratch.unlink(missing_ok=True)
 
 
 def _select(file: Path, constants: Mapping[str, str]) -> str:

@@ -80,6 +80,7 @@ class Store:
         self.folder = folder
         self.database = folder / "store.duckdb"
         self.cache = folder / "cache"
+        self.drafts = folder / ".drafts"
         self._current = folder / "current.json"
 
     @contextmanager
@@ -93,7 +94,7 @@ class Store:
             on_wait()
             lock.acquire()
         try:
-            shutil.rmtree(self.folder / ".drafts", ignore_errors=True)
+            shutil.rmtree(self.drafts, ignore_errors=True)
             yield
         finally:
             lock.release()
@@ -129,7 +130,7 @@ class Store:
     @contextmanager
     def drafting(self, fingerprint: str) -> Iterator[Path]:
         """Give an empty folder for a snapshot's files, and remove it unless it is sealed."""
-        draft = self.folder / ".drafts" / fingerprint
+        draft = self.drafts / fingerprint
         draft.mkdir(parents=True)
         try:
             yield draft

@@ -1,9 +1,9 @@
 """The tables of a study file, other than the adapters' and scorers' own settings."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
 from cohortex.dictionary import Outcome
 from cohortex.scoring.evaluation import Evaluation
@@ -69,6 +69,17 @@ class Coverage(Settings):
     """Left out: every cohort that the model scores."""
 
 
+class Compute(Settings):
+    """The `[compute]` table. It changes no result."""
+
+    scheduler: Annotated[str, Field(pattern=r"^(tcp|tls)://\S+:\d+$")] | None = None
+    """The address of a Dask scheduler, `tcp://HOST:PORT`. Left out: everything runs in this process."""
+    wait_for_workers: PositiveFloat = 60
+    """The seconds for which a cluster may be without a worker."""
+    shard_rows: PositiveInt | None = None
+    """Visits in a shard. Left out: 8,192, or 128 for a scorer of photographs."""
+
+
 class TopLevel(Settings):
     """The keys at the top of a study file."""
 
@@ -76,6 +87,7 @@ class TopLevel(Settings):
     """Python files to load as plugins. They are run, so list only files that you trust."""
     recall_norms: str = "age_bands"
     """The RAVLT norms behind `recall_z`: `age_bands`, `mayo`, or a table of your own."""
+    compute: Compute = Compute()
     variables: dict[str, VariableEntry] = {}
     cohorts: dict[str, dict[str, Any]] = {}
     models: dict[str, dict[str, Any]] = {}

@@ -14,7 +14,7 @@ from cohortex.harmonise.recall_norms import RecallNorms
 from cohortex.plugins import Registry
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.store.snapshots import Store
-from cohortex.study.entries import Coverage, EvaluationEntry, ModelEntry, TopLevel, VariableEntry
+from cohortex.study.entries import Compute, Coverage, EvaluationEntry, ModelEntry, TopLevel, VariableEntry
 from cohortex.study.models import linked, read_model
 from cohortex.study.validation import Validator, parse_toml
 from cohortex.wording import suggestion
@@ -34,6 +34,7 @@ class StudyFile:
     cohorts: dict[str, Adapter]
     models: dict[str, ModelEntry]
     evaluations: dict[str, EvaluationEntry]
+    compute: Compute
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] = ".", registry: Registry | None = None) -> Self:
@@ -84,7 +85,8 @@ def read_study(folder: Path, registry: Registry) -> tuple[StudyFile, list[str]]:
     if not cohorts and not validator.problems:
         validator.problems.append("there is no cohort yet. Add a [cohorts.NAME] table with an adapter and a path.")
     ordered = linked(validator, _present(models), evaluations.values())
-    return StudyFile(folder, registry, dictionary, norms, _present(cohorts), ordered, evaluations), validator.problems
+    study = StudyFile(folder, registry, dictionary, norms, _present(cohorts), ordered, evaluations, top.compute)
+    return study, validator.problems
 
 
 def _dictionary(validator: Validator, entries: Mapping[str, VariableEntry]) -> Dictionary:

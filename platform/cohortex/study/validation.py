@@ -1,5 +1,6 @@
 """Validate the tables of a study file, collecting every problem."""
 
+import json
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -75,7 +76,8 @@ class Validator:
 
 def parse_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        saved = path.read_bytes()
+        return tomllib.loads(saved.decode(json.detect_encoding(saved)))
     except (FileNotFoundError, NotADirectoryError):
         raise StudyError(f"There is no {path.name} in {path.parent}. Use --study DIR, or `cohortex init`.") from None
     except UnicodeDecodeError:

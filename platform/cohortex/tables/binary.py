@@ -2,12 +2,14 @@
 
 import gzip
 import io
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from cohortex.errors import SourceError
+from cohortex.tables.limits import check_columns, check_gzip, check_workbook
 from cohortex.tables.names import Header
 from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, Source, numbered
 from cohortex.wording import preview, suggestion
@@ -27,7 +29,10 @@ class Workbook(Source):
     def __init__(self, path: Path, is_header: IsHeader, sheet: str | None) -> None:
         import fastexcel
 
-        book = fastexcel.read_excel(_contents(path))
+        contents = _contents(path)
+        if zipfile.is_zipfile(io.BytesIO(contents)):
+            check_workbook(zipfile.ZipFile(io.BytesIO(contents)))
+        book = fastexcel.read_excel(contents)
         if sheet is not None and sheet not in book.sheet_names:
             raise SourceError(f"{path.name} has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
         fitting: dict[str, tuple[pl.DataFrame, int]] = {}
@@ -56,6 +61,7 @@ class Typed(Source):
     def __init__(self, frame: pl.LazyFrame, is_header: IsHeader, labels: Mapping[str, Mapping[object, str]]) -> None:
         self._frame = frame
         self._labels = labels
+        check_columns(frame.collect_schema().len())
         self.header = Header(frame.collect_schema().names())
         if not is_header(self.header):
             raise NoHeaderError(self.header.names)
@@ -80,7 +86,10 @@ def open_statistics_file(path: Path, suffix: str, is_header: IsHeader, encoding:
 
 
 def _contents(path: Path) -> bytes:
-    return gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+    if path.suffix.lower() != ".gz":
+        return path.read_bytes()
+    check_gzip(path)
+    return gzip.decompress(path.read_bytes())
 
 
 def _as_text(frame: pl.LazyFrame, positions: Sequence[int]) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -13,6 +14,7 @@ from typing import IO, Any, TextIO
 
 import polars as pl
 
+from cohortex.tables.limits import bounded_line, bounded_lines, check_columns, check_expansion
 from cohortex.tables.names import Header
 from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, Source, numbered
 
@@ -30,7 +32,7 @@ class Delimited(Source):
         self._path = path
         self._encoding = encoding
         with self._open() as text:
-            self._header_line, self._separator, self.header = _find_header(text, is_header, separators)
+            self._header_line, self._separator, self.header = _find_header(bounded_lines(text), is_header, separators)
 
     @contextmanager
     def _open(self) -> Iterator[TextIO]:
@@ -70,7 +72,8 @@ class Delimited(Source):
             above = self._header_line + header.line_num
         with self._open() as text:
             stream: IO[Any] = text.buffer if codecs.lookup(text.encoding).name.startswith("utf-8") else text
-            while read := stream.read(_BLOCK_CHARACTERS) + stream.readline():
+            while read := stream.read(_BLOCK_CHARACTERS) + bounded_line(stream):
+                check_expansion(os.lseek(text.fileno(), 0, os.SEEK_CUR), text.buffer.tell())
                 block = read if isinstance(read, bytes) else read.encode()
                 block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
                 while above and block:
@@ -143,7 +146,7 @@ def forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.with_columns(pl.col("surplus").fill_null(0 if is_habit else 1))
 
 
-def _find_header(text: TextIO, is_header: IsHeader, separators: str) -> tuple[int, str, Header]:
+def _find_header(text: Iterator[str], is_header: IsHeader, separators: str) -> tuple[int, str, Header]:
     likeliest: list[str] = []
     lines = list(islice(text, 1))
     for number in range(HEADER_SEARCH_ROWS):
@@ -151,13 +154,18 @@ def _find_header(text: TextIO, is_header: IsHeader, separators: str) -> tuple[in
             break
         # A header cell may hold a line break, so the reader is given the next few lines too.
         lines += islice(text, number + 5 - len(lines))
+        check_columns(max(map(lines[number].count, separators)) + 1)
         readings = {mark: _first_record(lines[number:], mark) for mark in separators}
-        for separator, names in sorted(readings.items(), key=lambda reading: -len(reading[1])):
+        for separator, names in sorted(readings.items(), key=lambda reading: -_filled(reading[1])):
             if is_header(header := Header(names)):
                 return number, separator, header
-            if sum(map(bool, names)) > sum(map(bool, likeliest)):
+            if _filled(names) > _filled(likeliest):
                 likeliest = names
     raise NoHeaderError(likeliest)
+
+
+def _filled(names: Sequence[str]) -> int:
+    return sum(bool(name.strip(SEPARATORS + " ")) for name in names)
 
 
 def _first_record(lines: list[str], separator: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import csv
 import glob
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from cohortex.tables import binary
 from cohortex.tables.column import Ways, as_columns
 from cohortex.tables.delimited import SEPARATORS, Delimited
 from cohortex.tables.inventory import Inventory
+from cohortex.tables.limits import LimitError
 from cohortex.tables.source import IsHeader, NoHeaderError, Source, TextOptions
 from cohortex.tables.table import ENCODING_ADVICE, Table
 from cohortex.wording import nearest
@@ -89,6 +91,8 @@ class Reader:
     def _reading(self, path: Path) -> Iterator[None]:
         try:
             yield
+        except LimitError as error:
+            raise SourceError(f"{self.name(path)} {error}.") from None
         except csv.Error as error:
             raise SourceError(f"In {self.name(path)}, {error}. Correct it, or save the table again.") from None
         except (PermissionError, FileNotFoundError, IsADirectoryError) as error:
@@ -125,7 +129,7 @@ def _damage() -> tuple[type[Exception], ...]:
     import pyreadstat
 
     libraries = (fastexcel.FastExcelError, pyreadstat.ReadstatError, pyreadstat.PyreadstatError)
-    return (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, *libraries)
+    return (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError, *libraries)
 
 
 def format_suffix(path: Path) -> str:

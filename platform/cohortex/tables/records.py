@@ -53,7 +53,8 @@ class Records:
 
     def set_aside(self, where: pl.Expr, reason: str, *, variable: str | None = None, detail: str | None = None) -> Self:
         """Remove whole rows, or one variable's values, and record each as a finding."""
-        where = where.fill_null(False)
+        # As a column, since Polars cannot filter a tall frame by a condition that is constant.
+        where = pl.lit(self.frame.with_columns(where=where.fill_null(False))["where"])
         if variable is None:
             rows, kept = self.frame.filter(where), self.frame.filter(~where)
         else:

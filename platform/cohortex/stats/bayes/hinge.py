@@ -38,12 +38,22 @@ class Lines:
         below, above = self.slopes[:, :1], self.slopes[:, -1:]
         coefficients = np.hstack([self.level - below * self.breakpoint, below, self.covariates])
         line = coefficients @ np.column_stack([np.ones(len(score)), score, covariates]).T
-        return np.asarray(line + (above - below) * (score - self.breakpoint).clip(min=0))
+        if self.slopes.shape[1] > 1:
+            beyond = score - self.breakpoint
+            np.maximum(beyond, 0, out=beyond)
+            beyond *= above - below
+            line += beyond
+        return np.asarray(line)
 
     def log_likelihood(self, outcome: Floats, score: Floats, covariates: Floats) -> Floats:
         """Return the log density of each outcome, as draws by people."""
-        residuals = (outcome - self.mean(score, covariates)) / self.sigma
-        return np.asarray(-0.5 * residuals**2 - np.log(self.sigma * np.sqrt(2 * np.pi)))
+        # In place, since fresh arrays of this size cost more than the arithmetic.
+        values = self.mean(score, covariates)
+        values -= outcome
+        values *= values
+        values *= -0.5 / self.sigma**2
+        values -= np.log(self.sigma * np.sqrt(2 * np.pi))
+        return values
 
     def in_own_units(self, units: Units, score_scale: float) -> Parameters:
         """Return the parameters in the units of the data, with the slopes on the score as `group`."""

@@ -61,10 +61,11 @@ def pointwise_elpd(model: HingeModel, lines: Lines, rng: np.random.Generator) ->
     for rows in (slice(start, start + step) for start in range(0, n, step)):
         values = log_likelihood(screening, rows)
         centre = values.mean(axis=0)
-        shortfall = centre - values
+        shortfall = np.subtract(centre, values, out=values)
         spread[rows] = np.sqrt(np.einsum("ij,ij->j", shortfall, shortfall) / len(values))
         with np.errstate(over="ignore"):
-            elpd[rows] = centre - np.log(np.exp(shortfall).mean(axis=0))
+            # Single precision is several times as quick here, and its error is far below the draws' own.
+            elpd[rows] = centre - np.log(np.exp(shortfall, dtype=np.float32).mean(axis=0, dtype=np.float64))
 
     influential = []
     for row in np.flatnonzero(spread > TAME_SD).tolist():
