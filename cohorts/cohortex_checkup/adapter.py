@@ -10,7 +10,7 @@ from pydantic import field_validator
 
 import cohortex
 from cohortex import Reader, Records, SourceError, StudyPath
-from cohortex_checkup.folder import find_photographs
+from cohortex_checkup.folder import find_photographs, signature
 from cohortex_checkup.owners import PATTERN_GROUPS, Owners
 from cohortex_checkup.people import People, read_people
 from cohortex_checkup.photographs import Photographs
@@ -50,8 +50,7 @@ class CheckupAdapter(cohortex.Adapter):
         return cohortex.find_tables([self.table] if self.table else [])
 
     def listing(self) -> list[str]:
-        # The size gives away a photograph that was replaced, without reading terabytes at every run.
-        return [f"{file.relative_to(self.path).as_posix()} {file.stat().st_size}" for file in self._photographs()]
+        return [f"{file.relative_to(self.path).as_posix()} {signature(file)}" for file in self._photographs()]
 
     def is_simulated(self) -> bool:
         beside_table = (

@@ -3,11 +3,13 @@
 import contextlib
 import datetime as dt
 import warnings
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".dcm", ".dicom"}
 _DATES = ("AcquisitionDateTime", "AcquisitionDate", "ContentDate", "StudyDate")
+_SAMPLED_BYTES = 4096
 _SIDES = {"L": "left", "R": "right"}
 
 
@@ -29,6 +31,18 @@ def find_photographs(folder: Path) -> list[Path]:
         if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     )
     return sorted(path for path in visible if path.is_file() and (path.suffix.lower() in SUFFIXES or is_dicom(path)))
+
+
+def signature(path: Path) -> str:
+    """Give away a file that was replaced, by its size, start and middle, without reading terabytes at every run."""
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            start = file.read(_SAMPLED_BYTES)
+            file.seek(size // 2)
+            return f"{size} {zlib.crc32(start + file.read(_SAMPLED_BYTES))}"
+    except OSError:
+        return "unreadable"
 
 
 def is_dicom(path: Path) -> bool:

@@ -50,7 +50,7 @@ class Checkpoint:
         """Put the network and the optimiser back as they were saved, if they were."""
         if self.folder is None:
             return Progress()
-        groups: dict[str, dict[str, torch.Tensor]] = {}
+        groups: dict[str, dict[str, Tensor]] = {}
         try:
             with safe_open(self.folder / "checkpoint.safetensors", "pt") as file:
                 facts, keys = file.metadata(), file.keys()
@@ -65,5 +65,8 @@ class Checkpoint:
         best = groups.pop("best", {})
         moments = {int(index): named for index, named in groups.items()}
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        # The file holds tensors in plain order, and the fused optimiser takes them to be laid out as their parameter.
+        for parameter, state in self.optimiser.state.items():
+            state |= {name: torch.empty_like(parameter).copy_(each) for name, each in state.items() if each.dim()}
         steps, losses, tuning_errors = json.loads(facts["counters"])
         return Progress(steps, losses, tuning_errors, best)

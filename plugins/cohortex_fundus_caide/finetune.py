@@ -19,10 +19,13 @@ from cohortex_fundus_caide.field import Pixels
 from cohortex_fundus_caide.inference import Hardware
 from cohortex_fundus_caide.loading import ahead, batches
 from cohortex_fundus_caide.network import Network
+from cohortex_fundus_caide.probe import regress
 
 MOST_DEGREES = 30
 _SMALLEST_CROP = 0.88
 _WARM_UP = 0.05
+# How many photographs the head is first fitted on.
+_FEWEST_FOR_HEAD, _MOST_FOR_HEAD = 500, 4096
 _SECONDS_BETWEEN_CHECKPOINTS = 300
 
 
@@ -68,6 +71,8 @@ class FineTuning:
         progress, saved_at = checkpoint.resume(), time.monotonic()
 
         photographs = np.flatnonzero(~self.examples.is_tuning)
+        if not progress.steps and len(photographs) >= _FEWEST_FOR_HEAD:
+            self._start_head(photographs)
         # Batches of nearly equal size, since batch norm learns nothing good from a last one of two or three.
         steps_an_epoch = max(min(math.ceil(len(photographs) / recipe.batch_size), len(photographs) // 2), 1)
         total = recipe.epochs * steps_an_epoch
@@ -90,6 +95,18 @@ class FineTuning:
         network.cpu().eval()
         return {"training": [loss / len(photographs) for loss in progress.losses], "tuning": progress.tuning_errors}
 
+    @torch.no_grad()
+    def _start_head(self, photographs: NDArray[np.int64]) -> None:
+        """Fit the head before the backbone moves. A head that knows nothing sends back noise, which wrecks features."""
+        torch.manual_seed(self.recipe.seed)
+        chosen = np.random.default_rng(self.recipe.seed).permutation(photographs)[:_MOST_FOR_HEAD]
+        planned = np.array_split(chosen, math.ceil(len(chosen) / max(self.recipe.batch_size, 8)))
+        self.network.train()
+        features = [
+            self._through(self.network.features, batch) for batch in self._augmented(planned, self.recipe.epochs)
+        ]
+        regress(self.network.head, torch.cat(features).cpu().double().numpy(), self.examples.target[chosen])
+
     def _augmented(self, planned: list[NDArray[np.int64]], epoch: int) -> Iterator[list[Pixels]]:
         def load(index: int) -> Pixels:
             return augmented(self.examples.pixels(index), np.random.default_rng([self.recipe.seed, epoch, index + 1]))
@@ -98,18 +115,17 @@ class FineTuning:
         for batch in planned:
             yield [next(pictures) for _ in batch]
 
-    def _estimates(self, pictures: list[Pixels]) -> torch.Tensor:
+    def _through(self, layers: Callable[[torch.Tensor], torch.Tensor], pictures: list[Pixels]) -> torch.Tensor:
         device, dtype = self.hardware.device, self.hardware.dtype
         with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            estimates: torch.Tensor = self.network(torch.from_numpy(np.stack(pictures)).to(device))
-        return estimates
+            return layers(torch.from_numpy(np.stack(pictures)).to(device))
 
     def _step(
         self, optimiser: torch.optim.Optimizer, pictures: list[Pixels], batch: NDArray[np.int64], step: int
     ) -> float:
         torch.manual_seed(self.recipe.seed + step)
         self.network.train()
-        estimates = self._estimates(pictures)
+        estimates = self._through(self.network, pictures)
         loss = torch.nn.functional.l1_loss(estimates, torch.from_numpy(self.examples.target[batch]).to(estimates))
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -122,7 +138,7 @@ class FineTuning:
         self.network.eval()
         examples, tuning = self.examples, np.flatnonzero(self.examples.is_tuning)
         pictures = batches(ahead(examples.pixels, tuning.tolist(), examples.workers), self.hardware.batch_size)
-        estimates = torch.cat([self._estimates(batch) for batch in pictures]).cpu().numpy()
+        estimates = torch.cat([self._through(self.network, batch) for batch in pictures]).cpu().numpy()
         misses = np.bincount(examples.person[tuning], examples.weight[tuning] * (estimates - examples.target[tuning]))
         error = float(np.abs(misses[np.unique(examples.person[tuning])]).mean())
         if not math.isfinite(error):

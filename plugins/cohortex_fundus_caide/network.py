@@ -23,7 +23,7 @@ def published_settings(backbone: str) -> dict[str, Any]:
     except RuntimeError:
         record = None
     if record is None:
-        near = timm.list_models(f"*{backbone.partition('.')[0][:8]}*", pretrained=True)[:4]
+        near = timm.list_models(f"{backbone.partition('.')[0][:8]}*", pretrained=True)[:4]
         raise ModelError(
             f"timm has no backbone '{backbone}'. {'Near it: ' + ', '.join(near) + '. ' if near else ''}"
             "`timm.list_models(pretrained=True)` lists them."

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from sklearn.linear_model import RidgeCV
 
 from cohortex import ModelError
@@ -28,12 +29,16 @@ def fit_head(features: Features, examples: Examples, report: Callable[[float], N
             raise ModelError("A photograph was changed or removed during training. Run again.")
         people[person[index]] += examples.weight[index] * found
         report((index + 1) / len(person))
+    return regress(head, people, examples.target[first])
 
-    centre, spread = people.mean(axis=0), people.std(axis=0)
+
+def regress(head: torch.nn.Linear, rows: NDArray[np.float64], target: NDArray[np.float64]) -> float:
+    """Set a head to the ridge regression of a target on rows of features, and return the penalty."""
+    centre, spread = rows.mean(axis=0), rows.std(axis=0)
     if not spread.any():
         raise ModelError("The backbone gives every training photograph the same features. Are they copies of one file?")
     spread = np.maximum(spread, _LEAST_SPREAD * np.median(spread[spread > 0]))
-    ridge = RidgeCV(_PENALTIES).fit((people - centre) / spread, examples.target[first])
+    ridge = RidgeCV(_PENALTIES).fit((rows - centre) / spread, target)
     weights = ridge.coef_ / spread
     with torch.no_grad():
         head.weight[0] = torch.from_numpy(weights)

@@ -60,7 +60,7 @@ class FundusCaide(cohortex.Scorer):
     """The one with the least error on the tuning people is kept."""
     batch_size: Annotated[int, Field(ge=2)] = 64
     """Photographs, in training."""
-    learning_rate: PositiveFloat = 0.0003
+    learning_rate: PositiveFloat = 0.0002
     """Adam's, at its peak."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
