@@ -54,9 +54,8 @@ def main(folder: Path) -> None:
 
     slow, fast = fastest(plain, tuned, rounds=2)
     dtype = Hardware.chosen("cpu", "auto").dtype
-    print(
-        f"{torch.get_num_threads()} threads, {dtype}: {PHOTOGRAPHS / slow:.1f} against {PHOTOGRAPHS / fast:.1f} a second"
-    )
+    print(f"{torch.get_num_threads()} threads, {dtype}: {PHOTOGRAPHS / slow:.1f} against {PHOTOGRAPHS / fast:.1f}/s")
+    print(f"Scored in bfloat16, which training must first find harmless: {model.record['bears_bfloat16']}")
     at_least("fundus scoring, times the plain rate", slow / fast, 2.3 if dtype == torch.bfloat16 else 1.3)
     at_most(
         "fundus scores, largest difference in SDs", np.abs(scores["plain"] - scores["tuned"]).max() / target.std(), 0.05

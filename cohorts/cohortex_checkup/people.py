@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from cohortex import Columns, Reader, Records, Table, Variable, Ways
+from cohortex import Columns, Reader, Records, SourceError, Table, Variable, Ways
 from cohortex_checkup.headers import KNOWN, LEFT_PHOTOGRAPH, PERSON, RIGHT_PHOTOGRAPH
 
 _LABELLED_FORMATS = (".sav", ".zsav", ".dta")
@@ -25,7 +26,7 @@ class People:
 def read_people(path: Path, reader: Reader, columns: Columns, eye_columns: dict[str, str]) -> People:
     table = reader.open(path, columns.get("participant_id") or PERSON)
     has_labels = path.suffix.lower() in _LABELLED_FORMATS
-    mapping: dict[str | Variable, Ways] = {**_known(table, has_labels=has_labels), **columns}
+    mapping: dict[Any, Ways] = {**_known(table, has_labels=has_labels), **columns}
     by_eye: dict[str, Ways] = dict(eye_columns)
     if not by_eye and "image_path" not in columns:
         by_eye = table.available({"left": LEFT_PHOTOGRAPH, "right": RIGHT_PHOTOGRAPH})
@@ -34,6 +35,8 @@ def read_people(path: Path, reader: Reader, columns: Columns, eye_columns: dict[
     mapping |= {Variable(f"{eye}_photograph", "A file", kind="text"): ways for eye, ways in by_eye.items()}
 
     records = table.records(mapping)
+    if records.frame.is_empty():
+        raise SourceError(f"{table.file} has a header and no rows.")
     frame = records.frame.with_columns(
         pl.lit(None, dtype).alias(name)
         for name, dtype in (_KEYS | {"eye": pl.String()}).items()

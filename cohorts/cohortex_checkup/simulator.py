@@ -34,7 +34,7 @@ def _checkups(people: int, random: np.random.Generator) -> tuple[pl.DataFrame, n
     burden = (burden - 9.9) / 2.6
 
     def score(mean: float, per_burden: float, sd: float, least: float, most: float) -> np.ndarray:
-        return random.normal(mean + per_burden * burden, sd).clip(least, most).round().astype(int)
+        return np.asarray(random.normal(mean + per_burden * burden, sd).clip(least, most).round(), int)
 
     def condition(log_odds: float, per_burden: float = 0, words: str = "无有") -> list[str]:
         return [words[int(holds)] for holds in random.logistic(log_odds + per_burden * burden) > 0]

@@ -59,7 +59,7 @@ def find_field(picture: Image.Image) -> Field:
     width, height = (round(side * _WORKING_SIDE / min(picture.size)) for side in picture.size)
     small = picture.resize((width, height), Image.Resampling.BOX)
     outline = _lit_outline(np.maximum.reduce([np.asarray(band) for band in small.split()]))
-    points = outline[:, 0] + 0.5
+    points = outline[:, 0].astype(np.float64) + 0.5
     start, end = points.min(axis=0) - 0.5, points.max(axis=0) + 0.5
     # Where the light runs to the picture's edge, the outline is not the field's rim.
     centre, radii = _rim(points[((points > 1) & (points < (width - 1, height - 1))).all(axis=1)])

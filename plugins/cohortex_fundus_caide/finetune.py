@@ -45,7 +45,8 @@ def augmented(pixels: Pixels, random: np.random.Generator) -> Pixels:
     """Crop, rotate and flip at random, in one resampling."""
     side, kept = len(pixels), random.uniform(_SMALLEST_CROP, 1)
     middle = (side - 1) / 2
-    transform = cv2.getRotationMatrix2D((middle, middle), random.uniform(-MOST_DEGREES, MOST_DEGREES), 1 / kept)
+    degrees = random.uniform(-MOST_DEGREES, MOST_DEGREES)
+    transform = np.asarray(cv2.getRotationMatrix2D((middle, middle), degrees, 1 / kept), np.float64)
     transform[:, 2] += random.uniform(-0.5, 0.5, 2) * side * (1 / kept - 1)
     if random.random() < 0.5:
         transform[0] = (0, 0, side - 1) - transform[0]

@@ -54,7 +54,7 @@ class Model:
 
     def save(self, folder: Path) -> None:
         nested = {"preparation": asdict(self.preparation), "baseline": self.baseline and asdict(self.baseline)}
-        facts = vars(self) | nested
+        facts: dict[str, Any] = vars(self) | nested
         cohortex.save_arrays(folder, facts.pop("arrays"), **facts)
 
     @classmethod

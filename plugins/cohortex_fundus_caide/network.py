@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ def published_settings(backbone: str) -> dict[str, Any]:
             f"timm has no backbone '{backbone}'. {'Near it: ' + ', '.join(near) + '. ' if near else ''}"
             "`timm.list_models(pretrained=True)` lists them."
         )
-    return dict(record.to_dict())
+    return asdict(record)
 
 
 class Network(nn.Module):

@@ -13,7 +13,7 @@ from cohortex_fundus_caide.reading import UnusableError, read_picture
 TOO_SMALL = "the field is too small"
 
 # Decoding keeps this many pixels for each that is wanted, so that the resize decides the fine detail and JPEG does not.
-_HEADROOM = 1.5
+_HEADROOM = 2
 
 
 @dataclass(frozen=True)

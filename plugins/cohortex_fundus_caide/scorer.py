@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 import polars as pl
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, ValidationInfo, field_validator
 
 import cohortex
 from cohortex import Evaluation, Evidence, Section, StudyPath
@@ -64,12 +64,21 @@ class FundusCaide(cohortex.Scorer):
     """Adam's, at its peak."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Left out: bfloat16 where the hardware has it."""
+    """Left out: bfloat16 where the hardware has it, and for scoring only if training found it harmless."""
     workers: PositiveInt | None = None
     """Threads that prepare pictures. Left out: one a core, up to 12."""
 
     _model: "Model | None" = None
     _features: "Features | None" = None
+
+    @field_validator("target")
+    @classmethod
+    def _is_a_formula(cls, target: str | None, info: ValidationInfo) -> str | None:
+        """Giving the field a default drops the platform's check, which an evaluation's target has too."""
+        try:
+            return Evaluation.model_validate({"target": target}, context=info.context).target
+        except ValidationError as error:
+            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
     def optional(self) -> Sequence[str]:
         return ("eye", "age", "sex")
@@ -101,8 +110,10 @@ class FundusCaide(cohortex.Scorer):
         import torch
 
         from cohortex_fundus_caide.examples import Examples
+        from cohortex_fundus_caide.inference import Hardware
         from cohortex_fundus_caide.model import Model
         from cohortex_fundus_caide.network import Network
+        from cohortex_fundus_caide.precision import bears_bfloat16
 
         preparation, learnt_from = self._preparation(), training.target[~training.is_tuning]
         centre, scale = float(np.median(learnt_from)), float(learnt_from.std()) or 1.0
@@ -117,6 +128,7 @@ class FundusCaide(cohortex.Scorer):
                 training, (training.target - centre) / scale, self._pictures(preparation), self.workers
             )
             record = {"photographs": len(examples.paths)} | self._train(network, examples, training, scale)
+        record["bears_bfloat16"] = bears_bfloat16(network, examples, Hardware.chosen(self.device, self.precision))
         # Age or sex would predict itself.
         is_given_away = re.search(r"\b(age|sex)\b", self.target or "")
         baseline = None if is_given_away else Baseline.fit(training.rows, training.target)
@@ -125,7 +137,9 @@ class FundusCaide(cohortex.Scorer):
 
     def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
         model = self._trained
-        self._features = self._features or self._features_of(model.network(), model.preparation, keep=model.every_stage)
+        self._features = self._features or self._features_of(
+            model.network(), model.preparation, keep=model.every_stage, exact=not model.record["bears_bfloat16"]
+        )
         return model.predict(rows, self._features)
 
     def save(self, folder: Path) -> None:
@@ -148,7 +162,7 @@ class FundusCaide(cohortex.Scorer):
         if self.mode == "probe":
             from cohortex_fundus_caide.probe import fit_head
 
-            features = self._features_of(network, examples.pictures.preparation, keep=True)
+            features = self._features_of(network, examples.pictures.preparation, keep=True, exact=True)
             return {"penalty": fit_head(features, examples, training.progress)}
 
         from cohortex_fundus_caide.finetune import FineTuning, Recipe
@@ -171,11 +185,11 @@ class FundusCaide(cohortex.Scorer):
 
         return Pictures(preparation, Shelf(self.cache and self.cache / "pictures"))
 
-    def _features_of(self, network: "Network", preparation: "Preparation", *, keep: bool) -> "Features":
+    def _features_of(self, network: "Network", preparation: "Preparation", *, keep: bool, exact: bool) -> "Features":
         from cohortex_fundus_caide.cache import Shelf
         from cohortex_fundus_caide.features import Features
         from cohortex_fundus_caide.inference import Hardware
 
         shelf = Shelf(self.cache / "features" if self.cache and keep else None)
-        hardware = Hardware.chosen(self.device, self.precision)
+        hardware = Hardware.chosen(self.device, "float32" if exact and self.precision == "auto" else self.precision)
         return Features(network, self._pictures(preparation), hardware, shelf, self.workers)

@@ -146,6 +146,7 @@ def test_photographs_alone_are_a_cohort(study):
     [
         ("ID\n1\n", [], "", SourceError, "is not a folder"),
         ("ID\n1\n", ["notes.txt"], "", SourceError, "holds no JPEG"),
+        ("ID\n", ["1_left.jpg"], "", SourceError, "no rows"),
         ("ID\n1\n", ["01_left.jpg"], "", SourceError, "leading zeros"),
         ("ID\n1\n", ["1_left.jpg"], 'left_photograph = "Left"', SourceError, "no column 'Left'"),
         ("ID\n1\n", ["1_left.jpg"], "id_pattern = 'x(y)'", SourceError, "Check id_pattern"),

@@ -168,6 +168,15 @@ def test_bfloat16_trains_and_scores_close_to_float32(fit, training, tmp_path):
     assert 0 < (scores[0] - scores[1]).abs().max() < 0.05 * training.target.std()
 
 
+@pytest.mark.parametrize(("most_shift", "expected"), [(1e-9, torch.float32), (10, torch.bfloat16)])
+def test_scoring_takes_bfloat16_only_where_training_found_it_harmless(fit, training, monkeypatch, most_shift, expected):
+    monkeypatch.setattr("cohortex_fundus_caide.inference._has_bfloat16", lambda on_gpu: True)
+    monkeypatch.setattr("cohortex_fundus_caide.precision._MOST_SHIFT", most_shift)
+    scorer = fit(mode="probe", precision="auto")
+    scorer.predict(training.rows[0])
+    assert scorer._features.hardware.dtype == expected
+
+
 def test_a_gpu_that_is_asked_for_must_exist(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(ModelError, match="finds no GPU"):

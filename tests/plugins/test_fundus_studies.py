@@ -3,6 +3,7 @@
 import pytest
 import timm
 
+from cohortex import StudyError
 from cohortex_checkup.adapter import CheckupAdapter
 from shared import shared
 
@@ -56,6 +57,16 @@ def test_caide_is_learnt_from_simulated_photographs_and_reported(study):
     ):
         assert expected in reports
     assert b"SIM000" not in reports
+
+
+@pytest.mark.parametrize(
+    ("target", "message"), [("agee", "Did you mean"), ("age +", "cannot read"), ("sex", "a number")]
+)
+def test_a_wrong_target_is_refused_with_the_study_file(study, target, message):
+    model = f'[models.m]\nscorer = "fundus_caide"\ntrain = "clinic"\ntarget = "{target}"'
+    study.configure(CheckupAdapter.simulated_entry("clinic", "raw"), model)
+    with pytest.raises(StudyError, match=message):
+        study.load()
 
 
 def test_a_probe_estimates_age_on_odir_and_the_gate_keeps_most_photographs(study):
