@@ -218,7 +218,7 @@ def test_the_icc_is_the_one_way_one():
 
 
 def test_with_enough_photographs_the_head_is_fitted_before_the_first_step(fit, monkeypatch):
-    frozen = {"epochs": 1, "learning_rate": 1e-9}
+    frozen = {"epochs": 1, "learning_rate": 1e-9, "batch_size": 32, "size": 96}
     (without,) = fit(**frozen)._model.record["training"]
     monkeypatch.setattr("cohortex_fundus_caide.finetune._FEWEST_FOR_HEAD", 10)
     (started,) = fit(**frozen)._model.record["training"]
