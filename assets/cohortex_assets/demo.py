@@ -12,7 +12,7 @@ from cohortex.plugins import Registry
 from cohortex.study import STUDY_FILE
 
 _FIRST_LINE = "# The cohortex demo study. Everyone in it is simulated."
-_ADAPTERS = {name: name for name in ("adni", "nacc", "ukb", "aibl", "mcsa")} | {"clinic": "freesurfer"}
+_ADAPTERS = {name: name for name in ("adni", "nacc", "ukb", "aibl", "mcsa", "checkup")} | {"clinic": "freesurfer"}
 
 
 def write_demo(folder: Path) -> bool:

@@ -20,6 +20,7 @@ class CheckupAdapter(cohortex.Adapter):
     """Health check-ups: a folder of fundus photographs, and a table with English or Chinese headers."""
 
     name = "checkup"
+    names_a_cohort = False
     demo_size = 300
     paper_size = 20_690
 

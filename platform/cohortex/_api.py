@@ -15,7 +15,7 @@ from cohortex.reports.people import describe_groups
 from cohortex.scoring.arrays import load_arrays, save_arrays
 from cohortex.scoring.card import Card
 from cohortex.scoring.evaluation import Evaluation
-from cohortex.scoring.sample import Eligibility, Reference, Sample
+from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.sklearn_scorer import SklearnScorer
 from cohortex.scoring.trained import TrainedModel
@@ -49,6 +49,7 @@ __all__ = [
     "Eligibility",
     "Evaluation",
     "Evidence",
+    "Formula",
     "Header",
     "Heading",
     "Layout",

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -54,6 +54,24 @@ def augmented(pixels: Pixels, random: np.random.Generator) -> Pixels:
 
 
 @dataclass(frozen=True)
+class Team:
+    """The processes among which each batch is divided. This one is alone."""
+
+    rank: int = 0
+    size: int = 1
+
+    def share(self, batch: NDArray[np.int64]) -> NDArray[np.int64]:
+        return batch[self.rank :: self.size]
+
+    def joined(self, network: torch.nn.Module) -> torch.nn.Module:
+        """Return the network with its gradients averaged over the processes."""
+        return network
+
+    def mean(self, value: torch.Tensor) -> float:
+        return value.item()
+
+
+@dataclass(frozen=True)
 class FineTuning:
     """Everything random follows from the seed and the step, so a resumed fit ends where an unbroken one would."""
 
@@ -61,10 +79,11 @@ class FineTuning:
     examples: Examples
     recipe: Recipe
     hardware: Hardware
+    team: Team = field(default_factory=Team)
 
     def run(self, workspace: Path | None, report: Callable[[float], None]) -> dict[str, list[float]]:
         """Leave the network with its best weights, and return each epoch's mean errors in standard units."""
-        network, recipe = self.network, self.recipe
+        network, recipe, team = self.network, self.recipe, self.team
         identity = digest(recipe, self.examples.identity, network.identity())
         network.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate, fused=True)
@@ -74,20 +93,23 @@ class FineTuning:
         photographs = np.flatnonzero(~self.examples.is_tuning)
         if not progress.steps and len(photographs) >= _FEWEST_FOR_HEAD:
             self._start_head(photographs)
+        joined = team.joined(network)
         # Batches of nearly equal size, since batch norm learns nothing good from a last one of two or three.
-        steps_an_epoch = max(min(math.ceil(len(photographs) / recipe.batch_size), len(photographs) // 2), 1)
+        steps_an_epoch = max(
+            min(math.ceil(len(photographs) / recipe.batch_size), len(photographs) // (2 * team.size)), 1
+        )
         total = recipe.epochs * steps_an_epoch
         for epoch in range(progress.steps // steps_an_epoch, recipe.epochs):
             order = np.random.default_rng([recipe.seed, epoch]).permutation(photographs)
             remaining = np.array_split(order, steps_an_epoch)[progress.steps % steps_an_epoch :]
             progress.losses += [0.0] * (epoch + 1 - len(progress.losses))
-            for batch, pixels in zip(remaining, self._augmented(remaining, epoch), strict=True):
+            for batch, pixels in zip(remaining, self._augmented([*map(team.share, remaining)], epoch), strict=True):
                 optimiser.param_groups[0]["lr"] = recipe.rate((progress.steps + 0.5) / total)
-                progress.losses[epoch] += len(batch) * self._step(optimiser, pixels, batch, progress.steps)
+                progress.losses[epoch] += len(batch) * self._step(joined, optimiser, pixels, batch, progress.steps)
                 progress.steps += 1
                 if ends_epoch := progress.steps % steps_an_epoch == 0:
                     self._judge(progress)
-                if ends_epoch or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+                if team.rank == 0 and (ends_epoch or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS):
                     checkpoint.save(progress)
                     saved_at = time.monotonic()
                 report(progress.steps / total)
@@ -122,16 +144,23 @@ class FineTuning:
             return layers(torch.from_numpy(np.stack(pictures)).to(device))
 
     def _step(
-        self, optimiser: torch.optim.Optimizer, pictures: list[Pixels], batch: NDArray[np.int64], step: int
+        self,
+        network: torch.nn.Module,
+        optimiser: torch.optim.Optimizer,
+        pictures: list[Pixels],
+        batch: NDArray[np.int64],
+        step: int,
     ) -> float:
-        torch.manual_seed(self.recipe.seed + step)
-        self.network.train()
-        estimates = self._through(self.network, pictures)
-        loss = torch.nn.functional.l1_loss(estimates, torch.from_numpy(self.examples.target[batch]).to(estimates))
+        team = self.team
+        torch.manual_seed(self.recipe.seed + step * team.size + team.rank)
+        estimates = self._through(network.train(), pictures)
+        target = torch.from_numpy(self.examples.target[team.share(batch)]).to(estimates)
+        # Scaled so that the mean over the processes is the mean over the batch, even where their shares differ.
+        loss = (estimates - target).abs().sum() * team.size / len(batch)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         optimiser.step()
-        return loss.item()
+        return team.mean(loss)
 
     @torch.no_grad()
     def _judge(self, progress: Progress) -> None:

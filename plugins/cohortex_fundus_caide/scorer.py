@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 import polars as pl
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, ValidationInfo, field_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 import cohortex
-from cohortex import Evaluation, Evidence, Section, StudyPath
+from cohortex import Evaluation, Evidence, Formula, Section, StudyPath
 from cohortex_fundus_caide.baseline import Baseline
 from cohortex_fundus_caide.evaluations import HIGH_RISK, default_evaluations
 from cohortex_fundus_caide.eyes import by_visit
@@ -36,7 +37,7 @@ class FundusCaide(cohortex.Scorer):
     requires = ("image_path",)
     tuning_share = 0.1
 
-    target: str | None = "caide"
+    target: Formula | None = "caide"
     """The name of a `caide` model, or any numeric variable."""
     threshold: float = HIGH_RISK
     """Scores at or above it count as positive."""
@@ -63,6 +64,8 @@ class FundusCaide(cohortex.Scorer):
     learning_rate: PositiveFloat = 0.0002
     """Adam's, at its peak."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    devices: PositiveInt = 1
+    """GPUs, or processes on the processor, among which each batch of fine-tuning is divided."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Left out: bfloat16 where the hardware has it, and for scoring only if training found it harmless."""
     workers: PositiveInt | None = None
@@ -70,15 +73,6 @@ class FundusCaide(cohortex.Scorer):
 
     _model: "Model | None" = None
     _features: "Features | None" = None
-
-    @field_validator("target")
-    @classmethod
-    def _is_a_formula(cls, target: str | None, info: ValidationInfo) -> str | None:
-        """Giving the field a default drops the platform's check, which an evaluation's target has too."""
-        try:
-            return Evaluation.model_validate({"target": target}, context=info.context).target
-        except ValidationError as error:
-            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
     def optional(self) -> Sequence[str]:
         return ("eye", "age", "sex")
@@ -167,10 +161,12 @@ class FundusCaide(cohortex.Scorer):
 
         from cohortex_fundus_caide.finetune import FineTuning, Recipe
         from cohortex_fundus_caide.inference import Hardware
+        from cohortex_fundus_caide.parallel import run_on
 
         recipe = Recipe(self.epochs, self.batch_size, self.learning_rate, training.seed)
         fine_tuning = FineTuning(network, examples, recipe, Hardware.chosen(self.device, self.precision))
-        errors = fine_tuning.run(training.workspace, training.progress)
+        run = fine_tuning.run if self.devices == 1 else partial(run_on, self.devices, fine_tuning)
+        errors = run(training.workspace, training.progress)
         return {name: [scale * error for error in by_epoch] for name, by_epoch in errors.items()}
 
     def _preparation(self) -> "Preparation":

@@ -1,4 +1,4 @@
-"""The demo, from the built wheel, and its pages in a browser."""
+"""The demo, from the built wheel and with the network blocked, and its pages in a browser."""
 
 import os
 import subprocess
@@ -12,6 +12,12 @@ from click.testing import CliRunner
 from cohortex.cli import main
 from shared import ROOT
 from studies import StudyFolder
+
+# Ends the process at the first attempt, so that no library can catch a refusal and carry on.
+OFFLINE = (
+    "import sys; sys.addaudithook(lambda event, _, os=__import__('os'): os._exit(86) "
+    "if event in ('socket.connect', 'socket.getaddrinfo', 'socket.gethostbyname', 'socket.sendto') else None)"
+)
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +35,8 @@ def demo(tmp_path_factory):
     # A folder named in a .pth file is searched, but its own .pth files, which point to the checkout, are not read.
     (next(environment.glob("lib/*/site-packages")) / "libraries.pth").write_text(sysconfig.get_path("purelib"))
 
+    (next(environment.glob("lib/*/site-packages")) / "offline.pth").write_text(OFFLINE)
+
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     result = subprocess.run(
         [environment / "bin/cohortex", "demo"], cwd=outside, env=variables, capture_output=True, text=True, check=False
@@ -36,6 +44,11 @@ def demo(tmp_path_factory):
     assert result.returncode == 0, result.stderr
     assert Path(result.stdout.removeprefix("Report: ").strip()) == outside / "demo/reports/index.html"
     return StudyFolder(outside / "demo")
+
+
+def test_the_network_was_blocked(demo):
+    lookup = [demo.folder.parent / "environment/bin/python", "-c", "import socket; socket.getaddrinfo('127.0.0.1', 1)"]
+    assert subprocess.run(lookup, check=False).returncode == 86
 
 
 def test_the_demo_recovers_the_planted_atrophy(demo):

@@ -94,13 +94,26 @@ def test_a_damaged_store_is_named(study):
     assert "current.json is damaged" in result.stderr
 
 
-def test_dagsters_records_hold_no_id_even_after_a_crash(study, monkeypatch):
-    def crash(*_):
-        raise ValueError("PERSON1000")
+def test_planted_ids_reach_no_output_whatever_fails(study, monkeypatch):
+    def crash(_, cohort, *__):
+        raise ValueError(cohort.select([]).collect()["participant_id"][0])
 
     monkeypatch.setattr("cohortex.pipeline.scores_step.score", crash)
-    study.configure(CLINIC, QUICK_MODEL, 'score_sample = "age > 60"')
-    assert "PERSON1000" not in run(study).output
-    records = [path.read_bytes() for path in (study.folder / ".cohortex").rglob("*") if path.is_file()]
-    assert any(b"Unexpected ValueError" in record for record in records)
+    broken = {
+        "headless": "PERSON1901,70\nPERSON1902,71\n",
+        "unclosed": 'participant_id,age\n"PERSON1903,70\n',
+        "muddled": "participant_id,age,sex\nPERSON1904,PERSON1905,F\nPERSON1906,70,F\nPERSON1906,71,PERSON1907\nPERSON1908,7,0,1\n",
+    }
+    for name, content in broken.items():
+        study.write(f"{name}.csv", content)
+    study.configure(CLINIC, *map(table_cohort, broken), QUICK_MODEL, 'score_sample = "age > 60"')
+    printed = run(study).output
+    assert "3 failed" in printed
+    written = [path for folder in (".cohortex", "reports", "store/logs") for path in (study.folder / folder).rglob("*")]
+    records = [printed.encode(), *(path.read_bytes() for path in written if path.is_file())]
+    assert sum(b"ValueError" in record for record in records) >= 3
     assert not any(b"PERSON1" in record for record in records)
+
+    monkeypatch.setenv("COHORTEX_DEBUG", "1")
+    assert "PERSON1" not in run(study).output
+    assert any("ValueError: PERSON1" in path.read_text() for path in study.folder.glob("store/logs/*"))

@@ -39,7 +39,7 @@ class Fragile(cohortex.Scorer):
         if self.fault == "dies" or (self.fault == "dies once" and is_first):
             os.kill(os.getpid(), signal.SIGKILL)
         if self.fault == "raises":
-            raise ValueError("PERSON1000")
+            raise ValueError("person1000".upper())
         return rows["age"] / 100
 
 
@@ -131,9 +131,11 @@ def test_a_killed_workers_shards_are_redone(study, cluster):
 
 
 def test_a_scorers_error_reaches_the_stores_log_and_not_dasks(study, cluster):
-    with pytest.raises(CohortexError, match=r"Unexpected RuntimeError. Details: store/logs"):
+    with pytest.raises(CohortexError, match=r"Unexpected WorkerError. Details: store/logs"):
         scored(study, *fragile(study, "raises"), compute(cluster))
-    assert "ValueError: PERSON1000" in next(study.folder.glob("store/logs/*")).read_text()
+    log = next(study.folder.glob("store/logs/*")).read_text()
+    assert "fragile.py" in log
+    assert "PERSON1" not in log
 
 
 def test_a_shard_that_keeps_killing_workers(study, cluster):

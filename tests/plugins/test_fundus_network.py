@@ -122,6 +122,19 @@ def test_an_interrupted_fit_resumes_and_ends_where_an_unbroken_one_does(fit, tra
     assert shares[0] == 1 / 12
 
 
+def test_two_processes_learn_what_one_does(fit, training, tmp_path):
+    # This network has no batch norm, whose statistics would be each process's own. Batches of 7 divide unevenly.
+    settings = {"backbone": "test_convnext", "epochs": 2, "batch_size": 7}
+    shares = []
+    one = fit(**settings)
+    two = fit(replace(training, workspace=tmp_path, progress=shares.append), devices=2, **settings)
+    expected = one.predict(training.rows)["score"]
+    assert expected.std() > 0.01
+    assert two.predict(training.rows)["score"].to_list() == pytest.approx(expected.to_list(), abs=1e-3)
+    assert two._trained.record["training"] == pytest.approx(one._trained.record["training"], rel=1e-4)
+    assert shares == [step / 10 for step in range(1, 11)]
+
+
 def test_inception_resnet_v2_itself_learns(fit, training):
     try:
         timm.create_model(FundusCaide().backbone, pretrained=True)

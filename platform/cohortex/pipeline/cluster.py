@@ -7,7 +7,6 @@ twice writes the same file, whole, which lets Dask redo those of a worker that d
 import tempfile
 import threading
 import time
-import traceback
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,6 +19,7 @@ import polars as pl
 
 from cohortex.errors import ClusterError, CohortexError
 from cohortex.pipeline.fingerprints import code_digest, digest
+from cohortex.pipeline.tracebacks import WorkerError, described
 from cohortex.scoring.engine import Batch, Engine, predict
 from cohortex.scoring.scorer import Scorer
 from cohortex.study import StudyFile
@@ -141,11 +141,11 @@ def _require_success(future: Any, shard: Shard) -> None:
     if refusal := future.result(timeout=_SCHEDULER_SECONDS):
         raise ClusterError(refusal)
     if (trace := shard.rows.with_suffix(".error")).exists() and not shard.result.exists():
-        raise RuntimeError(f"On a worker:\n{trace.read_text(encoding='utf-8')}")
+        raise WorkerError(trace.read_text(encoding="utf-8"))
 
 
 def run_shard(shard: Shard) -> str | None:
-    """Run on a worker. Return any message for the user; a traceback can quote rows, so that goes to a file."""
+    """Run on a worker. Return any message for the user, and raise nothing, since Dask would log it."""
     if not shard.rows.exists():
         return f"A worker cannot see {shard.study}. The study must be on a file system that they share, at one path."
     try:
@@ -160,8 +160,8 @@ def run_shard(shard: Shard) -> str | None:
         draft.replace(shard.result)
     except CohortexError as error:
         return str(error)
-    except (Exception, pl.exceptions.PanicException):
-        shard.rows.with_suffix(".error").write_text(traceback.format_exc(), encoding="utf-8")
+    except (Exception, pl.exceptions.PanicException) as error:
+        shard.rows.with_suffix(".error").write_text(described(error), encoding="utf-8")
     return None
 
 

@@ -15,6 +15,7 @@ from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.plan import fingerprints, plan, standing
 from cohortex.pipeline.publish import publish
 from cohortex.pipeline.step import PageStep, Summary, Work, summary_of
+from cohortex.pipeline.tracebacks import described
 from cohortex.pipeline.withdrawals import withdraw
 from cohortex.scoring.scorer import Scorer
 from cohortex.settings import relative_name
@@ -72,11 +73,11 @@ class Run:
         except CohortexError as error:
             failure = type(error)(str(error))
         except OSError as error:
-            failure = StoreError(f"{error.strerror or 'A file could not be used'}. Details: {self._logged(key)}")
+            failure = StoreError(f"{error.strerror or 'A file could not be used'}. Details: {self._logged(key, error)}")
         except (Exception, pl.exceptions.PanicException) as error:
-            # A library's message can quote participants' rows, so it goes to a file and not to any log.
+            # A library's message can quote participants' rows, so it goes no further.
             failure = CohortexError(
-                f"Unexpected {type(error).__name__}{_in_plugin(error)}. Details: {self._logged(key)}"
+                f"Unexpected {type(error).__name__}{_in_plugin(error)}. Details: {self._logged(key, error)}"
             )
         else:
             self._watcher.ended(key, result)
@@ -138,13 +139,12 @@ class Run:
                 with suppress(CohortexError):
                     self.execute(key)
 
-    def _logged(self, key: str) -> str:
-        """Write the exception being handled to a file in the store, and return the file's name."""
+    def _logged(self, key: str, error: BaseException) -> str:
+        """Write where an error arose to a file in the store, and return the file's name."""
         path = self._store.folder / "logs" / f"{dt.datetime.now():%Y%m%d-%H%M%S}-{key.replace('/', '-')}.txt"
-        details = traceback.format_exc()
         try:
             path.parent.mkdir(exist_ok=True)
-            path.write_text(details, encoding="utf-8")
+            path.write_text(described(error), encoding="utf-8")
         except OSError:
             return "none could be written"
         return relative_name(path, self.study.folder)

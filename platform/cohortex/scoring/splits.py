@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 FOLDS = 5
 _BANDS = 3
+_LONGEST_RUN = 20
 
 
 def deal(people: pl.DataFrame, balance_on: Sequence[str], groups: int, seed: int) -> NDArray[np.int64]:
@@ -35,8 +37,11 @@ def _banded(values: pl.Series) -> pl.Series:
 
 
 def share_of(people: pl.DataFrame, balance_on: Sequence[str], share: float, seed: int) -> NDArray[np.bool_]:
-    """Mark a balanced share of the people: the nearest that is one in so many."""
-    return deal(people, balance_on, round(1 / share), seed) == 0 if share else np.zeros(people.height, bool)
+    """Mark a balanced share of the people: so many out of each short run of like people."""
+    if not share:
+        return np.zeros(people.height, bool)
+    taken = Fraction(share).limit_denominator(max(_LONGEST_RUN, round(1 / share)))
+    return deal(people, balance_on, taken.denominator, seed) < taken.numerator
 
 
 def fold_by_id(participant_ids: pl.Series) -> pl.Series:

@@ -74,6 +74,9 @@ class TrainedModel:
                 raise ModelError(f"The column {name} is {have}, and must be {dtype}.")
             columns[name] = (pl.col(name) if name in given.columns else pl.lit(None)).cast(dtype)
         rows = given.with_columns(**columns).select(list(columns)).with_columns(pl.col(pl.Float64).fill_nan(None))
+        if set(PHOTOGRAPHS) <= set(rows.columns):
+            unknown_eyes = pl.lit(None, pl.String).repeat_by(pl.col("image_path").list.len())
+            rows = rows.with_columns(pl.col("eye").fill_null(unknown_eyes))
         if card.uses_scans:
             measured = [column.name for column in given if column.count()]
             rows = rows.with_columns(

@@ -54,11 +54,11 @@ class Records:
     def set_aside(self, where: pl.Expr, reason: str, *, variable: str | None = None, detail: str | None = None) -> Self:
         """Remove whole rows, or one variable's values, and record each as a finding."""
         # As a column, since Polars cannot filter a tall frame by a condition that is constant.
-        where = pl.lit(self.frame.with_columns(where=where.fill_null(False))["where"])
+        chosen = self.frame.with_columns(where=where.fill_null(False))["where"]
         if variable is None:
-            rows, kept = self.frame.filter(where), self.frame.filter(~where)
+            rows, kept = self.frame.filter(chosen), self.frame.filter(~chosen)
         else:
-            rows = self.frame.filter(where & pl.col(variable).is_not_null())
-            kept = self.frame.with_columns(pl.when(~where).then(pl.col(variable)).alias(variable))
+            rows = self.frame.filter(chosen).drop_nulls(variable)
+            kept = self.frame.with_columns(pl.when(~chosen).then(pl.col(variable)).alias(variable))
         found = findings(rows, reason, variable=variable, value=variable, detail=detail)
         return replace(self, frame=kept, findings=gathered([self.findings, found]))

@@ -145,13 +145,16 @@ def test_one_cohorts_failure_leaves_the_others_and_their_report(study):
     assert (study.folder / "reports/ad/report.html").exists()
 
 
-def test_an_unexpected_error_goes_to_a_file_and_its_message_nowhere_else(study, monkeypatch):
-    monkeypatch.setattr("cohortex.pipeline.cohort_step.harmonise", lambda *_: pl.Series(["PERSON1000"]).cast(int))
+def test_an_unexpected_error_goes_to_a_file_without_its_message(study, monkeypatch):
+    monkeypatch.setattr(
+        "cohortex.pipeline.cohort_step.harmonise", lambda *_: pl.Series(["person1000".upper()]).cast(int)
+    )
     study.write("other.csv", invented_scans(5))
     study.run()
     (log,) = (study.folder / "store/logs").iterdir()
     assert study.failures["cohorts/other"] == f"Unexpected InvalidOperationError. Details: store/logs/{log.name}"
-    assert "PERSON1000" in log.read_text()
+    assert "cohort_step.py" in log.read_text()
+    assert "PERSON1000" not in log.read_text()
 
 
 def test_models_manifests_and_reports_hold_no_id_and_no_absolute_path(finished):

@@ -8,7 +8,7 @@ import pytest
 
 import cohortex
 from cohortex.scoring import apply
-from cohortex.scoring.splits import deal
+from cohortex.scoring.splits import deal, share_of
 from studies import QUICK_MODEL, invented_scans, table_cohort
 
 
@@ -172,3 +172,10 @@ def test_the_tuning_split_is_better_balanced_than_a_random_one():
     imbalance = np.sqrt(np.mean([values[split].mean(axis=0) ** 2 for split in splits], axis=0))
     at_random = np.sqrt(0.9 / 74)
     assert (imbalance < 0.6 * at_random).all()
+
+
+@pytest.mark.parametrize("share", [0.03, 0.1, 0.3, 0.37, 0.4])
+def test_a_share_is_the_one_asked_for_in_each_class(share):
+    people = pl.DataFrame({"target": [True] * 400 + [False] * 600, "age": range(1000)})
+    taken = share_of(people, ["target", "age"], share, 0)
+    assert [taken[:400].mean(), taken[400:].mean()] == pytest.approx([share, share], abs=0.012)

@@ -11,6 +11,9 @@ import cohortex
 import cohortex.testing
 from cohortex.plugins import Registry
 from cohortex.testing import ADAPTER_RULES, SCORER_RULES
+from cohortex_amyloid_trees.scorer import AmyloidTrees
+from cohortex_checkup.adapter import CheckupAdapter
+from cohortex_fundus_caide.scorer import FundusCaide
 from cohortex_mc_dropout.scorer import McDropout
 
 CALLS = itertools.count()
@@ -21,8 +24,15 @@ def test_built_in_adapters(adapter, check):
     check(adapter)
 
 
-@cohortex.testing.scorer_checks([McDropout(epochs=3, passes=20)])
+@cohortex.testing.scorer_checks([McDropout(epochs=3, passes=20), AmyloidTrees(trees=5), Registry().scorers["caide"]()])
 def test_built_in_scorers(scorer, check):
+    check(scorer)
+
+
+@cohortex.testing.scorer_checks(
+    [FundusCaide(target="age", mode="probe", backbone="test_resnet", pretrained=False, size=64)], cohort=CheckupAdapter
+)
+def test_the_scorer_of_photographs(scorer, check):
     check(scorer)
 
 

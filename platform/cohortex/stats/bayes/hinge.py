@@ -1,6 +1,7 @@
 """The posterior of a Gaussian regression on a score whose slope may change at a breakpoint."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -31,19 +32,22 @@ class Lines:
     breakpoint: Floats
 
     def __getitem__(self, draws: slice) -> "Lines":
-        return Lines(*(each[draws] for each in vars(self).values()))
+        return Lines(*(getattr(self, each.name)[draws] for each in fields(self)))
+
+    @cached_property
+    def _coefficients(self) -> Floats:
+        below = self.slopes[:, :1]
+        return np.hstack([self.level - below * self.breakpoint, below, self.covariates])
 
     def mean(self, score: Floats, covariates: Floats) -> Floats:
-        """Return the expected outcome as draws by people."""
-        below, above = self.slopes[:, :1], self.slopes[:, -1:]
-        coefficients = np.hstack([self.level - below * self.breakpoint, below, self.covariates])
-        line = coefficients @ np.column_stack([np.ones(len(score)), score, covariates]).T
+        """Return the expected outcome as draws by people. A person's draws lie together, for quick sums over them."""
+        line = np.column_stack([np.ones(len(score)), score, covariates]) @ self._coefficients.T
         if self.slopes.shape[1] > 1:
-            beyond = score - self.breakpoint
+            beyond = score[:, None] - self.breakpoint.T
             np.maximum(beyond, 0, out=beyond)
-            beyond *= above - below
+            beyond *= self.slopes[:, 1] - self.slopes[:, 0]
             line += beyond
-        return np.asarray(line)
+        return np.asarray(line.T)
 
     def log_likelihood(self, outcome: Floats, score: Floats, covariates: Floats) -> Floats:
         """Return the log density of each outcome, as draws by people."""

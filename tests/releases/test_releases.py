@@ -1,0 +1,65 @@
+"""What any release stored, and what this code stores, opens whole and scores as it did."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from polars.testing import assert_frame_equal
+
+from cohortex.pipeline.run import running
+from releases import TRAINED, write_release
+from studies import StudyFolder
+
+KEPT = sorted(Path(__file__).parent.glob("*.zip"))
+KEYS = ["participant_id", "visit_id"]
+
+
+@pytest.fixture(scope="module", params=[*KEPT, None], ids=lambda kept: kept.stem if kept else "this code")
+def stored(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    if request.param is None:
+        return write_release(folder)
+    shutil.unpack_archive(request.param, folder)
+    return StudyFolder(folder)
+
+
+def test_a_release_is_kept():
+    assert "0.1.0" in [path.stem for path in KEPT]
+
+
+def test_the_database_is_rebuilt_whole_from_the_snapshots(study, stored):
+    shutil.copytree(stored.folder, study.folder, dirs_exist_ok=True)
+    (study.folder / "store/store.duckdb").unlink()
+    with running(study.load()):
+        pass
+    for name in ("participants", "visits", "scans", "images", "training", "scores", "metrics"):
+        before = stored.load().table(name)
+        assert before.height
+        assert_frame_equal(study.load().table(name).select(before.columns), before)
+    history = study.command("history")
+    assert history.returncode == 0, history.stderr
+
+
+@pytest.mark.parametrize("model", TRAINED)
+def test_a_bundle_gives_the_stored_scores_in_another_study(study, stored, model):
+    shutil.copytree(stored.folder, study.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("store", "reports"))
+    cohorts = (stored.folder / "cohortex.toml").read_text().partition("[models.")[0]
+    study.configure(cohorts, f'[models.shared]\nbundle = "{model}.cohortex"\nscore = "{TRAINED[model]}"')
+    study.load().run(models=["shared"])
+    both = (
+        stored.load()
+        .table("scores")
+        .filter(model=model)
+        .join(study.load().table("scores"), on=KEYS)
+        .drop_nulls("score")
+    )
+    assert both.height >= 25
+    assert both["score_right"].to_list() == pytest.approx(both["score"].to_list(), abs=1e-4)
+
+
+def test_no_bundle_or_report_holds_an_id(stored):
+    bundles = [zipfile.ZipFile(stored.folder / f"{model}.cohortex") for model in TRAINED]
+    contents = [bundle.read(name) + name.encode() for bundle in bundles for name in bundle.namelist()]
+    contents += [content for name, content in stored.stored_files().items() if name.startswith("reports/")]
+    assert not [planted for planted in (b"PERSON1", b"SIM0000") if any(planted in content for content in contents)]
