@@ -8,8 +8,9 @@ UV := .uv/bin/uv
 demo: .venv/.synced
 	$(BIN)/cohortex demo
 
+# One thread each, or the processes spend their time waiting for each other's.
 test: .venv/.synced
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 faults: .venv/.synced
 	$(BIN)/pytest tests/faults --kills 50

@@ -170,7 +170,7 @@ def test_other_columns_settle_the_decimal_mark(study):
         ("t.csv", "patient_id,age\na,70\n", r"no column 'participant_id' \(nearest: patient_id\)"),
         ("t.csv", "participant_id,age,age\na,70,71\n", "2 columns named like 'age'"),
         ("t.csv", 'participant_id,age\na,"70\nb,71\n', "row 2 has a misplaced or unclosed quotation mark"),
-        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-12], "damaged"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged"),
         ("t.xlsx", CLEAN, "damaged"),
         ("t.parquet", CLEAN, "damaged"),
         ("t.sav", CLEAN, "damaged"),

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from cohortex.stats.bayes.effects import ROPE_IN_SDS, Effect, Scale, Summary
 from cohortex.stats.bayes.hinge import HingeModel, Lines
 from cohortex.stats.bayes.loo import Loo
-from cohortex.stats.bayes.predictive import REPLICATES, PredictiveCheck, bin_labels, check_group, histogram_cuts, strata
+from cohortex.stats.bayes.predictive import REPLICATES, PredictiveCheck, bin_labels, check_group, histogram_cuts
 from cohortex.stats.bayes.priors import Priors
 from cohortex.stats.bayes.sampler import Posterior
 from cohortex.stats.bayes.units import Units
@@ -169,9 +169,8 @@ class PiecewiseAnalysis:
         checks = []
         for group, rows in (("negative", self.score < self.breakpoint), ("positive", self.score >= self.breakpoint)):
             if rows.sum() >= SMALLEST_GROUP:
-                means = lines.mean(model.score[rows], model.covariates[rows])
-                pooled, sizes = strata(means.T, means.mean(axis=0))
-                below = ndtr((standard_cuts - pooled.T[..., None]) / lines.sigma[..., None])
+                pooled, sizes = lines.pooled_means(model.score[rows], model.covariates[rows])
+                below = ndtr((standard_cuts - pooled[..., None]) / lines.sigma[..., None])
                 chances = np.diff(below, prepend=0, append=1)
                 checks.append(check_group(group, bin_labels(cuts), cells[rows], chances, sizes, rng))
         return tuple(checks)

@@ -9,10 +9,11 @@ from scipy.special import ndtr, softmax
 
 from cohortex.stats.bayes.likelihood import Parameters
 from cohortex.stats.bayes.modes import Mode, find_modes, laplace_mixture
+from cohortex.stats.bayes.predictive import STRATA
 from cohortex.stats.bayes.priors import Priors
 from cohortex.stats.bayes.sampler import Posterior, sample
 from cohortex.stats.bayes.units import Units
-from cohortex.stats.inputs import Floats
+from cohortex.stats.inputs import Floats, Ints
 
 GRID_CELLS = 500
 # The grid's stand-in for the prior: this precision on each standardised coefficient.
@@ -48,6 +49,14 @@ class Lines:
             beyond *= self.slopes[:, 1] - self.slopes[:, 0]
             line += beyond
         return np.asarray(line.T)
+
+    def pooled_means(self, score: Floats, covariates: Floats) -> tuple[Floats, Ints]:
+        """Return the expected outcome as draws by pools of like people, and the pools' sizes."""
+        average = Lines(*(getattr(self, each.name).mean(axis=0, keepdims=True) for each in fields(self)))
+        order = np.argsort(average.mean(score, covariates)[0], kind="stable")
+        pools = np.array_split(order, min(len(order), STRATA))
+        means = [self.mean(score[pool], covariates[pool]).mean(axis=1) for pool in pools]
+        return np.column_stack(means), np.array([len(pool) for pool in pools])
 
     def log_likelihood(self, outcome: Floats, score: Floats, covariates: Floats) -> Floats:
         """Return the log density of each outcome, as draws by people."""
