@@ -57,14 +57,11 @@ def _adaptations(manifests: Sequence[Manifest]) -> Iterator[str]:
 
 
 def _inputs(card: Card) -> str:
+    """Optional variables are not called inputs: a scorer may use them only to stratify, or for a baseline."""
     further = card.imputable if len(card.imputable) < 10 else [counted(len(card.imputable), "further feature")]
-    gaps = (
-        f" Up to {card.most_imputed:.0%} of the latter could be missing."
-        if card.imputable and card.most_imputed < 1
-        else ""
-    )
-    required = f" People without {listed(card.required)} were not scored." if card.required else ""
-    return f"The inputs were {listed([*card.required, *further, *card.optional] or ['none'])}.{gaps}{required}"
+    gaps = f", of which up to {card.most_imputed:.0%} could be missing" if card.most_imputed < 1 else ""
+    required = f"A score required {listed(card.required)}." if card.required else "No variable was required."
+    return required + (f" It also used {listed(further)}{gaps}." if further else "")
 
 
 def _training(scorer: Scorer, card: Card) -> str:
