@@ -92,6 +92,8 @@ def _commands(registry: Registry) -> Iterator[str]:
     yield "## Commands\n"
     for name, command in sorted({**registry.commands, **main.commands}.items()):
         context = click.Context(command, info_name=f"cohortex {name}", terminal_width=110)
+        # Click keeps the help option that a command first made, so it is made here as in real use.
+        context.help_option_names = main.context_settings["help_option_names"]
         yield f"```text\n{command.get_help(context)}\n```\n"
 
 

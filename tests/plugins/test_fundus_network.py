@@ -129,8 +129,7 @@ def test_two_processes_learn_what_one_does(fit, training, tmp_path):
     one = fit(**settings)
     two = fit(replace(training, workspace=tmp_path, progress=shares.append), devices=2, **settings)
     expected = one.predict(training.rows)["score"]
-    assert expected.std() > 0.01
-    assert two.predict(training.rows)["score"].to_list() == pytest.approx(expected.to_list(), abs=1e-3)
+    assert (two.predict(training.rows)["score"] - expected).abs().max() < 0.02 * expected.std()
     assert two._trained.record["training"] == pytest.approx(one._trained.record["training"], rel=1e-4)
     assert shares == [step / 10 for step in range(1, 11)]
 

@@ -51,7 +51,7 @@ def test_a_bundle_gives_the_stored_scores_in_another_study(study, stored, model)
         stored.load()
         .table("scores")
         .filter(model=model)
-        .join(study.load().table("scores"), on=KEYS)
+        .join(study.load().table("scores").filter(model="shared"), on=KEYS)
         .drop_nulls("score")
     )
     assert both.height >= 25

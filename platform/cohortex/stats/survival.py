@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import norm
+from scipy.special import ndtri
 
 from cohortex.stats.design import complete_with, expand
 from cohortex.stats.estimate import Estimate
@@ -15,7 +15,7 @@ from cohortex.stats.least_squares import Coefficient
 
 FEWEST_EVENTS = 5
 FEWEST_AT_RISK = 5
-_Z = float(norm.ppf(0.975))
+_Z = float(ndtri(0.975))
 
 
 def cumulative_risk(time: ArrayLike, event: ArrayLike, at: Sequence[float]) -> list[Estimate]:
@@ -88,7 +88,7 @@ def events_needed(ratio: float, power: float = 0.8, alpha: float = 0.05) -> floa
     """Return the events that a two-sided log-rank test of equal arms needs to detect a hazard ratio (Schoenfeld)."""
     if ratio <= 0 or ratio == 1 or not 0 < alpha < 1 or not alpha < power < 1:
         raise StatsInputError("The hazard ratio must be positive and not 1, and alpha and power between 0 and 1.")
-    return float(4 * (norm.ppf(1 - alpha / 2) + norm.ppf(power)) ** 2 / math.log(ratio) ** 2)
+    return float(4 * (ndtri(1 - alpha / 2) + ndtri(power)) ** 2 / math.log(ratio) ** 2)
 
 
 def trial_size(risk: float, ratio: float, power: float = 0.8, alpha: float = 0.05) -> int:

@@ -89,11 +89,11 @@ def test_diff_reports_exactly_the_known_changes(study):
         ("score became positive", "PERSON04", None, "0.25", "0.65625"),
     }
     moved = {
-        row["variable"]: (float(row["before"]), float(row["after"]))
+        row["variable"]: (row["before"], row["after"])
         for row in rows
         if row["item"] in ("primary, all", "primary, all, 0.5")
     }
-    assert moved["auc"] == pytest.approx((1, 18 / 19))
+    assert tuple(map(float, moved["auc"])) == pytest.approx((1, 18 / 19))
     assert "sensitivity" not in moved
 
 

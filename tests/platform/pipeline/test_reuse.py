@@ -147,7 +147,7 @@ def test_one_cohorts_failure_leaves_the_others_and_their_report(study):
 
 def test_an_unexpected_error_goes_to_a_file_without_its_message(study, monkeypatch):
     monkeypatch.setattr(
-        "cohortex.pipeline.cohort_step.harmonise", lambda *_: pl.Series(["person1000".upper()]).cast(int)
+        "cohortex.pipeline.cohort_step.harmonise", lambda *_, **__: pl.Series(["person1000".upper()]).cast(int)
     )
     study.write("other.csv", invented_scans(5))
     study.run()
