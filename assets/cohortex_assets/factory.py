@@ -39,7 +39,8 @@ def asset_key(key: str) -> dg.AssetKey:
 
 def _step_asset(step: Step) -> dg.AssetsDefinition:
     key = asset_key(step.key)
-    group = f"model_{step.constants['model']}" if "model" in step.constants else "cohorts"
+    shared = "comparisons" if key.path[0] == "comparisons" else "cohorts"
+    group = f"model_{step.constants['model']}" if "model" in step.constants else shared
     spec = dg.AssetSpec(
         key,
         deps=[asset_key(upstream) for upstream in step.shown_upstream],

@@ -87,3 +87,9 @@ assert registry.adapters and registry.scorers and not registry.problems
 print(*{"torch", "dagster", "sklearn", "matplotlib", "statsmodels"} & set(sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.strip() == ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_study_file_as_notepad_saves_it(study, encoding):
+    study.write("cohortex.toml", '[cohorts.c]\r\nadapter = "table"\r\npath = "donn\u00e9es.csv"\r\n'.encode(encoding))
+    assert "donn\u00e9es.csv" in str(study.load().cohorts["c"].path)
