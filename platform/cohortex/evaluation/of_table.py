@@ -16,8 +16,10 @@ from cohortex.evaluation.groupings import labelled
 from cohortex.evaluation.results import Results
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Flow
+from cohortex.tables.names import SUMMARY_ROW
 from cohortex.tables.reader import Reader, find_tables
 from cohortex.tables.source import TextOptions
+from cohortex.tables.table import Table
 
 _MOST_DESCRIBED_CATEGORIES = 8
 
@@ -103,6 +105,7 @@ def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFr
     records = table.records(
         {Variable(_key(name, kind), name, kind=kind): name for name in request.columns for kind in kinds}
     )
+    records = records.set_aside(pl.col("row").is_in(_summary_rows(table)), "a row of totals")
 
     numeric = {request.score, request.sd, *(name for name, family in request.outcomes.items() if family in CONTINUOUS)}
     chosen = {}
@@ -124,8 +127,21 @@ def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFr
     return pl.DataFrame(chosen), unread
 
 
+def _summary_rows(table: Table) -> list[int]:
+    """Return the rows at the foot whose first cell says "Total" or the like, and is nobody else's value."""
+    try:
+        rows = table.records({Variable("label", "label", kind="text"): next(filter(None, table.columns))}).frame
+    except SourceError:
+        # The first column need not be readable, as with names in another encoding.
+        return []
+    is_summary = (pl.col("label").str.contains(SUMMARY_ROW) & pl.col("label").is_unique()).fill_null(False)
+    return rows.drop_nulls("label").filter((~is_summary).cum_sum(reverse=True) == 0)["row"].to_list()
+
+
 def _truth(values: pl.Series) -> pl.Series:
     distinct = set(values.drop_nulls())
+    if not distinct:
+        raise SourceError(f"The column {values.name} is empty for everyone who has a score.")
     if distinct <= {0, 1}:
         return values.cast(pl.Boolean)
     if not values.dtype.is_numeric() or len(distinct) <= 2:

@@ -6,12 +6,12 @@ import polars as pl
 
 from cohortex.dictionary import Dictionary
 from cohortex.errors import PluginError, SourceError
+from cohortex.tables.names import SUMMARY_ROW
 from cohortex.tables.numbers import is_within_range
 from cohortex.tables.records import Records
 from cohortex.wording import preview
 
 _FEWEST_TO_LOOK_LONGITUDINAL = 5
-_SUMMARY_ROW = r"(?i)^((grand |sub)?totals?|sum|mean|average|合计|总计):?$"
 
 
 def checked(records: Records, dictionary: Dictionary, adapter: str) -> Records:
@@ -26,7 +26,7 @@ def checked(records: Records, dictionary: Dictionary, adapter: str) -> Records:
             detail = f"expected {dictionary[name].allowed or 'a finite number'}"
             records = records.set_aside(pl.lit(wrong), "out of range", variable=name, detail=detail)
     records = records.set_aside(pl.col("participant_id").is_null(), "no participant id")
-    records = records.set_aside(pl.col("participant_id").str.contains(_SUMMARY_ROW), "summary row")
+    records = records.set_aside(pl.col("participant_id").str.contains(SUMMARY_ROW), "summary row")
     if records.frame["participant_id"].is_duplicated().any():
         records = records.set_aside(~pl.struct(names).is_first_distinct(), "duplicate", detail="repeats an earlier row")
         _refuse_visits_without_a_key(records)

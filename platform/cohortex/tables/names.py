@@ -5,6 +5,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+SUMMARY_ROW = r"(?i)^((grand |sub)?totals?|sum|mean|average|合计|总计):?$"
+"""What a spreadsheet's row of totals has in place of a name."""
+
 
 def plain(name: str) -> str:
     """Reduce a column name to its lower-case letters and digits."""

@@ -130,6 +130,16 @@ def test_the_report_keeps_text_as_text_and_shows_nobodys_score(table, tmp_path):
     assert max(svg.read_text().count("<use ") for svg in (tmp_path / "out_files/figures").iterdir()) < 100
 
 
+def test_a_row_of_totals_is_nobody_and_an_empty_truth_is_refused(tmp_path):
+    people = "".join(f"{'average' if n % 3 else 'good'},{n / 40},{n % 2},\n" for n in range(30))
+    (tmp_path / "t.csv").write_text(f"health,risk,case,blank\n{people}Total,10.875,15,\n")
+    result = evaluate(tmp_path / "t.csv", "--score", "risk", "--truth", "case", "--format", "json")
+    assert "1 left out (a row of totals); the first is row 32" in result.stderr
+    (auc,) = [row for row in json.loads(result.stdout)["metrics"] if row["metric"] == "auc"]
+    assert (auc["n"], auc["value"]) == (30, pytest.approx(120 / 225))
+    assert "blank is empty" in evaluate(tmp_path / "t.csv", "--score", "risk", "--truth", "blank").stderr
+
+
 def test_unreadable_cells_are_counted_and_left_out(table):
     table.write_text(table.read_text() + "n.d.,70,140,No,20,1,true,low,b\n")
     result = evaluate(table, "--score", "my score", "--truth", "case", "--format", "json")
