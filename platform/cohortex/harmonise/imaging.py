@@ -2,7 +2,11 @@
 
 import polars as pl
 
-from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_FEATURES, CORTICAL_REGIONS, DESIKAN_ONLY_REGIONS
+from cohortex.dictionary.brain import (
+    BRAIN_FEATURES,
+    CORTICAL_FEATURES,
+    atlas_of,
+)
 from cohortex.harmonise.derived import DAYS_A_YEAR, filled
 from cohortex.harmonise.matching import PERSON, VISIT
 
@@ -22,14 +26,9 @@ def with_scan_ids(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_atlas(scans: pl.DataFrame) -> pl.DataFrame:
-    """Tell an unstated atlas by its regions: only Desikan has three of them, and DKT has all the others."""
+    """Fill in an unstated atlas from the regions that were measured."""
     measured = [name for name in CORTICAL_FEATURES if name in scans.columns]
-    regions = {name.split("_")[1] for name in measured}
-    if regions & set(DESIKAN_ONLY_REGIONS):
-        atlas = "desikan"
-    elif len(regions) == len(CORTICAL_REGIONS) - len(DESIKAN_ONLY_REGIONS):
-        atlas = "dkt"
-    else:
+    if (atlas := atlas_of(measured)) is None:
         return scans
     return filled(scans, "atlas", pl.when(pl.any_horizontal(pl.col(measured).is_not_null())).then(pl.lit(atlas)))
 
