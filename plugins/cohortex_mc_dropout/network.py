@@ -1,6 +1,7 @@
 """The network, and its training as in the paper."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,21 @@ class Recipe:
     weight_decay: float
 
 
+@contextmanager
+def one_thread_an_operation() -> Iterator[int]:
+    """Stop torch from splitting operations, and give the number of threads that it was allowed.
+
+    These operations are so small that their threads mostly wait for each other, above all on a busy machine.
+    The results then do not depend on the number of cores either.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield threads
+    finally:
+        torch.set_num_threads(threads)
+
+
 def train(
     inputs: NDArray[np.float64],
     target: NDArray[np.float64],
@@ -50,30 +66,24 @@ def train(
     x, y = (torch.tensor(values[~is_tuning], dtype=torch.float32) for values in (inputs, target))
     tuning_x, tuning_y = (torch.tensor(values[is_tuning], dtype=torch.float32) for values in (inputs, target))
     loss = nn.BCEWithLogitsLoss()
-    threads = torch.get_num_threads()
-    # At this size one thread is the quickest, and the weights then do not depend on the number of cores.
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            network = Network(inputs.shape[1], recipe.hidden, recipe.dropout)
-            optimiser = torch.optim.Adam(
-                network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-            )
-            least, best = float("inf"), _weights(network)
-            for epoch in range(recipe.epochs):
-                network.train()
-                for batch in torch.randperm(len(x)).split(recipe.batch_size):  # type: ignore[no-untyped-call]
-                    optimiser.zero_grad()
-                    loss(network(x[batch]), y[batch]).backward()
-                    optimiser.step()
-                with torch.no_grad():
-                    tuning_loss = float(loss(network.eval()(tuning_x), tuning_y))
-                if tuning_loss < least:
-                    least, best = tuning_loss, _weights(network)
-                progress((epoch + 1) / recipe.epochs)
-    finally:
-        torch.set_num_threads(threads)
+    with one_thread_an_operation(), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        network = Network(inputs.shape[1], recipe.hidden, recipe.dropout)
+        optimiser = torch.optim.Adam(
+            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+        )
+        least, best = float("inf"), _weights(network)
+        for epoch in range(recipe.epochs):
+            network.train()
+            for batch in torch.randperm(len(x)).split(recipe.batch_size):  # type: ignore[no-untyped-call]
+                optimiser.zero_grad()
+                loss(network(x[batch]), y[batch]).backward()
+                optimiser.step()
+            with torch.no_grad():
+                tuning_loss = float(loss(network.eval()(tuning_x), tuning_y))
+            if tuning_loss < least:
+                least, best = tuning_loss, _weights(network)
+            progress((epoch + 1) / recipe.epochs)
     return best
 
 

@@ -7,13 +7,14 @@ Torch's sigmoid is some three times as quick as its tanh, and tanh(x) = 2 sigmoi
 are folded into the weights on either side.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from cohortex_mc_dropout.network import Weights
+from cohortex_mc_dropout.network import Weights, one_thread_an_operation
 
 # People go through in blocks of one fixed width, the last padded, so that the arithmetic never depends on how many
 # are scored. The sizes keep a block's working set in the processor's cache.
@@ -70,23 +71,27 @@ class Passes:
         ]
         self._without_dropout = _Group.of(weights, np.ones_like(masks[:1]), 1)
 
-    @torch.inference_mode()
     def __call__(self, inputs: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         """Return each person's mean and sample SD over the passes, and their score with dropout off."""
-        columns = torch.from_numpy(inputs.T)
-        results = torch.empty(3, len(inputs), dtype=torch.float64)
-        block = torch.zeros(len(columns), BLOCK_PEOPLE)
-        first_layer = torch.ones(len(self._first) + 1, BLOCK_PEOPLE)
-        for start in range(0, len(inputs), BLOCK_PEOPLE):
-            width = min(BLOCK_PEOPLE, len(inputs) - start)
-            block[:, :width] = columns[:, start : start + width]
-            torch.addmm(self._first_bias, self._first, block, out=first_layer[:-1]).sigmoid_()
-            draws = torch.cat([group.log_odds(first_layer) for group in self._groups]).sigmoid_().double()
-            mean = draws.mean(dim=0)
-            sd = (draws.sub_(mean).square_().sum(dim=0) / (len(draws) - 1)).sqrt_()
-            single = self._without_dropout.log_odds(first_layer)[0].sigmoid_()
-            results[:, start : start + width] = torch.stack([mean, sd, single])[:, :width]
+        blocks = torch.from_numpy(inputs.T).split(BLOCK_PEOPLE, dim=1)  # type: ignore[no-untyped-call]
+        with (
+            one_thread_an_operation() as threads,
+            ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool,
+        ):
+            results = torch.cat(list(pool.map(self._summarise, blocks)), dim=1)
         return dict(zip(("score", "sd", "score_without_dropout"), results.numpy(), strict=True))
+
+    def _summarise(self, people: torch.Tensor) -> torch.Tensor:
+        features, width = people.shape
+        block = torch.zeros(features, BLOCK_PEOPLE)
+        block[:, :width] = people
+        first_layer = torch.ones(len(self._first) + 1, BLOCK_PEOPLE)
+        torch.addmm(self._first_bias, self._first, block, out=first_layer[:-1]).sigmoid_()
+        draws = torch.cat([group.log_odds(first_layer) for group in self._groups]).sigmoid_().double()
+        mean = draws.mean(dim=0)
+        sd = (draws.sub_(mean).square_().sum(dim=0) / (len(draws) - 1)).sqrt_()
+        single = self._without_dropout.log_odds(first_layer)[0].sigmoid_()
+        return torch.stack([mean, sd, single])[:, :width]
 
 
 def _kept_first(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
