@@ -1,9 +1,11 @@
 """The posterior of a Gaussian regression on a score whose slope may change at a breakpoint."""
 
+import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.linalg import block_diag
 from scipy.special import ndtr, softmax
 
@@ -35,6 +37,9 @@ class Lines:
     def __getitem__(self, draws: slice) -> "Lines":
         return Lines(*(getattr(self, each.name)[draws] for each in fields(self)))
 
+    def astype(self, dtype: DTypeLike) -> "Lines":
+        return Lines(*(getattr(self, each.name).astype(dtype) for each in fields(self)))
+
     @cached_property
     def _coefficients(self) -> Floats:
         below = self.slopes[:, :1]
@@ -42,7 +47,7 @@ class Lines:
 
     def mean(self, score: Floats, covariates: Floats) -> Floats:
         """Return the expected outcome as draws by people. A person's draws lie together, for quick sums over them."""
-        line = np.column_stack([np.ones(len(score)), score, covariates]) @ self._coefficients.T
+        line = np.column_stack([np.ones_like(score), score, covariates]) @ self._coefficients.T
         if self.slopes.shape[1] > 1:
             beyond = score[:, None] - self.breakpoint.T
             np.maximum(beyond, 0, out=beyond)
@@ -65,7 +70,7 @@ class Lines:
         values -= outcome
         values *= values
         values *= -0.5 / self.sigma**2
-        values -= np.log(self.sigma * np.sqrt(2 * np.pi))
+        values -= np.log(self.sigma * math.sqrt(2 * math.pi))
         return values
 
     def in_own_units(self, units: Units, score_scale: float) -> Parameters:

@@ -1,7 +1,7 @@
 """Leave-one-out cross-validation by importance sampling (Vehtari, Gelman and Gabry, 2017)."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import logsumexp
@@ -50,26 +50,14 @@ class Loo:
 
 def pointwise_elpd(model: HingeModel, lines: Lines, rng: np.random.Generator) -> tuple[Floats, int]:
     """Return each row's ELPD, in the outcome's own units, and the number of rows that needed a refit."""
+    elpd, spread = _screened(model, lines)
 
-    def log_likelihood(draws: Lines, rows: slice) -> Floats:
-        return draws.log_likelihood(model.outcome[rows], model.score[rows], model.covariates[rows])
-
-    n = len(model.outcome)
-    screening = lines[: max(FEWEST_DRAWS, SCREENED_VALUES // n)]
-    step = max(1, CHUNK // len(screening.level))
-    elpd, spread = np.empty(n), np.empty(n)
-    for rows in (slice(start, start + step) for start in range(0, n, step)):
-        values = log_likelihood(screening, rows)
-        centre = values.mean(axis=0)
-        shortfall = np.subtract(centre, values, out=values)
-        spread[rows] = np.sqrt(np.einsum("ij,ij->j", shortfall, shortfall) / len(values))
-        with np.errstate(over="ignore"):
-            # Single precision is several times as quick here, and its error is far below the draws' own.
-            elpd[rows] = centre - np.log(np.exp(shortfall, dtype=np.float32).mean(axis=0, dtype=np.float64))
+    def log_likelihood(draws: Lines, row: int) -> Floats:
+        return draws.log_likelihood(model.outcome[[row]], model.score[[row]], model.covariates[[row]])[:, 0]
 
     influential = []
     for row in np.flatnonzero(spread > TAME_SD).tolist():
-        values = log_likelihood(lines, slice(row, row + 1))[:, 0]
+        values = log_likelihood(lines, row)
         log_weights, pareto_k = pareto_smooth(-values)
         elpd[row] = logsumexp(log_weights + values) - logsumexp(log_weights)
         if pareto_k > LARGEST_K:
@@ -77,9 +65,27 @@ def pointwise_elpd(model: HingeModel, lines: Lines, rng: np.random.Generator) ->
     if len(influential) > MOST_REFITS:
         raise NotEstimableError(f"not reliably estimated: over {MOST_REFITS} rows each sway the fit")
     for row in influential:
-        values = log_likelihood(_without(model, row).fit(len(lines.level), rng)[0], slice(row, row + 1))
+        values = log_likelihood(_without(model, row).fit(len(lines.level), rng)[0], row)
         elpd[row] = logsumexp(values) - np.log(len(values))
     return elpd - np.log(model.units.outcome_scale), len(influential)
+
+
+def _screened(model: HingeModel, lines: Lines) -> tuple[Floats, Floats]:
+    """Return each row's ELPD by plain importance sampling, and the SD of its log likelihood."""
+    n = len(model.outcome)
+    # Single precision is twice as quick, and its error is far below the draws' own.
+    lines = lines[: max(FEWEST_DRAWS, SCREENED_VALUES // n)].astype(np.float32)
+    data: list[Any] = [each.astype(np.float32) for each in (model.outcome, model.score, model.covariates)]
+    step = max(1, 2 * CHUNK // len(lines.level))
+    elpd, spread = np.empty(n), np.empty(n)
+    for rows in (slice(start, start + step) for start in range(0, n, step)):
+        values = lines.log_likelihood(*(each[rows] for each in data))
+        centre = values.mean(axis=0)
+        shortfall = np.subtract(centre, values, out=values)
+        spread[rows] = np.sqrt(np.vecdot(shortfall.T, shortfall.T) / len(values))
+        with np.errstate(over="ignore"):
+            elpd[rows] = centre - np.log(np.exp(shortfall, out=shortfall).mean(axis=0), dtype=np.float64)
+    return elpd, spread
 
 
 def _without(model: HingeModel, row: int) -> HingeModel:
