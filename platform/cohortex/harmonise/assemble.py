@@ -51,15 +51,15 @@ class _Assembly:
         images = imaging.with_gap(self._merged(images, (*VISIT, "path")), visits)
 
         visits = self._visits(frames, visits, participants, scans, pet)
+        scans = imaging.with_selection(imaging.with_atlas(scans))
+        pet = pet.rename({"amyloid_positive": "positive"}, strict=False)
         tables: dict[TableName, pl.DataFrame] = {
             "participants": participants.sort(PERSON),
             "visits": visits,
-            "scans": imaging.with_selection(imaging.with_atlas(scans)).sort("scan_id"),
-            "pet": pet.rename({"amyloid_positive": "positive"}, strict=False).sort("tracer"),
-            "images": images.sort("path"),
+            "scans": imaging.placed(scans, visits, "scan_id"),
+            "pet": imaging.placed(pet, visits, "tracer"),
+            "images": imaging.placed(images, visits, "path"),
         }
-        for name in _EVIDENCE:
-            tables[name] = imaging.with_age_and_site(tables[name], visits)
         found = gathered(self.found).sort("file", "row", "variable", "reason", PERSON, "value", nulls_last=True)
         return {name: self._in_order(name, table) for name, table in tables.items()} | {"findings": found}
 

@@ -2,11 +2,7 @@
 
 import polars as pl
 
-from cohortex.dictionary.brain import (
-    BRAIN_FEATURES,
-    CORTICAL_FEATURES,
-    atlas_of,
-)
+from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_FEATURES, atlas_of
 from cohortex.harmonise.derived import DAYS_A_YEAR, filled
 from cohortex.harmonise.matching import PERSON, VISIT
 
@@ -58,14 +54,16 @@ def with_gap(rows: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
     return joined.with_columns(gap_days=(pl.col("date") - pl.col("visit_date")).dt.total_days()).drop("visit_date")
 
 
-def with_age_and_site(rows: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
-    """Give each scan or photograph the age on its own day and, if it has a `site` column, its visit's site."""
+def placed(rows: pl.DataFrame, visits: pl.DataFrame, tiebreak: str) -> pl.DataFrame:
+    """Order scans or photographs. Each gets the age on its own day and, if it has a `site` column, its visit's site."""
     of_visit = visits.select(*VISIT, pl.col("^(age|site)$").name.prefix("visit_"))
     joined = rows.join(of_visit, on=VISIT, how="left", maintain_order="left")
     joined = filled(joined, "age", pl.col("visit_age") + pl.col("gap_days").fill_null(0) / DAYS_A_YEAR)
     if "site" in rows.columns:
         joined = filled(joined, "site", pl.col("visit_site"))
-    return joined.drop("visit_age", "visit_site", strict=False).sort(PERSON, "date", "visit_id", maintain_order=True)
+    return joined.drop("visit_age", "visit_site", strict=False).sort(
+        PERSON, "date", "visit_id", tiebreak, maintain_order=True
+    )
 
 
 def at_nearest(rows: pl.DataFrame, name: str, value: pl.Expr) -> pl.DataFrame:

@@ -35,15 +35,21 @@ def split(source: Source, key: Sequence[int], groups: Sequence[Sequence[int]]) -
         for group, columns, blocks in list(zip(groups, names, held, strict=True))[1:]:
             blocks.append(_filled_rows(block[[*columns, "row"]], group))
 
-    # Every later step costs time for each chunk, and the blocks leave hundreds.
-    first = forgive_trailing_separators(pl.concat(held.pop(0)).rechunk())
+    first = forgive_trailing_separators(_in_one_chunk(pl.concat(held.pop(0))))
     unusable = first.filter((pl.col("surplus") > 0) | (pl.col("surplus") == CUT_SHORT))["row"]
     parts = [Part(source, first)]
     while held:
-        cells = pl.concat(held.pop(0)).rechunk()
+        cells = _in_one_chunk(pl.concat(held.pop(0)))
         cells = cells.remove(pl.col("row").is_in(unusable.implode())) if len(unusable) else cells
         parts.append(Part(source, cells.with_columns(surplus=pl.lit(0, pl.Int64))))
     return parts
+
+
+def _in_one_chunk(cells: pl.DataFrame) -> pl.DataFrame:
+    """Join the blocks, since every later step costs time for each. A column at a time, so that none is held twice."""
+    for index in range(cells.width):
+        cells.replace_column(index, cells.to_series(index).rechunk())
+    return cells
 
 
 def _filled_rows(cells: pl.DataFrame, group: Sequence[int]) -> pl.DataFrame:
