@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from cohortex.cli.options import study_option
+from cohortex.options import study_option
 
 
 @click.command()

@@ -10,6 +10,7 @@ from cohortex.harmonise.download import Download, Layout
 from cohortex.harmonise.recall_norms import RecallNorms
 from cohortex.hookspecs import hookimpl
 from cohortex.notebook import Study, load_bundle
+from cohortex.options import format_option, study_option
 from cohortex.output import show
 from cohortex.reports.people import describe_groups
 from cohortex.scoring.arrays import load_arrays, save_arrays
@@ -86,6 +87,7 @@ __all__ = [
     "describe_groups",
     "find_tables",
     "findings",
+    "format_option",
     "hookimpl",
     "interval",
     "load_arrays",
@@ -94,4 +96,5 @@ __all__ = [
     "plain",
     "save_arrays",
     "show",
+    "study_option",
 ]

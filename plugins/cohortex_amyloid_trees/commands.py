@@ -10,18 +10,6 @@ import cohortex
 if TYPE_CHECKING:
     from cohortex_amyloid_trees.predictors import Value
 
-_study = click.option(
-    "--study",
-    "folder",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=".",
-    metavar="DIR",
-    help="The folder that holds cohortex.toml.  [default: here]",
-)
-_format = click.option(
-    "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
-)
-
 
 @click.command()
 @click.argument("model")
@@ -36,8 +24,8 @@ _format = click.option(
 @click.option("--education", type=click.FloatRange(0, 36), help="In years, for norms or a model that need it.")
 @click.option("--apoe4", type=click.Choice(["yes", "no"], case_sensitive=False), help="Carries APOE e4, if known.")
 @click.option("--value", "values", multiple=True, metavar="NAME=VALUE", help="Any other predictor. Repeatable.")
-@_format
-@_study
+@cohortex.format_option
+@cohortex.study_option
 def amyloid(
     model: str,
     age: float | None,
@@ -106,8 +94,8 @@ def _with_values(given: "dict[str, Value]", pairs: tuple[str, ...]) -> "dict[str
 @click.option("--compare", multiple=True, metavar="A,B,...", help="Compare sets of predictors instead. Repeatable.")
 @click.option("--draws", type=click.IntRange(10, 100_000), default=100, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-@_format
-@_study
+@cohortex.format_option
+@cohortex.study_option
 def amyloid_features(
     cohorts: tuple[str, ...],
     target: str,

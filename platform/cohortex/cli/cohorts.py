@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from cohortex.cli.options import format_option, study_option
+from cohortex.options import format_option, study_option
 
 _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 

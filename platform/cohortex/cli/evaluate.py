@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from cohortex.cli.options import study_option
+from cohortex.options import study_option
 
 if TYPE_CHECKING:
     from cohortex.evaluation.analysis import Ledger

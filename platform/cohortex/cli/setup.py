@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from cohortex.cli.options import format_option, study_option
 from cohortex.errors import StudyError
+from cohortex.options import format_option, study_option
 
 _IGNORED = "# These hold participant data.\nraw/\nstore/\nreports/\n.cohortex/\n"
 

@@ -1,4 +1,4 @@
-"""Options that commands share."""
+"""Options that commands share, those of plugins too."""
 
 from pathlib import Path
 
