@@ -23,7 +23,7 @@ class Column(Settings):
     expr: str | None = None
     """A SQL expression over source columns."""
     mean: OneOrMore[str] = ()
-    """Source columns to average, leaving out the empty ones."""
+    """Source columns to average, leaving out the empty and the implausible ones."""
     value: Scalar | None = None
     """One value for every row."""
     unit: str | None = None

@@ -95,7 +95,10 @@ class Converter:
             }
         )
         if expression is None:
-            return frame.mean_horizontal()
+            readings = [
+                self._plausible_reading(each, text, way, variable) for each, text in zip(frame, inputs, strict=True)
+            ]
+            return pl.DataFrame(readings).mean_horizontal()
         values = self._evaluate(expression, frame, variable)
         # An ELSE branch would otherwise give a value to someone whose cells are empty or unreadable.
         for unreadable in self.found[already_found:]:
@@ -103,6 +106,14 @@ class Converter:
         if names and not expression.handles_null:
             values = _without(values, frame.select(pl.all_horizontal(pl.all().is_null())).to_series())
         return values
+
+    def _plausible_reading(self, values: pl.Series, text: pl.Series, way: Column, variable: Variable) -> pl.Series:
+        """A code such as 0 for "not taken" would drag a mean to a value that looks real."""
+        if not variable.plausible or way.codes:
+            return values
+        wrong = ~(values * unit_factor(way.unit, variable)).is_between(*variable.plausible)
+        self._report(wrong, text, variable, "out of range", f"expected {variable.allowed}")
+        return _without(values, wrong)
 
     def _evaluate(self, expression: Expression, inputs: pl.DataFrame, variable: Variable) -> pl.Series:
         try:

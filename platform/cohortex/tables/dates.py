@@ -40,6 +40,8 @@ def read_dates(
     dates = _parse(tidy, stated) if stated else None
     if dates is None or not dates.count():
         readings = {form: _parse(tidy, form) for form in _FORMATS + (_PARTIAL_FORMATS if allow_partial else ())}
+        if _seems_to_start_with_the_year(year_first := _parse(tidy, "%y-%m-%d"), readings["%d-%m-%y"]):
+            readings["%y-%m-%d"] = year_first
         most = max(reading.count() for reading in readings.values())
         best = {form: reading for form, reading in readings.items() if reading.count() == most}
         dates = best.get(customary or "", next(iter(best.values())))
@@ -47,6 +49,11 @@ def read_dates(
             choices = " or ".join(f'date_format = "{form.replace("-", "/")}"' for form in best)
             raise SourceError(f"The dates in {where} fit more than one format. Set {choices} for this cohort.")
     return text.replace_strict(distinct, dates, default=None, return_dtype=pl.Date)
+
+
+def _seems_to_start_with_the_year(year_first: pl.Series, day_first: pl.Series) -> bool:
+    """Most dates such as 21/03/04 fit both ways. The last days of a month give it away, as years a century back."""
+    return bool((day_first.dt.year() < 2000).any()) and not (year_first.dt.year() < 2000).any()
 
 
 def _hyphenated(text: pl.Series) -> pl.Series:

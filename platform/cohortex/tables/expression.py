@@ -1,8 +1,12 @@
 """SQL expressions from the study file, over source columns or harmonised variables."""
 
+import json
 import re
+from typing import Any
 
 import polars as pl
+
+_ORDERINGS = ("Lt", "LtEq", "Gt", "GtEq")
 
 
 class Expression:
@@ -17,7 +21,16 @@ class Expression:
                 f"cannot read the SQL expression `{text}` ({str(error).splitlines()[0]}). "
                 "Column names with spaces go in double quotes, and text in single quotes."
             ) from None
+        json.loads(self.expr.meta.serialize(format="json"), object_hook=self._refuse_chain)
         self.names = list(dict.fromkeys(self.expr.meta.root_names()))
+
+    def _refuse_chain(self, node: dict[str, Any]) -> dict[str, Any]:
+        """Polars reads `65 <= age < 80` as `(65 <= age) < 80`, which is true of everyone."""
+        if node.get("op") in _ORDERINGS and node["left"].get("BinaryExpr", {}).get("op") in _ORDERINGS:
+            raise ValueError(
+                f"`{self.text}` chains comparisons. Join them with AND or OR, as in age >= 65 AND age < 80."
+            )
+        return node
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self.text == other.text

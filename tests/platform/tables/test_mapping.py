@@ -4,7 +4,7 @@ import datetime as dt
 
 import pytest
 
-from cohortex import SourceError
+from cohortex import SourceError, StudyError
 from studies import found
 
 
@@ -130,3 +130,35 @@ def test_every_missing_column_is_named_at_once(study):
 def test_a_study_can_add_a_variable(study):
     tables = study.read_table("participant_id,ptau\na,3.5\nb,-1\n", "[variables.ptau]\nplausible = [0, 100]")
     assert tables["visits"]["ptau"].to_list() == [3.5, None]
+
+
+def test_a_mean_leaves_out_an_impossible_reading(study):
+    columns = 'systolic_mmhg = { mean = ["S1", "S2", "S3"] }\nheight_cm = { mean = ["H1", "H2"], unit = "m" }'
+    tables = mapped(study, "participant_id,S1,S2,S3,H1,H2\na,120,124,0,1.5,2\n", columns)
+    assert tables["visits"].select("systolic_mmhg", "height_cm").rows() == [(122, 175)]
+    assert found(tables) == [(2, "systolic_mmhg", "0", "out of range")]
+
+
+@pytest.mark.parametrize(
+    "condition", ["65 <= A < 80", "B = 1 AND 80 > A + 1 >= 65", "A > 60 & B < 24", "CASE WHEN 0 < A < 1 THEN true END"]
+)
+def test_chained_comparisons_are_refused(study, condition):
+    with pytest.raises(StudyError, match="chains comparisons"):
+        mapped(study, "participant_id,A,B\na,90,1\n", f'scd = {{ expr = "{condition}" }}')
+
+
+def test_conditions_can_be_joined_and_compared(study):
+    columns = 'scd = { expr = "(A > 60) = (B < 2) AND A BETWEEN 50 AND 80" }'
+    tables = mapped(study, "participant_id,A,B\na,70,1\nb,70,3\nc,90,1\n", columns)
+    assert tables["visits"]["scd"].to_list() == [True, False, False]
+
+
+def test_two_digit_years_that_may_come_first(study):
+    content = "participant_id,date\na,21/03/04\nb,19/05/31\n"
+    with pytest.raises(SourceError, match='date_format = "%y/%m/%d"'):
+        study.read_table(content)
+    assert study.read_table(content, 'date_format = "%y/%m/%d"')["visits"]["date"].to_list() == [
+        dt.date(2021, 3, 4),
+        dt.date(2019, 5, 31),
+    ]
+    assert study.read_table("participant_id,date\na,21/03/04\n")["visits"]["date"].item() == dt.date(2004, 3, 21)
