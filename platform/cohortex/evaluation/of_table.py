@@ -14,6 +14,7 @@ from cohortex.evaluation.analysis import CONTINUOUS, Analysis, Ledger, Measure
 from cohortex.evaluation.describe import describe
 from cohortex.evaluation.groupings import labelled
 from cohortex.evaluation.results import Results
+from cohortex.formatting import listed
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Flow
 from cohortex.tables.names import SUMMARY_ROW
@@ -22,6 +23,8 @@ from cohortex.tables.source import TextOptions
 from cohortex.tables.table import Table
 
 _MOST_DESCRIBED_CATEGORIES = 8
+_UNKNOWN = (7, 8, 9, 77, 88, 98, 99, 888, 999, 9999)
+"""With the negative numbers, the usual codes for a missing answer."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,8 @@ def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFr
     )
     records = records.set_aside(pl.col("row").is_in(_summary_rows(table)), "a row of totals")
 
+    _require_a_row_a_person(table, records.frame.drop_nulls(_key(request.score, "number"))["row"])
+
     numeric = {request.score, request.sd, *(name for name, family in request.outcomes.items() if family in CONTINUOUS)}
     chosen = {}
     for name in request.columns:
@@ -127,6 +132,19 @@ def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFr
     return pl.DataFrame(chosen), unread
 
 
+def _require_a_row_a_person(table: Table, scored_rows: pl.Series) -> None:
+    """Refuse a table of visits, such as an export of `scores`, whose intervals would be too narrow."""
+    if not table.has("participant_id"):
+        return
+    keys = {Variable(name, name, kind="text"): name for name in ("cohort", "participant_id") if table.has(name)}
+    people = table.records(keys).frame.filter(pl.col("row").is_in(scored_rows.implode())).drop_nulls("participant_id")
+    if (repeated := people.filter(people.drop("file", "row").is_duplicated())["row"]).len():
+        raise SourceError(
+            f"In {table.file}, {len(repeated):,} scored rows share their participant_id with another; the first is row "
+            f"{repeated[0]}. A person counts once, so keep one row for each, such as their first visit."
+        )
+
+
 def _summary_rows(table: Table) -> list[int]:
     """Return the rows at the foot whose first cell says "Total" or the like, and is nobody else's value."""
     try:
@@ -144,6 +162,11 @@ def _truth(values: pl.Series) -> pl.Series:
         raise SourceError(f"The column {values.name} is empty for everyone who has a score.")
     if distinct <= {0, 1}:
         return values.cast(pl.Boolean)
+    if {0, 1} <= distinct and all(value < 0 or value in _UNKNOWN for value in distinct - {0, 1}) and len(distinct) <= 4:
+        raise SourceError(
+            f"{values.name} holds {listed(f'{value:g}' for value in sorted(distinct - {0, 1}))} beside 0 and 1. "
+            "If that means unknown, empty those cells."
+        )
     if not values.dtype.is_numeric() or len(distinct) <= 2:
         raise SourceError(
             f"Which values of {values.name} are cases? Write it as 0 and 1, no and yes, or false and true."

@@ -162,3 +162,22 @@ def test_mistakes(table, options, message):
     result = evaluate(table, "--score", "my score", *options)
     assert result.exit_code != 0
     assert message in result.stderr
+
+
+def test_a_person_may_have_only_one_scored_row(tmp_path):
+    people = "cohort,Participant ID,risk,case\n" + "".join(
+        f"{'ab'[n % 2]},{n // 2},{n / 40},{n % 2}\n" for n in range(30)
+    )
+    options = tmp_path / "t.csv", "--score", "risk", "--truth", "case"
+    (tmp_path / "t.csv").write_text(people + "a,3,,1\n")
+    assert results(*options)[0]["auc", "all"]["n"] == 30
+    (tmp_path / "t.csv").write_text(people + "a,3,0.5,1\n")
+    assert "2 scored rows share their participant_id with another; the first is row 8" in evaluate(*options).stderr
+
+
+def test_a_missing_code_does_not_turn_the_truth_into_a_number(tmp_path):
+    (tmp_path / "t.csv").write_text("risk,case\n" + "".join(f"{n / 40},{(0, 1, 9, -4)[n % 4]}\n" for n in range(40)))
+    assert (
+        "case holds -4 and 9 beside 0 and 1"
+        in evaluate(tmp_path / "t.csv", "--score", "risk", "--truth", "case").stderr
+    )
