@@ -4,6 +4,7 @@ import polars as pl
 
 from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.schema import STORED_AS
+from cohortex.tables.names import loose_ids
 from cohortex.wording import preview
 
 
@@ -58,7 +59,7 @@ def _lost_variables(kept: dict[str, pl.Series], found: pl.DataFrame) -> list[str
 
 
 def _ids_that_may_have_lost_zeros(participants: pl.DataFrame) -> list[str]:
-    if not participants["participant_id"].str.strip_chars_start("0").str.to_lowercase().is_duplicated().any():
+    if not loose_ids(participants["participant_id"]).is_duplicated().any():
         return []
     return [
         "Some participant ids differ only by leading zeros or letter case, and count as different people. "

@@ -13,7 +13,7 @@ from cohortex.harmonise.cautions import cautions
 from cohortex.harmonise.checks import checked
 from cohortex.harmonise.recall import with_recall
 from cohortex.harmonise.recall_norms import RecallNorms
-from cohortex.harmonise.withdrawn import read_withdrawn, without
+from cohortex.harmonise.withdrawn import read_withdrawn, require_same_spelling, without
 from cohortex.tables.reader import Reader
 
 
@@ -43,7 +43,9 @@ def harmonise(
     withdrawn = read_withdrawn(adapter)
     parts = [checked(part, dictionary, adapter.name) for part in adapter.read(reader)]
     if withdrawn:
-        if not any(part.frame["participant_id"].is_in(withdrawn).any() for part in parts):
+        present = pl.concat([pl.Series(dtype=pl.String), *(part.frame["participant_id"] for part in parts)]).unique()
+        require_same_spelling(withdrawn, present)
+        if not present.is_in(withdrawn).any():
             reader.note("Nobody on the withdrawal list is in this download. Check that the list has the same ids.")
         parts = [without(part, withdrawn) for part in parts]
     if not any(part.frame.height for part in parts):

@@ -1,10 +1,13 @@
 """People who withdraw leave everything that is stored."""
 
+from contextlib import nullcontext
+
 import polars as pl
 import pytest
 
+from cohortex import SourceError
 from cohortex.pipeline.run import Watcher, running
-from studies import QUICK_MODEL, invented_scans, table_cohort
+from studies import QUICK_MODEL, StudyFolder, invented_scans, table_cohort
 
 GONE = "PERSON1003"
 LIST = 'withdrawn = "withdrawn.csv"\n'
@@ -64,3 +67,14 @@ def test_a_withdrawal_made_by_mistake_can_be_undone(study):
         study.configure(table_cohort("clinic"), settings, QUICK_MODEL)
         study.run()
     assert study.sql("FROM scores") == scores
+
+
+@pytest.mark.parametrize(
+    ("listed", "refused"), [("007\n12\n", True), ("007\nab1\n", True), ("007\n0012\n12\n5\n", False)]
+)
+def test_a_respelt_id_on_the_list_is_refused(tmp_path, listed, refused):
+    study = StudyFolder(tmp_path)
+    study.write("withdrawn.csv", listed)
+    with pytest.raises(SourceError, match="1 id that the download spells") if refused else nullcontext():
+        tables = study.read_table("participant_id,age\n007,70\n0012,71\nAB1,72\n", LIST)
+        assert tables["participants"]["participant_id"].to_list() == ["AB1"]
