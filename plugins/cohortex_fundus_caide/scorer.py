@@ -36,6 +36,7 @@ class FundusCaide(cohortex.Scorer):
     title = "Fundus score"
     requires = ("image_path",)
     tuning_share = 0.1
+    after_training = ("device", "workers")
 
     target: Formula | None = "caide"
     """The name of a `caide` model, or any numeric variable."""

@@ -1,6 +1,7 @@
 """Whole studies: samples, the report, the calculator and feature selection."""
 
 import json
+import shutil
 
 import numpy as np
 import polars as pl
@@ -334,3 +335,15 @@ def test_csf_amyloid_in_real_people(study):
     assert (evaluation, people, role) == ("primary", 333, "held_out")
     assert auc >= 0.63
     assert "records no SCD, so everyone without dementia" in (study.folder / "reports/amyloid/report.html").read_text()
+
+
+def test_the_projected_population_retrains_nothing_and_can_be_set_for_a_bundle(demo, study):
+    shutil.copytree(demo.folder, study.folder, dirs_exist_ok=True)
+    settings = (demo.folder / "cohortex.toml").read_text()
+    study.configure(settings.replace("trees = 40", "trees = 40\npopulation = 1_234_567"))
+    assert study.run() == ["reports/amyloid"]
+    assert "1,234,567" in (study.folder / "reports/amyloid/report.html").read_text()
+
+    study.load().bundle("amyloid", study.folder / "a.cohortex")
+    study.configure(settings, '[models.shared]\nbundle = "a.cohortex"\nscore = "aibl"\npopulation = 500')
+    assert study.load().models["shared"].scorer.population == 500

@@ -4,6 +4,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -39,6 +40,12 @@ def test_the_database_is_rebuilt_whole_from_the_snapshots(study, stored):
         assert_frame_equal(study.load().table(name).select(before.columns), before)
     history = study.command("history")
     assert history.returncode == 0, history.stderr
+
+
+@pytest.mark.parametrize("model", TRAINED)
+def test_a_stored_model_opens_without_a_run(stored, model):
+    trained = stored.load().table("training").filter(pl.col("role") != "held_out", model=model)
+    assert stored.load().model(model).card.people == trained.height
 
 
 @pytest.mark.parametrize("model", TRAINED)

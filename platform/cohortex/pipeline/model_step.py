@@ -13,7 +13,7 @@ from cohortex.pipeline.fingerprints import code_digest
 from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
 from cohortex.scoring.bundle import unpack_bundle
 from cohortex.scoring.card import Card
-from cohortex.scoring.scorer import AFTER_TRAINING
+from cohortex.scoring.scorer import free_settings
 from cohortex.scoring.train import train
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Snapshot
@@ -81,7 +81,16 @@ class ModelStep(StepOfModel):
             if entry.wiring.bundle
             else {"train": entry.train}
         )
-        return {"scorer": entry.scorer.name, **origin, **self._dumped(entry.scorer, exclude=AFTER_TRAINING)}
+        own = self._dumped(entry.scorer, exclude=free_settings(type(entry.scorer)))
+        return {"scorer": entry.scorer.name, **origin, **own}
+
+    def agrees_with(self, stored: Mapping[str, Any]) -> bool:
+        """A model stands when its scorer gains or loses a setting, until the study file sets the new one."""
+        scorer = self.entry.scorer
+        unset = set(type(scorer).model_fields) - scorer.model_fields_set
+        return all(
+            stored[name] == value if name in stored else name in unset for name, value in self.settings().items()
+        )
 
     def inputs(self) -> dict[str, str]:
         files = [self.entry.wiring.bundle] if self.entry.wiring.bundle else self.entry.scorer.files()

@@ -67,7 +67,7 @@ def standing(
             why_not[key] = f"it needs {absent[0]}"
         elif snapshot is None:
             why_not[key] = "it has not been run"
-        elif snapshot.manifest.settings != step.settings() and key not in excused:
+        elif not step.agrees_with(snapshot.manifest.settings) and key not in excused:
             why_not[key] = "its settings have changed"
         elif changed := set(snapshot.manifest.upstream.items()) ^ set(fingerprints(step.upstream(valid)).items()):
             why_not[key] = f"{min(changed)[0]} has changed"

@@ -51,7 +51,8 @@ class ReportStep(StepOfModel, PageStep):
         return super().upstream(valid) | {key: valid[key] for key in keys}
 
     def settings(self) -> dict[str, Any]:
-        return {}
+        scorer = self.entry.scorer
+        return self._dumped(scorer, include=set(scorer.after_training), exclude_defaults=True)
 
     def make(self, work: Work) -> Summary:
         from cohortex.reports.drawing import house_style

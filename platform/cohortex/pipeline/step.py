@@ -87,6 +87,10 @@ class Step(ABC):
     def settings(self) -> dict[str, Any]:
         """Return the settings that it depends on, and no others."""
 
+    def agrees_with(self, stored: Mapping[str, Any]) -> bool:
+        """Tell whether a snapshot with these settings is what the study file asks for."""
+        return stored == self.settings()
+
     def code(self) -> str:
         return code_digest()
 

@@ -16,9 +16,6 @@ from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.sections import Evidence, Section
 from cohortex.settings import Settings
 
-AFTER_TRAINING = {"score_sample", "evaluate_sample", "threshold"}
-"""The settings that change nothing in a trained model."""
-
 
 @dataclass(frozen=True)
 class Training:
@@ -67,6 +64,8 @@ class Scorer(Settings, ABC):
     """What splits are balanced on, after the target."""
     range_checked: ClassVar[Sequence[str]] = ("age",)
     """The inputs for which a value outside the training range flags the score."""
+    after_training: ClassVar[Sequence[str]] = ()
+    """Its own settings that change no model and no score. Changing one retrains nothing, and a bundle's can be set."""
 
     target: Formula | None = None
     """What to predict, if not the scorer's own target: a SQL condition or number."""
@@ -172,6 +171,11 @@ class Scorer(Settings, ABC):
 
     def load(self, folder: Path) -> None:
         """Read what `save` wrote."""
+
+
+def free_settings(kind: type[Scorer]) -> set[str]:
+    """Return the settings that change nothing in a trained model."""
+    return {"score_sample", "evaluate_sample", "threshold", *kind.after_training}
 
 
 def reference_of(scorer: Scorer, measured: Collection[str]) -> Reference | None:

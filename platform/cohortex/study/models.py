@@ -9,7 +9,7 @@ from typing import Any
 from cohortex.errors import ModelError
 from cohortex.scoring.bundle import read_bundle
 from cohortex.scoring.sample import EXTRA_COLUMNS
-from cohortex.scoring.scorer import AFTER_TRAINING
+from cohortex.scoring.scorer import Scorer, free_settings
 from cohortex.study.entries import EvaluationEntry, ModelEntry, Wiring
 from cohortex.study.validation import Validator
 from cohortex.tables.expression import Expression
@@ -19,7 +19,7 @@ from cohortex.wording import suggestion
 def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts: Collection[str]) -> ModelEntry | None:
     if isinstance(table.get("bundle"), str):
         try:
-            table = _with_bundled_settings(table, validator.context["folder"])
+            table = _with_bundled_settings(table, validator)
         except ModelError as error:
             validator.report(where, [str(error)])
             return None
@@ -58,11 +58,11 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
     return None if problems else ModelEntry(cached, wiring.train, scored, wiring)
 
 
-def _with_bundled_settings(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    bundle = read_bundle(folder / Path(table["bundle"]).expanduser())
+def _with_bundled_settings(table: dict[str, Any], validator: Validator) -> dict[str, Any]:
+    bundle = read_bundle(validator.context["folder"] / Path(table["bundle"]).expanduser())
     bundled = {"scorer": bundle.card.scorer, **bundle.settings}
     # The target only says what to judge against, once training is over.
-    settable = {*AFTER_TRAINING, "target"}
+    settable = {*free_settings(validator.registry.scorers.get(bundle.card.scorer, Scorer)), "target"}
     if fixed := [key for key in table if key in bundled and key not in settable and table[key] != bundled[key]]:
         raise ModelError(f"`{fixed[0]}` was fixed when the bundle's model was trained. Leave it out.")
     return bundled | table
