@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,7 +15,7 @@ from cohortex.evaluation.analysis import CONTINUOUS, Analysis, Ledger, Measure
 from cohortex.evaluation.describe import describe
 from cohortex.evaluation.groupings import labelled
 from cohortex.evaluation.results import Results
-from cohortex.formatting import listed
+from cohortex.formatting import listed, masked
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Flow
 from cohortex.tables.names import SUMMARY_ROW
@@ -23,6 +24,7 @@ from cohortex.tables.source import TextOptions
 from cohortex.tables.table import Table
 
 _MOST_DESCRIBED_CATEGORIES = 8
+_MOST_CODES = 12
 _UNKNOWN = (7, 8, 9, 77, 88, 98, 99, 888, 999, 9999)
 """With the negative numbers, the usual codes for a missing answer."""
 
@@ -44,6 +46,13 @@ class Request:
     def columns(self) -> list[str]:
         named = [self.score, self.truth, self.sd, *self.outcomes, *self.covariates, *self.subgroups]
         return list(dict.fromkeys(filter(None, named)))
+
+
+class Unread(NamedTuple):
+    column: str
+    reason: str
+    cells: int
+    first_row: int
 
 
 def evaluate_table(
@@ -87,10 +96,19 @@ def evaluate_table(
             {"score-negative": renamed.filter(~is_positive), "score-positive": renamed.filter(is_positive)}, described
         ),
         notes=[
-            "Whether the score was developed on these same people is not known. If it was, the figures are optimistic."
+            "Whether the score was developed on these same people is not known. If it was, the figures are optimistic.",
+            *(f"{each.column}: {masked(each.cells)} left out ({each.reason})." for each in unread),
         ],
     )
-    return analyse(analysis, results), unread
+    remarks = [
+        f"{each.column}: {each.cells:,} left out ({each.reason}); the first is row {each.first_row}." for each in unread
+    ]
+    remarks += [
+        f"{name} is not all numbers, so it is read as {values.drop_nulls().n_unique()} categories."
+        for name, values in covariates.items()
+        if values.dtype == pl.String and values.cast(pl.Float64, strict=False).count()
+    ]
+    return analyse(analysis, results), remarks
 
 
 def _key(column: str, kind: str = "") -> str:
@@ -98,7 +116,7 @@ def _key(column: str, kind: str = "") -> str:
     return f"{kind}c{column.encode().hex()}"
 
 
-def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFrame, list[str]]:
+def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFrame, list[Unread]]:
     """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit."""
     (path,) = find_tables([path])[:1]
     table = Reader(path.parent, options=options).open(path, request.score)
@@ -112,24 +130,41 @@ def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFr
 
     _require_a_row_a_person(table, records.frame.drop_nulls(_key(request.score, "number"))["row"])
 
-    numeric = {request.score, request.sd, *(name for name, family in request.outcomes.items() if family in CONTINUOUS)}
-    chosen = {}
-    for name in request.columns:
-        numbers, truths, text = (records.frame[_key(name, kind)] for kind in kinds)
-        if name in numeric or (numbers.count() * 2 > text.count() and numbers.count() >= truths.count()):
-            chosen[name] = numbers
-        else:
-            chosen[name] = truths if truths.count() * 2 > text.count() and name not in request.levels else text
-
+    chosen = {
+        name: _reading(request, name, *(records.frame[_key(name, kind)] for kind in kinds)) for name in request.columns
+    }
     names = {column.name: name for name, column in chosen.items()}
     found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
-    unread = [
-        f"{names.get(variable, 'Rows')}: {count:,} left out ({reason}); the first is row {first}."
-        for variable, reason, count, first in found.group_by("variable", "reason", maintain_order=True)
-        .agg(pl.len(), pl.min("row"))
-        .rows()
-    ]
-    return pl.DataFrame(chosen), unread
+    counts = found.group_by("variable", "reason", maintain_order=True).agg(pl.len(), pl.min("row"))
+    return pl.DataFrame(chosen), [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
+
+
+def _reading(request: Request, name: str, numbers: pl.Series, truths: pl.Series, text: pl.Series) -> pl.Series:
+    """Choose how to read a column. Categories that merely look like numbers or answers, as 3A or F do, stay text."""
+    if name in (request.score, request.sd) or request.outcomes.get(name) in CONTINUOUS:
+        return numbers
+    for whole in (numbers, truths):
+        if whole.count() == text.count() and (whole is numbers or name not in request.levels):
+            return whole
+    is_graded = name == request.truth or name in request.outcomes
+    if numbers.count() * 2 > text.count() and numbers.count() >= truths.count():
+        if is_graded or numbers.n_unique() > _MOST_CODES:
+            return numbers
+    elif (
+        is_graded
+        and truths.count() * 2 > text.count()
+        and truths.drop_nulls().n_unique() == 2
+        and name not in request.levels
+    ):
+        return truths
+    return _in_one_spelling(text, request.levels.get(name, ()))
+
+
+def _in_one_spelling(text: pl.Series, levels: Sequence[str]) -> pl.Series:
+    """Make one category of Low and low, spelt as its level is, or else as most cells are."""
+    rarest_first = text.drop_nulls().value_counts(name="cells").sort("cells", text.name)[text.name]
+    spellings = {each.casefold(): each for each in (*rarest_first, *levels)}
+    return text.replace({each: spellings[each.casefold()] for each in rarest_first})
 
 
 def _require_a_row_a_person(table: Table, scored_rows: pl.Series) -> None:

@@ -181,3 +181,32 @@ def test_a_missing_code_does_not_turn_the_truth_into_a_number(tmp_path):
         "case holds -4 and 9 beside 0 and 1"
         in evaluate(tmp_path / "t.csv", "--score", "risk", "--truth", "case").stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("cells", "sizes"),
+    [
+        (["F", "F", "f", "M"], {"F": 60, "M": 20}),
+        (["yes", "no", "no", "former"], {"yes": 20, "no": 40, "former": 20}),
+        (["1", "2", "2", "3A"], {"1": 20, "2": 40, "3A": 20}),
+        (["Y", "no", "0", "true"], {"yes": 40, "no": 40}),
+    ],
+)
+def test_categories_that_look_like_answers_or_numbers_lose_nobody(tmp_path, cells, sizes):
+    rows = "".join(f"{n / 80},{n // 4 % 2},{n * 7 % 11},{cells[n % 4]}\n" for n in range(80))
+    (tmp_path / "t.csv").write_text("risk,case,y,kind\n" + rows)
+    metrics, effects = results(
+        tmp_path / "t.csv",
+        *["--score", "risk", "--truth", "case", "--outcome", "y", "--covariate", "kind", "--by", "kind"],
+    )
+    assert {group: row["n"] for (metric, group), row in metrics.items() if metric == "auc"} == {"all": 80} | {
+        f"kind={label}": n for label, n in sizes.items()
+    }
+    assert effects["y", "positive", "outcome"]["n"] == 80
+
+
+def test_a_measurement_with_a_stray_word_stays_a_number_and_the_report_says_so(table, tmp_path):
+    table.write_text(table.read_text() + "0.3,old,140,No,20,1,true,low,b\n")
+    options = "--outcome", "<b>memory</b>", "--covariate", "age", "--report", tmp_path / "r.html"
+    assert results(table, "--score", "my score", *options)[1]["<b>memory</b>", "positive", "outcome"]["n"] == 200
+    assert "age: &lt;5 left out (not a number)." in (tmp_path / "r.html").read_text()
