@@ -106,6 +106,13 @@ class AmyloidTrees(TreeSettings):
             + (both if len(self.predictor_sets()) > 1 else "")
         )
 
+    def screen(self, rows: pl.DataFrame) -> pl.Series:
+        """People whom no tree would draw are not trained on, so they do not widen the training range either."""
+        if not (mix := self.stated_mix):
+            return super().screen(rows)
+        is_drawn = strata_of(self._completed(rows)).is_in([name for name, weight in mix.items() if weight])
+        return is_drawn.replace_strict({True: None, False: "in no group of the stated mix"}, return_dtype=pl.String)
+
     def fit(self, training: cohortex.Training) -> None:
         if not np.isin(training.target, (0, 1)).all():
             raise ModelError('amyloid_trees needs a `target` that is a condition, such as "abeta42_pg_ml < 500".')

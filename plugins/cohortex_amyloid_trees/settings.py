@@ -27,6 +27,7 @@ class TreeSettings(cohortex.Scorer, ABC):
     predictors: cohortex.OneOrMore[str] = ("age", "recall_z", "apoe4_carrier")
     """Any numbers, conditions or categories. Where APOE is among them, a second ensemble does without it."""
     trees: Annotated[int, Field(ge=2, le=10_000)] = 1000
+    """In each ensemble."""
     draw_size: PositiveInt = 250
     """The people behind each tree, but never over 80% of those available."""
     mix: dict[int, Weights] = {}
@@ -36,6 +37,7 @@ class TreeSettings(cohortex.Scorer, ABC):
     min_leaf: Annotated[int, Field(ge=5)] = 10
     """The fewest people in a leaf. Under 5, the model and its calculator would disclose their results."""
     inner_folds: Annotated[int, Field(ge=2, le=20)] = 5
+    """Of the cross-validation that chooses a depth."""
     population: PositiveInt = 14_900_000
     """The people for whom confirmation tests are projected. The default is the paper's, for the United States."""
     usual_tested_share: Share = 6.7 / 14.9

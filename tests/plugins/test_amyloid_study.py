@@ -347,3 +347,21 @@ def test_the_projected_population_retrains_nothing_and_can_be_set_for_a_bundle(d
     study.load().bundle("amyloid", study.folder / "a.cohortex")
     study.configure(settings, '[models.shared]\nbundle = "a.cohortex"\nscore = "aibl"\npopulation = 500')
     assert study.load().models["shared"].scorer.population == 500
+
+
+def test_ages_outside_a_stated_mix_are_not_trained_on_and_are_flagged(study):
+    people = (
+        cohortex.Population()
+        .draw(400, 0)
+        .select("age", "diagnosis", "mmse", "amyloid_positive", participant_id="person")
+    )
+    study.write("c.csv", people)
+    model = 'scorer = "amyloid_trees"\ntrain = "c"\npredictors = ["age", "mmse"]\ntrees = 5\nfolds = 2\ntrain_sample = "age > 0"'
+    study.configure(
+        table_cohort("c"), "[models.m]", model, "mix = { 65 = { mci = 1, scd = 1 }, 70 = { mci = 1, scd = 1 } }"
+    )
+    study.load().run()
+    inside = people.filter(pl.col("age").is_between(65, 75, "left")).drop_nulls(["mmse", "amyloid_positive"])
+    assert study.sql("SELECT count(*) FROM training") == [(inside.height,)]
+    flags = study.load().model("m").score({"age": [70, 88], "mmse": [28, 28]})["flags"]
+    assert flags.list.contains("age_outside_training_range").to_list() == [False, True]

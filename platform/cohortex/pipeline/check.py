@@ -42,7 +42,7 @@ def check_cohort(study: StudyFile, name: str, scorers: Collection[Scorer]) -> It
         rows = CohortRows(
             name, {table: cohort.tables[table].lazy() for table in TABLES}, study.dictionary, study.folder
         )
-        remarks = [*_tables(reader, rows.measured), *_near_misses(reader, rows), *_contents(cohort)]
+        remarks = [*_tables(reader, rows.measured), *_near_misses(reader, rows, adapter.columns), *_contents(cohort)]
         remarks += [_feeds(scorer, rows) for scorer in scorers]
         remarks += _models(study, rows)
     return (Remark(name, *remark) for remark in remarks)
@@ -64,12 +64,12 @@ def _tables(reader: Reader, measured: Collection[str] = ()) -> Iterator[tuple[Le
         yield "warning" if why.startswith("it looks like") else "note", "not read", f"{file}: {why}"
 
 
-def _near_misses(reader: Reader, rows: CohortRows) -> Iterator[tuple[Level, str, str]]:
+def _near_misses(reader: Reader, rows: CohortRows, mapped: Collection[str]) -> Iterator[tuple[Level, str, str]]:
     """For the user's own tables, name the unread columns, and the variables that they resemble."""
-    unmeasured = lacking(rows.dictionary, rows.measured)
+    unmeasured = lacking(rows.dictionary, {*rows.measured, *mapped})
     for table in reader.opened if not reader.inventory.found else ():
         unread = [column for column in table.columns if column and column not in table.used]
-        near = {column: nearest(column, unmeasured, 1) for column in unread[:200]}
+        near = {column: nearest(column, unmeasured, 1) if len(column) > 2 else [] for column in unread[:200]}
         named = [
             f"{column} (is it {like[0]}?)" if like else column
             for column, like in sorted(near.items(), key=lambda entry: not entry[1])
@@ -111,8 +111,8 @@ def _feeds(scorer: Scorer, rows: CohortRows) -> tuple[Level, str, str]:
 
 def _models(study: StudyFile, rows: CohortRows) -> Iterator[tuple[Level, str, str]]:
     for name, entry in study.models.items():
-        # Other models' scores, and a scorer's own screening of its rows, take a run.
-        if entry.train == rows.name and not entry.uses and type(entry.scorer).screen is Scorer.screen:
+        # Other models' scores, and a look at each photograph, take a run.
+        if entry.train == rows.name and not entry.uses and "image_path" not in entry.scorer.required():
             try:
                 people = training_set(entry.scorer, rows).people
             except CohortexError as error:
