@@ -57,7 +57,7 @@ def diff(earlier: int | None, later: int | None, form: str, folder: Path) -> Non
 
 @click.command()
 @click.option("--keep", type=click.IntRange(0), default=0, show_default=True, help="Earlier versions to keep.")
-@click.option("--model", "models", multiple=True, metavar="NAME", help="Also delete this model's earlier trainings.")
+@click.option("--model", "models", multiple=True, metavar="NAME", help="Delete this model's earlier trainings instead.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
 @study_option
 def prune(keep: int, models: tuple[str, ...], dry_run: bool, folder: Path) -> None:
@@ -69,7 +69,13 @@ def prune(keep: int, models: tuple[str, ...], dry_run: bool, folder: Path) -> No
 
     study = StudyFile.load(folder)
     with study.store.writing(lambda: click.echo("Waiting for a run of this study to finish.", err=True)):
-        old = unreferenced(study.store, plan(study), keep, models)
+        # Trained models cannot be remade once their data are gone, so they go only by name.
+        named = {f"models/{name}" for name in models}
+        old = [
+            snapshot
+            for snapshot in unreferenced(study.store, plan(study), keep)
+            if (snapshot.manifest.key in named if named else not snapshot.manifest.key.startswith("models/"))
+        ]
         size = sum(path.stat().st_size for snapshot in old for path in snapshot.folder.rglob("*") if path.is_file())
         for snapshot in old:
             click.echo(

@@ -51,11 +51,13 @@ def changes(store: Store, earlier: Version, later: Version) -> pl.DataFrame:
         if prints[0] == prints[1] or kind not in ("cohorts", "models", "scores", "evaluations"):
             continue
         before, after = (store.find(key, fingerprint) if fingerprint else None for fingerprint in prints)
-        if before and after:
+        if kind == "models" and all(prints):
+            parts = [pl.DataFrame({"change": ["model changed"]})]
+        elif before and after:
             parts = list(_between(store, kind, before, after, later))
         else:
             noun = {"cohorts": "cohort", "models": "model", "scores": "scoring"}.get(kind)
-            parts = [pl.DataFrame({"change": [f"{noun} {'added' if after else 'gone'}"]})] if noun else []
+            parts = [pl.DataFrame({"change": [f"{noun} {'added' if prints[1] else 'gone'}"]})] if noun else []
         where = (
             {"model": names[0]} if kind == "models" else dict(zip(("cohort", "model"), reversed(names), strict=False))
         )
@@ -77,8 +79,6 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
                 part.with_columns(table=pl.lit(table))
                 for part in _of_table(table, before.read(table), after.read(table), stayed)
             )
-    elif kind == "models":
-        yield pl.DataFrame({"change": ["model changed"]})
     elif kind == "scores":
         key = after.manifest.key.replace("scores/", "evaluations/", 1)
         if evaluation := store.find(key, later.snapshots.get(key, "none")):

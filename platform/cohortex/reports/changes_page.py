@@ -23,7 +23,7 @@ def change_tables(changes: pl.DataFrame, write_count: Callable[[int], str]) -> l
         [
             cohort or "",
             model or "",
-            in_words(change.replace("row", _NOUNS.get(table or "", "row"))),
+            in_words(_named(change, table)),
             spelt(shift) if shift else preview(rows["variable"].drop_nulls().unique(maintain_order=True), 8),
             write_count(rows.height) if rows["participant_id"].count() else "",
         ]
@@ -60,6 +60,12 @@ def change_tables(changes: pl.DataFrame, write_count: Callable[[int], str]) -> l
 
 def change_sections(tables: list[DataTable]) -> list[Section]:
     return [Section(table.name, [table]) for table in tables] or [Section("Changes", ["Nothing changed."])]
+
+
+def _named(change: str, table: str | None) -> str:
+    if table not in _NOUNS:
+        return change
+    return change.replace("row", _NOUNS[table]).replace("value", f"{_NOUNS[table]} value")
 
 
 def _number(text: str | None) -> str:

@@ -34,30 +34,18 @@ def record(store: Store, snapshots: Mapping[str, str], *, is_complete: bool) -> 
         replace_text(store.folder / "history" / f"{version.number}.json", version.model_dump_json(indent=2))
 
 
-def unreferenced(store: Store, keys: Collection[str], keep: int, models: Collection[str]) -> list[Snapshot]:
-    """Return the snapshots that are not in force for any of `keys`, nor in the current version or the `keep` before it.
-
-    Trained models cannot be remade once their data are gone, so they stay unless they are among `models`.
-    """
+def unreferenced(store: Store, keys: Collection[str], keep: int) -> list[Snapshot]:
+    """Return the snapshots in force for none of `keys`, and not in the current version or the `keep` before it."""
     kept = {entry for version in versions(store)[-keep - 1 :] for entry in version.snapshots.items()}
     kept |= {entry for entry in store.current().snapshots.items() if entry[0] in keys}
-
-    def is_spared_model(key: str) -> bool:
-        return key.startswith("models/") and key.removeprefix("models/") not in models
-
-    return [
-        snapshot
-        for snapshot in store.all_snapshots()
-        if (snapshot.manifest.key, snapshot.manifest.fingerprint) not in kept
-        and not is_spared_model(snapshot.manifest.key)
-    ]
+    return [each for each in store.all_snapshots() if (each.manifest.key, each.manifest.fingerprint) not in kept]
 
 
 def remove(store: Store, snapshots: Iterable[Snapshot]) -> None:
-    """Delete snapshots, the versions that showed them, and the cache."""
+    """Delete snapshots, the cache, and the versions that showed them. A version's tables do without its models."""
     folders = {(snapshot.manifest.key, snapshot.manifest.fingerprint): snapshot.folder for snapshot in snapshots}
     for version in versions(store):
-        if not folders.keys().isdisjoint(version.snapshots.items()):
+        if any(not key.startswith("models/") for key, _ in folders.keys() & version.snapshots.items()):
             (store.folder / "history" / f"{version.number}.json").unlink()
     store.update(snapshots=dict(entry for entry in store.current().snapshots.items() if entry not in folders))
     for (_, fingerprint), folder in folders.items():

@@ -129,6 +129,13 @@ def test_prune_keeps_what_is_in_force_and_trained_models_unless_named(study):
     assert "no earlier version" in command(study, "diff").stderr
 
 
+def test_pruning_a_model_leaves_the_rest_of_the_history(study):
+    before = command(study, "diff").stdout
+    assert "Deleted 1 snapshot," in command(study, "prune", "--model", "m").stderr
+    assert len(list((study.folder / "store/snapshots/models/m").iterdir())) == 1
+    assert command(study, "diff").stdout == before
+
+
 def test_trace_leads_from_a_score_to_its_model_and_files(study):
     entries = {entry["key"]: entry for entry in json.loads(command(study, "trace", "m", "c", "PERSON04").stdout)}
     assert entries["scores/m/c"]["scores"][0]["score"] == 0.65625
