@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -22,6 +23,7 @@ def check(cohorts: tuple[str, ...], form: str, folder: Path) -> None:
 
     from cohortex.output import show
     from cohortex.pipeline.check import Remark, check_cohort
+    from cohortex.pipeline.cluster import NO_DASK
     from cohortex.plugins import Registry
     from cohortex.study import STUDY_FILE, read_study
     from cohortex.wording import suggestion
@@ -33,6 +35,8 @@ def check(cohorts: tuple[str, ...], form: str, folder: Path) -> None:
         for name in cohorts
         if name not in study.cohorts
     ]
+    if study.compute.scheduler and not find_spec("distributed"):
+        problems.append(NO_DASK)
     scorers = []
     for kind in registry.scorers.values():
         # A scorer that has no default settings can be judged only through a model.

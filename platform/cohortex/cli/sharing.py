@@ -62,4 +62,4 @@ def bundle(model: str, file: Path, force: bool, folder: Path) -> None:
     if file.exists() and not force:
         raise click.ClickException(f"{file} exists. Choose another name, or add --force.")
     Study.load(folder).bundle(model, file)
-    click.echo(f'Wrote {file}. Use it with bundle = "{file.name}" in a [models.NAME] table.', err=True)
+    click.echo(f"Wrote {file}. Give its path as `bundle` in another study's [models.NAME] table.", err=True)

@@ -24,6 +24,8 @@ from cohortex.scoring.engine import Batch, Engine, predict
 from cohortex.scoring.scorer import Scorer
 from cohortex.study import StudyFile
 
+NO_DASK = "compute.scheduler needs Dask. Install cohortex with its `cluster` extra."
+
 _SHARD_ROWS = 8192
 _SHARD_ROWS_WITH_PICTURES = 128
 _POLL_SECONDS = 0.5
@@ -109,7 +111,7 @@ class Cluster(Engine):
         try:
             import distributed
         except ImportError:
-            raise ClusterError("compute.scheduler needs Dask. Install cohortex with its `cluster` extra.") from None
+            raise ClusterError(NO_DASK) from None
         address, patience = self._study.compute.scheduler, self._study.compute.wait_for_workers
         try:
             client = distributed.Client(address, timeout=min(patience, _SCHEDULER_SECONDS), set_as_default=False)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from cohortex.errors import ModelError
 from cohortex.pipeline.cluster import engine_for
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
@@ -95,6 +96,11 @@ class ScoresStep(StepOfModel):
         from cohortex.evaluation.of_cohort import ScoredCohort
         from cohortex.evaluation.recalibration import recalibrated
 
+        if (scores["role"] == "unknown").any():
+            raise ModelError(
+                f"{self.cohort} cannot be recalibrated on people whom the bundle may have been trained on. "
+                f"If it was not, set overlaps.{self.cohort} = false."
+            )
         scored = ScoredCohort(self.entry.scorer, cohort, scores, self.cohort == self.entry.train)
         people, _ = scored.people(scored.evaluations({})["primary"], [])
         return recalibrated(scores, people.drop_nulls("truth"), self.cohort)

@@ -87,7 +87,7 @@ def parse_toml(path: Path) -> dict[str, Any]:
             "scape": " Put a Windows path or a pattern in single quotes.",
             "hex": " Put a Windows path in single quotes.",
             "overwrite": ' A key may stand only once, and a code with a point needs quotes: "0.5".',
-            "immutable": ' A code with a point needs quotes: "0.5".',
+            "immutable": ' What stands in brackets cannot be added to later. A code with a point needs quotes: "0.5".',
             "Invalid value": " Text needs straight quotation marks, and true and false are lower case.",
         }
         hint = next((hint for word, hint in hints.items() if word in str(error)), "")

@@ -96,13 +96,20 @@ class Table:
         )
         values: dict[str, pl.Series] = {}
         origins: dict[str, list[str]] = {}
+        problems = []
         for variable, way, positions in plan:
             inputs = [cells[str(position)].alias(self.columns[position]) for position in positions]
             labels = self._source.labels(positions[0]) if way.column else {}
-            converted = converter.convert(way, variable, inputs, labels)
+            try:
+                converted = converter.convert(way, variable, inputs, labels)
+            except SourceError as error:
+                problems.append(str(error))
+                continue
             earlier = values.get(variable.name)
             values[variable.name] = converted if earlier is None else earlier.zip_with(earlier.is_not_null(), converted)
             origins.setdefault(variable.name, []).append(_origin(way, inputs))
+        if problems:
+            raise SourceError("\n".join(dict.fromkeys(problems)))
 
         frame = pl.DataFrame(values).with_columns(cells["row"], file=pl.lit(self.file))
         found = self._attributed(gathered(converter.found), frame)

@@ -162,3 +162,8 @@ def test_two_digit_years_that_may_come_first(study):
         dt.date(2019, 5, 31),
     ]
     assert study.read_table("participant_id,date\na,21/03/04\n")["visits"]["date"].item() == dt.date(2004, 3, 21)
+
+
+def test_every_open_question_about_a_file_is_asked_at_once(study):
+    with pytest.raises(SourceError, match=r"(?s)(date_format.*decimal|decimal.*date_format)"):
+        study.read_table("participant_id;date;etiv\na;01/02/2020;1,234\n")
