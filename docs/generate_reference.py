@@ -50,11 +50,10 @@ def _settings(title: str, *kinds: type[BaseModel], beyond: type[BaseModel] | Non
         return "required" if field.is_required() else "" if is_empty else f"`{json.dumps(value)}`"
 
     rows = [
-        (f"`{name}`", default(kind, name), _meanings(kind).get(name, ""))
+        (f"`{name}`", default(kind, name), _meanings(kind)[name])
         for kind in kinds
         for name in kind.model_fields
-        if name in _meanings(kind)
-        and not (beyond and name in beyond.model_fields and default(beyond, name) == default(kind, name))
+        if not (beyond and name in beyond.model_fields and default(beyond, name) == default(kind, name))
     ]
     if rows:
         yield f"### {title}\n"
@@ -62,7 +61,7 @@ def _settings(title: str, *kinds: type[BaseModel], beyond: type[BaseModel] | Non
 
 
 def _meanings(kind: type[BaseModel]) -> dict[str, str]:
-    """Read the docstring under each field."""
+    """Read the docstring under each field. Every setting needs one."""
     found = {}
     for base in reversed([base for base in kind.__mro__ if base.__module__.startswith("cohortex")]):
         (definition,) = ast.parse(inspect.getsource(base)).body

@@ -29,6 +29,7 @@ class CheckupAdapter(cohortex.Adapter):
     left_photograph: str | None = None
     """The table's column that names the left eye's file."""
     right_photograph: str | None = None
+    """The same for the right eye."""
     id_pattern: str | None = None
     """Finds the person in a file's name: its first group. Named groups can give `eye`, `visit_id` and `date`."""
 

@@ -57,7 +57,9 @@ class FundusCaide(cohortex.Scorer):
     size: Annotated[int, Field(ge=32, le=2048)] | None = None
     """The side of the pictures that the network sees. Left out: the backbone's own."""
     normalise_colour: bool = True
+    """Even out lighting and colour between cameras."""
     quality_gate: bool = True
+    """Set aside photographs that show no retina."""
     epochs: PositiveInt = 20
     """The one with the least error on the tuning people is kept."""
     batch_size: Annotated[int, Field(ge=2)] = 64
@@ -65,6 +67,7 @@ class FundusCaide(cohortex.Scorer):
     learning_rate: PositiveFloat = 0.0002
     """Adam's, at its peak."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`cpu` or `cuda`. Left out: a GPU if there is one."""
     devices: PositiveInt = 1
     """GPUs, or processes on the processor, among which each batch of fine-tuning is divided."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

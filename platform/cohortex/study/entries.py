@@ -88,10 +88,15 @@ class TopLevel(Settings):
     recall_norms: str = "age_bands"
     """The RAVLT norms behind `recall_z`: `age_bands`, `mayo`, or a table of your own."""
     compute: Compute = Compute()
+    """Where scoring runs."""
     variables: dict[str, VariableEntry] = {}
+    """A table for each variable of your own."""
     cohorts: dict[str, dict[str, Any]] = {}
+    """A table for each cohort."""
     models: dict[str, dict[str, Any]] = {}
+    """A table for each model."""
     evaluations: dict[str, dict[str, Any]] = {}
+    """A table for each evaluation that you change or add."""
 
 
 @dataclass(frozen=True)
