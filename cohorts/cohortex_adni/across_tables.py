@@ -7,7 +7,7 @@ import polars as pl
 from cohortex import Records
 from cohortex_adni.fields import PERSON
 
-_RETRACTED_PTID = r"^381_S_10\d{3}$"
+_RETRACTED_PTID = r"(?i)^381_S_10\d{3}$"
 _MOST_SCHOOLING_FOR_A_MOCA_POINT = 12
 
 

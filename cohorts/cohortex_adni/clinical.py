@@ -5,7 +5,7 @@ import polars as pl
 from cohortex import Column, Layout, Records, Table, Variable
 from cohortex_adni.fields import MISSING, PERSON, field, with_defaults
 
-SITE = pl.col("adni_ptid").str.extract(r"^(\d{3})_S_")
+SITE = pl.col("adni_ptid").str.extract(r"(?i)^(\d{3})_S_")
 
 _BIRTH_YEAR = Variable("birth_year", "", (1880, 2020), kind="integer")
 _BIRTH_MONTH = Variable("birth_month", "", (1, 12), kind="integer")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cohortex
-from cohortex import Column, Header, Reader, Records, Table, plain
+from cohortex import Column, Header, Reader, Records, SourceError, Table, plain
 
 _COLUMNS = {variable: cohortex.column(*names) for variable, names in cohortex.FREESURFER_NAMES.items()}
 _FEATURE_NAMES = [name for variable in cohortex.BRAIN_FEATURES for name in cohortex.FREESURFER_NAMES[variable]]
@@ -37,7 +37,12 @@ def _has_features(header: Header) -> bool:
 
 
 def _first_column(table: Table) -> str:
-    return next(name for name in table.columns if name)
+    """Return the column of the scans' names, which an index of pandas or R may have pushed along."""
+    names = [name for name in table.columns if name]
+    first = next((name for name in names if re.match(r"[lr]haparc|measure", plain(name))), names[0])
+    if first in Header(_FEATURE_NAMES):
+        raise SourceError(f"The column of the scans' names in {table.file} has no header. Give it one.")
+    return first
 
 
 def _describe(table: Table) -> dict[str, str] | None:

@@ -99,8 +99,7 @@ def _as_exported(scans: Records, exported: pl.DataFrame) -> Records:
 
 
 def read_withdrawals(path: Path, reader: Reader) -> list[str]:
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").split()
-    ids = [line.strip('",') for line in lines if line.strip('",').lower() not in ("", "eid")]
+    ids = [each for each in reader.ids(path) if each.lower() != "eid"]
     if not all(map(str.isdigit, ids)):
         raise SourceError(f"{reader.name(path)} is named as a list of withdrawals, but is not one id a line.")
     return ids

@@ -113,6 +113,14 @@ def test_tables_with_the_same_names_but_other_measures_are_not_read(study):
     assert len(tables["notes"]) == 3
 
 
+def test_a_stats_table_that_went_through_pandas(study):
+    study.write("tables/1.csv", "Unnamed: 0,lh.aparc.thickness,lh_entorhinal_thickness\n0,s1,3.5\n")
+    assert read(study, 'path = "tables"')["scans"]["scan_id"].to_list() == ["s1"]
+    study.write("tables/1.csv", ",lh_entorhinal_thickness\ns1,3.5\n")
+    with pytest.raises(SourceError, match="has no header"):
+        read(study, 'path = "tables"')
+
+
 def test_a_table_that_matches_no_scan_is_an_error(study):
     study.write("subjects/IXI002/stats/aseg.stats", ASEG)
     study.write("people.csv", "participant_id,age\n2,70\n")

@@ -113,5 +113,5 @@ def test_a_withdrawal_list_in_the_folder_is_applied_from_its_first_line(study, s
 
 
 def test_a_withdrawal_list_that_cannot_be_read_stops_the_run(study):
-    with pytest.raises(SourceError, match="not one id a line"):
-        read(study, {"w12345_20240101.csv": "1.00001E+06\n"})
+    with pytest.raises(SourceError, match="is not one id"):
+        read(study, {"w12345_20240101 (1).csv": "1.00001E+06\n"})

@@ -35,6 +35,8 @@ MODEL = COHORT + '[models.m]\nscorer = "mc_dropout"\ntrain = "c"\n'
         (MODEL + "dropout = 1", "models.m.dropout: Input should be less than 1"),
         (MODEL + 'train_sample = "aeg > 60"', "Did you mean 'age'"),
         (MODEL + "train_sample = \"sex = 'Male'\"", "sex is never 'Male'. Did you mean 'male'"),
+        (MODEL + 'train_sample = "date > 2015-01-01"', "Put a date in quotes"),
+        (MODEL + "train_sample = \"apoe4_carrier = 'yes'\"", "compared with text"),
         (MODEL + 'train_sample = "age"', "must be a condition"),
         (COHORT + '[models.m]\nscorer = "mc_dropout"', 'Add train = "COHORT"'),
         (COHORT + "[variables.score]", "the name is taken"),

@@ -18,7 +18,8 @@ from cohortex.evaluation.results import Results
 from cohortex.formatting import listed, masked
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Flow
-from cohortex.tables.names import SUMMARY_ROW
+from cohortex.tables.codes import canonical
+from cohortex.tables.identifiers import FURTHER_SUMMARY, SUMMARY_ROW, is_at_foot
 from cohortex.tables.reader import Reader, find_tables
 from cohortex.tables.source import TextOptions
 from cohortex.tables.table import Table
@@ -123,15 +124,18 @@ def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFr
     if absent := [table.lacking(name) for name in request.columns if not table.has(name)]:
         raise SourceError(f"{table.file} has no column {', '.join(absent)}.")
     kinds: tuple[Kind, ...] = ("number", "boolean", "text")
-    records = table.records(
-        {Variable(_key(name, kind), name, kind=kind): name for name in request.columns for kind in kinds}
-    )
+    mapping = {Variable(_key(name, kind), name, kind=kind): name for name in request.columns for kind in kinds}
+    # Among categories, these are no blanks.
+    words = {"none": "None", "-": "-"}
+    mapping |= {Variable(_key(name, "word"), name, kind="text", spellings=words): name for name in request.columns}
+    records = table.records(mapping)
     records = records.set_aside(pl.col("row").is_in(_summary_rows(table)), "a row of totals")
 
     _require_a_row_a_person(table, records.frame.drop_nulls(_key(request.score, "number"))["row"])
 
     chosen = {
-        name: _reading(request, name, *(records.frame[_key(name, kind)] for kind in kinds)) for name in request.columns
+        name: _reading(request, name, *(records.frame[_key(name, kind)] for kind in (*kinds, "word")))
+        for name in request.columns
     }
     names = {column.name: name for name, column in chosen.items()}
     found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
@@ -139,7 +143,9 @@ def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFr
     return pl.DataFrame(chosen), [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
 
 
-def _reading(request: Request, name: str, numbers: pl.Series, truths: pl.Series, text: pl.Series) -> pl.Series:
+def _reading(
+    request: Request, name: str, numbers: pl.Series, truths: pl.Series, text: pl.Series, words: pl.Series
+) -> pl.Series:
     """Choose how to read a column. Categories that merely look like numbers or answers, as 3A or F do, stay text."""
     if name in (request.score, request.sd) or request.outcomes.get(name) in CONTINUOUS:
         return numbers
@@ -157,7 +163,7 @@ def _reading(request: Request, name: str, numbers: pl.Series, truths: pl.Series,
         and name not in request.levels
     ):
         return truths
-    return _in_one_spelling(text, request.levels.get(name, ()))
+    return _in_one_spelling(words, request.levels.get(name, ()))
 
 
 def _in_one_spelling(text: pl.Series, levels: Sequence[str]) -> pl.Series:
@@ -187,8 +193,8 @@ def _summary_rows(table: Table) -> list[int]:
     except SourceError:
         # The first column need not be readable, as with names in another encoding.
         return []
-    is_summary = (pl.col("label").str.contains(SUMMARY_ROW) & pl.col("label").is_unique()).fill_null(False)
-    return rows.drop_nulls("label").filter((~is_summary).cum_sum(reverse=True) == 0)["row"].to_list()
+    is_summary = pl.col("label").str.contains(f"{SUMMARY_ROW}|{FURTHER_SUMMARY}") & pl.col("label").is_unique()
+    return rows.drop_nulls("label").filter(is_at_foot(is_summary))["row"].to_list()
 
 
 def _truth(values: pl.Series) -> pl.Series:
@@ -197,16 +203,25 @@ def _truth(values: pl.Series) -> pl.Series:
         raise SourceError(f"The column {values.name} is empty for everyone who has a score.")
     if distinct <= {0, 1}:
         return values.cast(pl.Boolean)
-    if {0, 1} <= distinct and all(value < 0 or value in _UNKNOWN for value in distinct - {0, 1}) and len(distinct) <= 4:
+    if (
+        {0, 1} <= distinct
+        and len(distinct) <= 5
+        and _are_strays(values.filter(~values.is_in([0.0, 1.0])), values.count())
+    ):
         raise SourceError(
             f"{values.name} holds {listed(f'{value:g}' for value in sorted(distinct - {0, 1}))} beside 0 and 1. "
-            "If that means unknown, empty those cells."
+            "Empty the cells that mean unknown, and delete any row of averages."
         )
     if not values.dtype.is_numeric() or len(distinct) <= 2:
         raise SourceError(
             f"Which values of {values.name} are cases? Write it as 0 and 1, no and yes, or false and true."
         )
     return values
+
+
+def _are_strays(others: pl.Series, people: int) -> bool:
+    """Tell codes for "unknown", and the odd row of averages, from the values of a truth that is a number."""
+    return all(value < 0 or value in _UNKNOWN for value in others) or len(others) <= min(3, people // 10)
 
 
 def _measure(values: pl.Series, family: str, levels: Sequence[str] | None) -> Measure:
@@ -217,7 +232,7 @@ def _measure(values: pl.Series, family: str, levels: Sequence[str] | None) -> Me
             f"{values.name} is text. Give its order, from lowest to highest: --levels {values.name}=A,B,C"
         )
     if levels and values.dtype.is_numeric():
-        values, order = values.cast(pl.String).str.strip_suffix(".0"), tuple(levels)
+        values, order = values.cast(pl.String).str.strip_suffix(".0"), tuple(map(canonical, levels))
     return Measure(values.name, values.name, values, family, levels=order or None)
 
 

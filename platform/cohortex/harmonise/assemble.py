@@ -11,7 +11,7 @@ from cohortex.dictionary.schema import STORED_AS, table_schema
 from cohortex.dictionary.variable import TableName
 from cohortex.harmonise import derived, imaging
 from cohortex.harmonise.derived import DAYS_A_YEAR
-from cohortex.harmonise.matching import PERSON, VISIT, match_visits, numbered_visits
+from cohortex.harmonise.matching import PERSON, VISIT, in_one_spelling, match_visits, numbered_visits
 from cohortex.harmonise.merge import merge
 from cohortex.tables.findings import findings, gathered
 from cohortex.tables.records import Records
@@ -104,6 +104,7 @@ class _Assembly:
         )
 
     def _matched(self, frames: list[pl.DataFrame], window_days: int) -> tuple[list[pl.DataFrame], pl.DataFrame]:
+        frames = in_one_spelling(frames)
         events = pl.concat(frame.select(*VISIT, "date", "is_visit", "priority", "scan_id") for frame in frames)
         # The parts of one scan go together, even where only one of them says when it was made.
         when = pl.col("visit_id", "date")

@@ -4,7 +4,7 @@ import polars as pl
 
 from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.schema import STORED_AS
-from cohortex.tables.names import loose_ids
+from cohortex.tables.identifiers import loose
 from cohortex.wording import preview
 
 
@@ -59,9 +59,9 @@ def _lost_variables(kept: dict[str, pl.Series], found: pl.DataFrame) -> list[str
 
 
 def _ids_that_may_have_lost_zeros(participants: pl.DataFrame) -> list[str]:
-    if not loose_ids(participants["participant_id"]).is_duplicated().any():
+    if not loose(participants["participant_id"]).is_duplicated().any():
         return []
     return [
-        "Some participant ids differ only by leading zeros or letter case, and count as different people. "
+        "Some participant ids differ only by leading zeros, separators or letter case, and count as different people. "
         "A spreadsheet may have changed them in one of the files."
     ]

@@ -6,7 +6,7 @@ import polars as pl
 
 from cohortex.dictionary import Dictionary
 from cohortex.errors import PluginError, SourceError
-from cohortex.tables.names import SUMMARY_ROW
+from cohortex.tables.identifiers import FURTHER_SUMMARY, SUMMARY_ROW, is_at_foot
 from cohortex.tables.numbers import is_within_range
 from cohortex.tables.records import Records
 from cohortex.wording import preview
@@ -26,7 +26,9 @@ def checked(records: Records, dictionary: Dictionary, adapter: str) -> Records:
             detail = f"expected {dictionary[name].allowed or 'a finite number'}"
             records = records.set_aside(pl.lit(wrong), "out of range", variable=name, detail=detail)
     records = records.set_aside(pl.col("participant_id").is_null(), "no participant id")
-    records = records.set_aside(pl.col("participant_id").str.contains(SUMMARY_ROW), "summary row")
+    is_summary, may_be = (pl.col("participant_id").str.contains(words) for words in (SUMMARY_ROW, FURTHER_SUMMARY))
+    at_foot = is_at_foot(is_summary | may_be)
+    records = records.set_aside(is_summary | (at_foot & (at_foot & is_summary).any()), "summary row")
     if records.frame["participant_id"].is_duplicated().any():
         records = records.set_aside(~pl.struct(names).is_first_distinct(), "duplicate", detail="repeats an earlier row")
         _refuse_visits_without_a_key(records)

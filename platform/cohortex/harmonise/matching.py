@@ -7,6 +7,15 @@ VISIT = (PERSON, "visit_id")
 ONLY_VISIT = "1"
 
 
+def in_one_spelling(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Make one visit of 01 and 1, or of bl and BL, where only some files went through a spreadsheet."""
+    names = pl.concat(frame["visit_id"] for frame in frames).drop_nulls().unique(maintain_order=True).to_frame()
+    name = pl.col("visit_id")
+    longest = name.get(name.str.len_chars().arg_max()).over(name.str.strip_chars_start("0").str.to_lowercase())
+    changed = names.with_columns(kept=longest).filter(name != pl.col("kept"))
+    return [frame.with_columns(name.replace(*changed)) for frame in frames] if changed.height else frames
+
+
 def match_visits(events: pl.DataFrame, window_days: int) -> tuple[pl.Series, pl.DataFrame]:
     """Return each event's `visit_id`, and the visits with their dates.
 

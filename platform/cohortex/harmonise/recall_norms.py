@@ -102,13 +102,22 @@ class RecallNorms:
         """Read a table with the columns `measure`, `age_from`, `age_to`, `mean`, `sd` and, if it matters, `sex`."""
         table = Reader(path.parent).open(find_tables([path])[0], "measure")
         columns = [
-            Variable("measure", "", kind="category", categories=MEASURES),
+            Variable(
+                "measure",
+                "",
+                kind="category",
+                categories=MEASURES,
+                spellings={name.replace("_", " "): name for name in MEASURES},
+            ),
             *(Variable(name, "", (0, 120)) for name in ("age_from", "age_to", "mean")),
             Variable("sd", "", (0.01, 50)),
         ]
         records = table.records({column: column.name for column in columns} | table.available({"sex": "sex"}))
         rows = records.frame.drop("file")
-        if wrong := [*records.findings["row"], *rows.filter(pl.any_horizontal(pl.exclude("sex").is_null()))["row"]]:
+        if rows.is_empty():
+            raise SourceError(f"{path.name} has no bands of norms.")
+        is_wrong = pl.any_horizontal(pl.exclude("sex").is_null(), pl.col("age_from") > pl.col("age_to"))
+        if wrong := [*records.findings["row"], *rows.filter(is_wrong)["row"]]:
             raise SourceError(
                 f"Row {min(wrong)} of {path.name} is not a band of norms. Measures: {', '.join(MEASURES)}."
             )

@@ -27,6 +27,10 @@ def checked_formula(text: str, info: ValidationInfo) -> str:
     for name in expression.names:
         if name not in schema:
             raise ValueError(f"'{name}' is not a variable of people, visits or scans. {suggestion(name, schema)}")
+        if schema[name] == pl.Date and expression.is_compared_with_a_number(name):
+            raise ValueError(f"{name} is compared with a number. Put a date in quotes: '2015-01-31'")
+        if schema[name] == pl.Boolean and expression.compared_with(name):
+            raise ValueError(f"{name} is compared with text. Write `{name}` or `NOT {name}`")
         if (variable := dictionary.get(name)) and variable.kind == "category":
             categories = [str(category) for category in variable.categories]
             for word in expression.compared_with(name):

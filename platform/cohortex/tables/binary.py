@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from cohortex.errors import SourceError
+from cohortex.tables.dates import EPOCHS
 from cohortex.tables.limits import check_columns, check_gzip, check_workbook
 from cohortex.tables.names import Header
 from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, Source, numbered
@@ -23,6 +25,7 @@ STATISTICS_READERS = {
     ".sav": "read_sav",
     ".zsav": "read_sav",
 }
+_DAY_FORMAT = re.compile(r"%-?t?d|(?!.*TIME)\w*(DATE|DATX|MMDD|DDMM|YYMM|MMYY|MONYY)")
 
 
 class Workbook(Source):
@@ -82,6 +85,15 @@ def open_statistics_file(path: Path, suffix: str, is_header: IsHeader, encoding:
 
     read = getattr(pyreadstat, STATISTICS_READERS[suffix])
     frame, description = read(io.BytesIO(_contents(path)), output_format="polars", encoding=encoding)
+    # pyreadstat leaves a date as a count of days unless its format is one of the plainest.
+    formats = description.original_variable_types
+    days = [
+        name for name, dtype in frame.schema.items() if dtype.is_numeric() and _DAY_FORMAT.match(formats[name] or "")
+    ]
+    if suffix not in (".sav", ".zsav"):
+        frame = frame.with_columns(
+            (pl.lit(EPOCHS["sas"]) + pl.duration(days=pl.col(name).cast(pl.Int64))).alias(name) for name in days
+        )
     return Typed(frame.lazy(), is_header, description.variable_value_labels)
 
 

@@ -8,17 +8,18 @@ import polars as pl
 
 from cohortex.dictionary import Variable
 from cohortex.tables.column import Column, Scalar
+from cohortex.tables.dates import day_and_month
 
 _BLANKS = {"", ".", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none"}
-_TRUTHS = dict.fromkeys(("1", "yes", "y", "true", "t", "是"), True) | dict.fromkeys(
-    ("0", "no", "n", "false", "f", "否"), False
-)
+_YES = ("1", "yes", "y", "true", "t", "wahr", "ja", "vrai", "oui", "是")
+_NO = ("0", "no", "n", "false", "f", "falsch", "nein", "faux", "non", "否")
+_TRUTHS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 
 def canonical(code: Scalar) -> str:
     """Spell a code so that 1, 1.0 and 01 are one code, as are Male and MALE."""
-    text = " ".join(unicodedata.normalize("NFKC", str(code)).replace("\u2212", "-").casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(code)).replace("\u2212", "-").casefold().split()).strip('"')
     return format(float(text.replace(",", ".")) + 0.0, ".15g") if _NUMBER.fullmatch(text) else text
 
 
@@ -50,11 +51,23 @@ def typed(value: Scalar, variable: Variable) -> Scalar | None:
 def decode(text: pl.Series, way: Column, variable: Variable, labels: Mapping[str, str]) -> pl.Series:
     """Look up each cell, giving null where its meaning is unknown."""
     known: dict[str, Scalar | None] = dict(meanings(variable))
-    if way.codes or labels:
+    if (
+        way.codes
+        or any(typed(label, variable) is not None for label in labels.values())
+        or set(map(canonical, labels)) & set(known)
+    ):
         # Once numbers are codes, 0 and 1 no longer mean no and yes.
         words = {spelling: meaning for spelling, meaning in known.items() if not _NUMBER.fullmatch(spelling)}
         known = words | {canonical(code): typed(meaning, variable) for code, meaning in (way.codes or labels).items()}
     cells = text.drop_nulls().unique()
     dtype = pl.Float64 if variable.is_numeric else variable.dtype
-    decoded = pl.Series([known.get(canonical(cell)) for cell in cells], dtype=dtype)
+    decoded = pl.Series([_looked_up(canonical(cell), known) for cell in cells], dtype=dtype)
     return text.replace_strict(cells, decoded, default=None, return_dtype=dtype)
+
+
+def _looked_up(cell: str, known: Mapping[str, Scalar | None]) -> Scalar | None:
+    """A spreadsheet makes a date of the genotype 3/4. It can be undone, since 4/3 means the same."""
+    if cell in known or "3/4" not in known or not (numbers := day_and_month(cell)):
+        return known.get(cell)
+    either_way = {known.get(f"{first}/{second}") for first, second in (numbers, numbers[::-1])}
+    return either_way.pop() if len(either_way) == 1 else None

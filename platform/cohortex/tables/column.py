@@ -1,5 +1,6 @@
 """Where a variable comes from in a source table."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +10,7 @@ from pydantic import ConfigDict, field_validator, model_validator
 
 from cohortex.settings import OneOrMore, Settings
 from cohortex.tables.expression import Expression
+from cohortex.tables.source import DateFormat
 
 Scalar = bool | int | float | str
 
@@ -36,7 +38,7 @@ class Column(Settings):
     """The range of each source column, in its own unit. A number outside it becomes a finding."""
     pattern: str | None = None
     """A regular expression. Its first group, or else its whole match, is the value."""
-    format: str | None = None
+    format: DateFormat = None
     """The format of a date, such as `%d/%m/%Y`."""
 
     @field_validator("codes", mode="before")
@@ -50,6 +52,20 @@ class Column(Settings):
             nested = meaning if isinstance(meaning, Mapping) else {None: meaning}
             flat |= {str(code) if tail is None else f"{code}.{tail}": value for tail, value in nested.items()}
         return flat
+
+    @field_validator("missing")
+    @classmethod
+    def _one_code_each(cls, codes: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
+        if several := [code for code in codes if re.fullmatch(r"-?\d+ *(([,; ] *-?\d+)+|- *\d+)", str(code))]:
+            raise ValueError(f"'{several[0]}' is not one code. List each, as in [88, 99]")
+        return codes
+
+    @field_validator("mean")
+    @classmethod
+    def _each_once(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(names)) < len(names):
+            raise ValueError("name each column once")
+        return names
 
     @field_validator("pattern")
     @classmethod

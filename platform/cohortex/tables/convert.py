@@ -1,16 +1,16 @@
 """Turn a table's text into the values of variables, keeping a finding for each cell that fails."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from cohortex.dictionary import Variable
 from cohortex.errors import SourceError
-from cohortex.tables import codes
+from cohortex.tables import codes, identifiers
 from cohortex.tables.column import Column
-from cohortex.tables.dates import read_dates
+from cohortex.tables.dates import DateReader
 from cohortex.tables.expression import Expression
 from cohortex.tables.findings import findings
 from cohortex.tables.mapping import check_column, unit_factor
@@ -24,8 +24,8 @@ class Converter:
     file: str
     rows: pl.Series
     numbers: NumberReader
-    stated_date_format: str | None
-    customary_date_format: str | None
+    dates: DateReader
+    note: Callable[[str], None]
     found: list[pl.DataFrame] = field(default_factory=list)
 
     def convert(self, way: Column, variable: Variable, inputs: list[pl.Series], labels: Mapping[str, str]) -> pl.Series:
@@ -53,27 +53,22 @@ class Converter:
             return _without(values, codes.is_absent(text, way.missing)) if way.missing else values
         if variable.is_numeric:
             return self._numbers(text, way, variable)
-        text = _tidied(text, way)
+        text = _tidied(text, way, variable.spellings.values())
         if variable.kind == "date":
-            dates = read_dates(
-                text,
-                where=f"column {text.name} of {self.file}",
-                stated=way.format or self.stated_date_format,
-                customary=self.customary_date_format,
-                allow_partial=variable.name == "birth_date",
-            )
+            where = f"column {text.name} of {self.file}"
+            dates = self.dates.read(text, where, way.format, of_birth=variable.name == "birth_date")
             self._report_unread(dates, text, way, variable, "not a date", "a column is read with one format")
             return dates
         if variable.kind == "identifier":
-            rounded = text.str.contains(r"^\d[.,]\d+[eE]\+\d+$").fill_null(False)
-            self._report(rounded, text, variable, "damaged identifier", "a spreadsheet rounded it; export it as text")
-            return _without(text.str.normalize("NFC").str.replace(r"^(\d+)\.0+$", "$1"), rounded)
+            damaged = identifiers.is_damaged(text)
+            self._report(damaged, text, variable, "damaged identifier", "a spreadsheet changed it; export it as text")
+            return _without(identifiers.restored(text), damaged)
         return text
 
     def _numbers(self, text: pl.Series, way: Column, variable: Variable) -> pl.Series:
         numbers = self.numbers.read(text)
         self._report_unread(numbers, text, way, variable, "not a number", None)
-        if coded := [float(code) for code in map(codes.canonical, way.missing) if re.fullmatch(r"-?[\d.]+", code)]:
+        if coded := [float(code) for code in map(codes.canonical, way.missing) if re.fullmatch(r"-?\d[\d.]*", code)]:
             numbers = _without(numbers, numbers.is_in(coded))
         if way.valid:
             outside = ~numbers.is_between(*way.valid)
@@ -88,7 +83,7 @@ class Converter:
         already_found = len(self.found)
         frame = pl.DataFrame(
             {
-                name: _tidied(text, way)
+                name: self._words(text, way, expression.compared_with(name))
                 if expression and expression.reads_as_text(name)
                 else self._numbers(text, way, variable)
                 for name, text in zip(names, inputs, strict=True)
@@ -106,6 +101,12 @@ class Converter:
         if names and not expression.handles_null:
             values = _without(values, frame.select(pl.all_horizontal(pl.all().is_null())).to_series())
         return values
+
+    def _words(self, text: pl.Series, way: Column, sought: list[str]) -> pl.Series:
+        words = _tidied(text, way, sought)
+        if unseen := [f"'{word}'" for word in dict.fromkeys(sought) if words.count() and not (words == word).any()]:
+            self.note(f"An expression looks for {', '.join(unseen)} in {text.name}, but {self.file} has no such cell.")
+        return words
 
     def _plausible_reading(self, values: pl.Series, text: pl.Series, way: Column, variable: Variable) -> pl.Series:
         """A code such as 0 for "not taken" would drag a mean to a value that looks real."""
@@ -155,14 +156,21 @@ class Converter:
             self.found.append(findings(rows, reason, variable=variable.name, value="value", detail=detail))
 
 
-def _tidied(text: pl.Series, way: Column) -> pl.Series:
-    """Strip the cells and null the absent ones. The distinct cells show at little cost if there is anything to do."""
+def _tidied(text: pl.Series, way: Column, words: Collection[str]) -> pl.Series:
+    """Strip the cells, and null the absent ones. A cell that is one of `words`, in any spelling, becomes that word."""
     if text.null_count() == len(text):
         return text
     cells = text.drop_nulls().unique()
-    if cells.str.strip_chars().equals(cells) and not codes.is_absent(cells, way.missing).any():
-        return text
-    return _without(text.str.strip_chars(), codes.is_absent(text, way.missing))
+    tidy = _without(cells.str.strip_chars(), codes.is_absent(cells, way.missing))
+    if spellings := {codes.canonical(word): word for word in words}:
+        tidy = pl.Series(
+            [
+                kept if kept in words else spellings.get(codes.canonical(cell), kept)
+                for cell, kept in zip(cells, tidy, strict=True)
+            ],
+            dtype=pl.String,
+        )
+    return text if tidy.equals(cells) else text.replace_strict(cells, tidy, default=None, return_dtype=pl.String)
 
 
 def _without(values: pl.Series, where: pl.Series) -> pl.Series:

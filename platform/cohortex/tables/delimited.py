@@ -4,7 +4,6 @@ import codecs
 import csv
 import gzip
 import io
-import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ import polars as pl
 
 from cohortex.tables.limits import bounded_line, bounded_lines, check_columns, check_expansion
 from cohortex.tables.names import Header
-from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, Source, numbered
+from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, Source, encoding_of, numbered
 
 SEPARATORS = ",\t;|"
 CUT_SHORT = -(2**31)
@@ -28,6 +27,8 @@ _END = "\x1f"
 
 
 class Delimited(Source):
+    has_typed_numbers = False
+
     def __init__(self, path: Path, is_header: IsHeader, encoding: str | None, separators: str) -> None:
         self._path = path
         self._encoding = encoding
@@ -37,9 +38,8 @@ class Delimited(Source):
     @contextmanager
     def _open(self) -> Iterator[TextIO]:
         with gzip.open(self._path) if self._path.suffix.lower() == ".gz" else self._path.open("rb") as stream:
-            encoding = self._encoding or json.detect_encoding(stream.peek(4))
             # Undecodable bytes matter only in a wanted cell, where the table refuses their replacement character.
-            yield io.TextIOWrapper(stream, encoding, errors="replace")
+            yield io.TextIOWrapper(stream, encoding_of(stream.peek(4), self._encoding), errors="replace")
 
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
         return forgive_trailing_separators(pl.concat(self.blocks(positions, (), free_text)))
@@ -123,6 +123,13 @@ class Delimited(Source):
                 fields = next(reader)
             except csv.Error as error:
                 raise csv.Error(f"row {first_row + len(rows)} has a misplaced or unclosed quotation mark") from error
+            if any(
+                field.startswith((self._separator, "\n"))
+                and field.count(self._separator) >= width - 1 > 1
+                and "\n" in field
+                for field in fields
+            ):
+                raise csv.Error(f"row {first_row + len(rows)} has a lone quotation mark, which swallows the next row")
             fields = fields if any(map(str.strip, fields)) else []
             if free_text is not None and len(fields) > width:
                 spilt = slice(free_text, free_text + len(fields) - width + 1)
@@ -142,7 +149,12 @@ def forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:
 
     Where most rows end so, it is the writer's habit. A lone one may have been shifted by a stray separator.
     """
-    is_habit = cells["surplus"].null_count() * 2 > cells.height
+    empty, filled = cells["surplus"].null_count(), (cells["surplus"] == 1).sum()
+    if (empty + filled) * 2 > cells.height and filled * 10 > empty:
+        raise csv.Error(
+            "most rows have one more field than the header, as with R's row names or unquoted decimal commas"
+        )
+    is_habit = empty * 2 > cells.height
     return cells.with_columns(pl.col("surplus").fill_null(0 if is_habit else 1))
 
 

@@ -1,12 +1,18 @@
 """SQL expressions from the study file, over source columns or harmonised variables."""
 
-import json
-import re
-from typing import Any
+from collections.abc import Iterator
+from functools import cached_property
 
 import polars as pl
+import sqlglot
+from sqlglot import exp
 
-_ORDERINGS = ("Lt", "LtEq", "Gt", "GtEq")
+_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
+_EQUALITIES = (exp.EQ, exp.NEQ)
+_ON_TEXT = (
+    *(exp.Like, exp.ILike, exp.RegexpLike, exp.StartsWith, exp.DPipe, exp.Concat, exp.Lower, exp.Upper, exp.Trim),
+    *(exp.Substring, exp.Left, exp.Right, exp.Replace, exp.Length, exp.SplitPart),
+)
 
 
 class Expression:
@@ -16,21 +22,16 @@ class Expression:
         self.text = text
         try:
             self.expr = pl.sql_expr(text)
-        except pl.exceptions.PolarsError as error:
+            # Polars does not show its own syntax tree.
+            self._tree = sqlglot.parse_one(text, dialect="duckdb")
+        except (pl.exceptions.PolarsError, sqlglot.errors.SqlglotError) as error:
             raise ValueError(
                 f"cannot read the SQL expression `{text}` ({str(error).splitlines()[0]}). "
                 "Column names with spaces go in double quotes, and text in single quotes."
             ) from None
-        json.loads(self.expr.meta.serialize(format="json"), object_hook=self._refuse_chain)
         self.names = list(dict.fromkeys(self.expr.meta.root_names()))
-
-    def _refuse_chain(self, node: dict[str, Any]) -> dict[str, Any]:
-        """Polars reads `65 <= age < 80` as `(65 <= age) < 80`, which is true of everyone."""
-        if node.get("op") in _ORDERINGS and node["left"].get("BinaryExpr", {}).get("op") in _ORDERINGS:
-            raise ValueError(
-                f"`{self.text}` chains comparisons. Join them with AND or OR, as in age >= 65 AND age < 80."
-            )
-        return node
+        if slip := next(self._slips(), None):
+            raise ValueError(f"`{text}` {slip}.")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self.text == other.text
@@ -40,20 +41,62 @@ class Expression:
 
     @property
     def handles_null(self) -> bool:
-        return re.search(r"\b(coalesce|ifnull|is\s+(not\s+)?null)\b", self.text, re.IGNORECASE) is not None
+        tests = self._tree.find_all(exp.Is)
+        return bool(self._tree.find(exp.Coalesce)) or any(isinstance(test.expression, exp.Null) for test in tests)
 
     def reads_as_text(self, name: str) -> bool:
         """Tell from the expression, never from the data, whether a column is text rather than numbers."""
-        column = rf'(?:"{re.escape(name)}"|(?<![\w"]){re.escape(name)}(?![\w"]))'
-        uses = (
-            rf"{column}\s*(?:==?|<>|!=|(?:not\s+)?(?:i?like|in\s*\()|when)\s*'",
-            rf"'\s*(?:==?|<>|!=)\s*{column}",
-            rf"{column}\s*\|\||\|\|\s*{column}",
-            rf"\b(?:lower|upper|trim|substr|substring|left|right|replace|length|split_part|starts_with)\s*\(\s*{column}",
+        uses = (column.parent for column in self._tree.find_all(exp.Column) if column.name == name)
+        return bool(self.compared_with(name)) or any(
+            isinstance(use, exp.Concat | exp.DPipe) or (isinstance(use, _ON_TEXT) and use.this.name == name)
+            for use in uses
         )
-        return any(re.search(use, self.text, re.IGNORECASE) for use in uses)
 
     def compared_with(self, name: str) -> list[str]:
         """Return the quoted words that a column is tested against."""
-        tests = re.findall(rf"\b{name}\"?\s*(?:(?:==?|<>|!=)\s*('[^']*')|(?:not\s+)?in\s*\(([^)]*)\))", self.text, re.I)
-        return re.findall(r"'([^']*)'", " ".join(map("".join, tests)))
+        return [other.name for other in self._constants_beside(name) if other.is_string]
+
+    def is_compared_with_a_number(self, name: str) -> bool:
+        return any(_is_arithmetic(other) for other in self._constants_beside(name))
+
+    def _constants_beside(self, name: str) -> Iterator[exp.Expr]:
+        for first, second in self._compared:
+            for column, other in ((first, second), (second, first)):
+                if isinstance(column, exp.Column) and column.name == name and not other.find(exp.Column):
+                    yield other
+
+    @cached_property
+    def _compared(self) -> list[tuple[exp.Expr, exp.Expr]]:
+        pairs: list[tuple[exp.Expr, exp.Expr]] = []
+        for node in self._tree.walk():
+            if isinstance(node, (*_EQUALITIES, *_ORDERINGS)):
+                pairs.append((node.left, node.right))
+            elif isinstance(node, exp.In):
+                pairs += [(node.this, item) for item in node.expressions]
+            elif isinstance(node, exp.Between):
+                pairs += [(node.this, node.args[end]) for end in ("low", "high")]
+            elif isinstance(node, exp.Case) and node.this:
+                pairs += [(node.this, branch.this) for branch in node.args["ifs"]]
+        return pairs
+
+    def _slips(self) -> Iterator[str]:
+        """Give what is valid SQL, but surely not what was meant."""
+        if isinstance(self._tree, exp.Alias):
+            yield f"has no operator, such as AND, before {self._tree.alias}"
+        for first, second in self._compared:
+            if isinstance(first, _ORDERINGS) and isinstance(first.parent, _ORDERINGS):
+                yield "chains comparisons. Join them with AND or OR, as in age >= 65 AND age < 80"
+            if isinstance(second, exp.Null):
+                yield "compares with NULL, which is never true. Use IS NULL"
+            if first.is_string and not second.find(exp.Column):
+                yield f"has '{first.name}' in single quotes, which make it text and not a column"
+        for between in self._tree.find_all(exp.Between):
+            low, high = between.args["low"], between.args["high"]
+            if low.is_number and high.is_number and low.to_py() > high.to_py():
+                yield "has the greater end of BETWEEN first"
+        if any(not call.find_ancestor(exp.Window) for call in self._tree.find_all(exp.AggFunc)):
+            yield "sums up a whole column. Within a row use +, GREATEST or LEAST; if it is meant, add OVER ()"
+
+
+def _is_arithmetic(constant: exp.Expr) -> bool:
+    return constant.is_number or isinstance(constant, exp.Sub | exp.Div)

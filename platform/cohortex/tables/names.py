@@ -5,20 +5,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-import polars as pl
-
-SUMMARY_ROW = r"(?i)^((grand |sub)?totals?|sum|mean|average|合计|总计):?$"
-"""What a spreadsheet's row of totals has in place of a name."""
-
 
 def plain(name: str) -> str:
     """Reduce a column name to its lower-case letters and digits."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def loose_ids(ids: pl.Series) -> pl.Series:
-    """Reduce ids to what survives a spreadsheet or a typist."""
-    return ids.str.strip_chars_start("0").str.to_lowercase()
 
 
 class Header:

@@ -19,7 +19,10 @@ _WITH_COMMA = r"^[+-]?(\d*,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)([eE][+-]?\d+)?$"
 class NumberReader:
     """Reads the numeric columns of one file, which share a decimal mark."""
 
-    def __init__(self, file: str, decimal: str | None, numeric_cells: Callable[[], Iterable[pl.Series]]) -> None:
+    def __init__(
+        self, file: str, decimal: str | None, numeric_cells: Callable[[], Iterable[pl.Series]], *, is_typed: bool
+    ) -> None:
+        self._is_typed = is_typed
         self._file = file
         self._stated = decimal
         self._numeric_cells = numeric_cells
@@ -30,23 +33,29 @@ class NumberReader:
         if numbers.null_count() > text.null_count():
             unread = (numbers.is_null() & text.is_not_null()).arg_true()
             if text.gather(unread).str.contains(r"\d").any():
-                numbers = self._read_punctuated(text) if self._uses_comma else numbers
+                numbers = self._read_punctuated(text) if self._has_grouping_points else numbers
                 numbers.scatter(unread, self._read_punctuated(text.gather(unread)))
-        elif self._stated == "," or (self._stated is None and self._uses_comma and _has_only_grouped_points(text)):
+        elif self._stated != "." and self._has_grouping_points and (self._stated or _has_only_grouped_points(text)):
             numbers = self._read_punctuated(text)
         return numbers.fill_nan(None) if _may_have_nan(numbers) else numbers
 
     @cached_property
-    def _uses_comma(self) -> bool:
-        """Whether the comma is the only decimal mark. Most files settle this without a look at every number."""
-        has_comma = any("," in cells.str.join().item() for cells in self._numeric_cells())
-        return self._stated == "," or (has_comma and self._marks == {","})
+    def _has_grouping_points(self) -> bool:
+        """Whether 1.234 is over a thousand. Most files settle this without a look at every number."""
+        return not self._is_typed and (self._stated == "," or self._has_comma) and self._marks == {","}
+
+    @cached_property
+    def _has_comma(self) -> bool:
+        return any("," in cells.str.join().item() for cells in self._numeric_cells())
 
     @cached_property
     def _marks(self) -> set[str]:
-        """The decimal marks that the file's unmistakable numbers use."""
-        if self._stated:
-            return {self._stated}
+        """The file's decimal marks. `decimal = ","` is the whole cohort's, and some of its files may have none."""
+        if self._stated == "," and not self._has_comma and self._unmistakable_marks():
+            return {"."}
+        return {self._stated} if self._stated else self._unmistakable_marks()
+
+    def _unmistakable_marks(self) -> set[str]:
         marks: set[str] = set()
         for cells in self._numeric_cells():
             text = _tidy(cells.filter(cells.str.contains_any([".", ","])))

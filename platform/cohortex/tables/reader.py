@@ -17,7 +17,9 @@ from cohortex.errors import SourceError
 from cohortex.settings import relative_name
 from cohortex.tables import binary
 from cohortex.tables.column import Ways, as_columns
+from cohortex.tables.dates import DateOrders, DateReader
 from cohortex.tables.delimited import SEPARATORS, Delimited
+from cohortex.tables.identifiers import read_ids
 from cohortex.tables.inventory import Inventory
 from cohortex.tables.limits import LimitError
 from cohortex.tables.source import IsHeader, NoHeaderError, Source, TextOptions
@@ -40,6 +42,7 @@ class Reader:
     notes: list[str] = field(default_factory=list)
     inventory: Inventory = field(default_factory=Inventory)
     opened: list[Table] = field(default_factory=list)
+    _date_orders: DateOrders = field(default_factory=DateOrders)
 
     def name(self, path: Path) -> str:
         """Name a file as findings and messages do."""
@@ -57,6 +60,10 @@ class Reader:
         except NoHeaderError as error:
             wanted = next((names[0] for way in as_columns(key) for names in way.inputs), "")
             raise SourceError(self._no_key(path, wanted, list(error.likeliest))) from None
+
+    def ids(self, path: Path) -> list[str]:
+        """Read a list with an id a line."""
+        return read_ids(path, self.options.encoding)
 
     def find(self, path: Path, *keys: Ways) -> Table | None:
         """Open a table if its header holds any of the `keys`, and return None otherwise."""
@@ -82,9 +89,8 @@ class Reader:
             else:
                 source = Delimited(path, is_header, self.options.encoding, separators)
         reading = partial(self._reading, path)
-        self.opened.append(
-            Table(self.name(path), source, self.dictionary, self.options, self.customary_date_format, reading)
-        )
+        dates = DateReader(self.options.date_format, self.customary_date_format, self._date_orders)
+        self.opened.append(Table(self.name(path), source, self.dictionary, self.options, dates, self.note, reading))
         return self.opened[-1]
 
     @contextmanager
@@ -166,6 +172,8 @@ def _is_data(path: Path, folder: Path) -> bool:
 def _absence(place: Path) -> str:
     if place.is_dir():
         return f"{place} holds no table. Unpack the download there, or correct the path in cohortex.toml."
+    if not str(place).isprintable():
+        return f"{str(place)!r} does not exist. In cohortex.toml, put a path with backslashes in single quotes."
     near = nearest(place.name, (path.name for path in place.parent.iterdir()), 1) if place.parent.is_dir() else []
     hint = f" Did you mean '{near[0]}'?" if near else ""
     return f"{place} does not exist.{hint} Paths in cohortex.toml start from its own folder."

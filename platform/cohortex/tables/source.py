@@ -1,18 +1,21 @@
 """What every file format gives the reader."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import polars as pl
-from pydantic import field_validator
+from pydantic import AfterValidator, field_validator
 
 from cohortex.settings import Settings
+from cohortex.tables.dates import checked_format
 from cohortex.tables.names import Header
 
 HEADER_SEARCH_ROWS = 100
 
 IsHeader = Callable[[Header], bool]
+DateFormat = Annotated[str | None, AfterValidator(checked_format)]
 
 
 class TextOptions(Settings):
@@ -22,8 +25,8 @@ class TextOptions(Settings):
     """Of text files that are neither UTF-8 nor marked with a byte order mark: `cp1252`, `gb18030`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 leave it open."""
-    date_format: str | None = None
-    """Such as `%d/%m/%Y`, where dates fit two formats."""
+    date_format: DateFormat = None
+    """Such as `%d/%m/%Y`, where dates fit two formats; or `excel` or `sas` for a count of days."""
     sheet: str | None = None
     """The worksheet, where a workbook has several that fit."""
 
@@ -37,6 +40,12 @@ class TextOptions(Settings):
         return encoding
 
 
+def encoding_of(start: bytes, stated: str | None) -> str:
+    """A file's byte order mark outranks the cohort's setting, which is there for its other files."""
+    marked = json.detect_encoding(start)
+    return stated or marked if marked == "utf-8" else marked
+
+
 class NoHeaderError(Exception):
     """No row near the top passes for the header. Carries the likeliest row, from which to suggest names."""
 
@@ -48,6 +57,8 @@ class Source(ABC):
     """A file whose header has been found."""
 
     header: Header
+    has_typed_numbers = True
+    """If so, a point in a number is a decimal point, whatever the cells of text use."""
 
     @abstractmethod
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:

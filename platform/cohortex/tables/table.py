@@ -11,8 +11,10 @@ from cohortex.dictionary import Dictionary, Variable
 from cohortex.errors import SourceError
 from cohortex.tables.column import Column, Ways, as_columns
 from cohortex.tables.convert import Converter
+from cohortex.tables.dates import DateReader
 from cohortex.tables.delimited import CUT_SHORT
 from cohortex.tables.findings import findings, gathered
+from cohortex.tables.names import plain
 from cohortex.tables.numbers import NumberReader
 from cohortex.tables.parts import split
 from cohortex.tables.records import Records
@@ -32,7 +34,8 @@ class Table:
     _source: Source
     _dictionary: Dictionary
     _options: TextOptions
-    _customary_date_format: str | None
+    _dates: DateReader
+    _note: Callable[[str], None]
     _reading: Callable[[], AbstractContextManager[None]]
     used: set[str] = field(default_factory=set)
     """The columns that have been read."""
@@ -54,7 +57,10 @@ class Table:
         described = []
         for name in dict.fromkeys(absent):
             near = nearest(name, self.columns)
-            described.append(f"'{name}'" + (f" (nearest: {', '.join(near)})" if near else ""))
+            hint = f"nearest: {', '.join(near)}" if near else ""
+            if not name.isascii() and "\ufffd" in "".join(self.columns):
+                hint = "the header is not UTF-8 text, so set encoding"
+            described.append(f"'{name}'" + (f" ({hint})" if hint else ""))
         return ", ".join(described)
 
     def available(self, mapping: Mapping[Any, Ways]) -> dict[Any, Ways]:
@@ -90,9 +96,14 @@ class Table:
         converter = Converter(
             self.file,
             cells["row"],
-            NumberReader(self.file, self._options.decimal, lambda: _numeric_cells(plan, cells)),
-            self._options.date_format,
-            self._customary_date_format,
+            NumberReader(
+                self.file,
+                self._options.decimal,
+                lambda: _numeric_cells(plan, cells),
+                is_typed=self._source.has_typed_numbers,
+            ),
+            self._dates,
+            self._note,
         )
         values: dict[str, pl.Series] = {}
         origins: dict[str, list[str]] = {}
@@ -159,7 +170,13 @@ class Table:
         text = [pl.col(str(position)) for position in positions]
         blank = pl.all_horizontal(column.is_null() for column in text) & (pl.col("surplus") <= 0)
         # Files pasted together repeat their header.
-        header_again = pl.all_horizontal(pl.col(str(at)).eq_missing(self.columns[at]) for at in positions[:3])
+        repeats = pl.sum_horizontal(pl.col(str(at)).eq_missing(self.columns[at]) for at in positions[:3])
+        header_again = repeats >= min(len(positions), 2)
+        for *names, row in cells.filter(header_again).select(*text, "row").iter_rows():
+            if any(name and plain(name) != plain(self.columns[at]) for name, at in zip(names, positions, strict=True)):
+                raise SourceError(
+                    f"Row {row} of {self.file} is a second header, with other columns. Split the file there."
+                )
         return cells.filter(~(blank | header_again))
 
     def _attributed(self, found: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:

@@ -189,6 +189,7 @@ def test_a_missing_code_does_not_turn_the_truth_into_a_number(tmp_path):
         (["F", "F", "f", "M"], {"F": 60, "M": 20}),
         (["yes", "no", "no", "former"], {"yes": 20, "no": 40, "former": 20}),
         (["1", "2", "2", "3A"], {"1": 20, "2": 40, "3A": 20}),
+        (["None", "Mild", "+", "-"], {"None": 20, "Mild": 20, "+": 20, "-": 20}),
         (["Y", "no", "0", "true"], {"yes": 40, "no": 40}),
     ],
 )
@@ -210,3 +211,12 @@ def test_a_measurement_with_a_stray_word_stays_a_number_and_the_report_says_so(t
     options = "--outcome", "<b>memory</b>", "--covariate", "age", "--report", tmp_path / "r.html"
     assert results(table, "--score", "my score", *options)[1]["<b>memory</b>", "positive", "outcome"]["n"] == 200
     assert "age: &lt;5 left out (not a number)." in (tmp_path / "r.html").read_text()
+
+
+def test_rows_of_averages_do_not_turn_the_truth_into_a_number(tmp_path):
+    people = "name,risk,case\n" + "".join(f"p{n},{n / 40},{n % 2}\n" for n in range(30))
+    options = tmp_path / "t.csv", "--score", "risk", "--truth", "case"
+    (tmp_path / "t.csv").write_text(people + "Mean,0.36,0.5\nSD,0.2,0.51\n")
+    assert results(*options)[0]["auc", "all"]["n"] == 30
+    (tmp_path / "t.csv").write_text(people + ",0.36,0.5\n")
+    assert "case holds 0.5 beside 0 and 1" in evaluate(*options).stderr

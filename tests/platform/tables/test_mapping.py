@@ -140,11 +140,40 @@ def test_a_mean_leaves_out_an_impossible_reading(study):
 
 
 @pytest.mark.parametrize(
-    "condition", ["65 <= A < 80", "B = 1 AND 80 > A + 1 >= 65", "A > 60 & B < 24", "CASE WHEN 0 < A < 1 THEN true END"]
+    ("condition", "message"),
+    [
+        ("65 <= A < 80", "chains comparisons"),
+        ("B = 1 AND 80.5 > A + 1 >= 64.5", "chains comparisons"),
+        ("A > 60 & B < 24", "chains comparisons"),
+        ("A > 65 B", "no operator, such as AND, before B"),
+        ("A > 60 AND 'B' <> 'mci'", "'B' in single quotes"),
+        ("A = NULL", "IS NULL"),
+        ("A BETWEEN 80 AND 65", "greater end"),
+        ("SUM(A) > 1", "whole column"),
+    ],
 )
-def test_chained_comparisons_are_refused(study, condition):
-    with pytest.raises(StudyError, match="chains comparisons"):
+def test_valid_sql_that_is_surely_a_slip_is_refused(study, condition, message):
+    with pytest.raises(StudyError, match=message):
         mapped(study, "participant_id,A,B\na,90,1\n", f'scd = {{ expr = "{condition}" }}')
+
+
+def test_words_in_an_expression_match_as_codes_do_and_one_that_matches_nothing_is_pointed_out(study):
+    columns = """diagnosis = { expr = "CASE WHEN G IN ('Demented', '2') THEN 'dementia' WHEN G = 'None' THEN 'unimpaired' WHEN G = 'Mlid' THEN 'mci' END" }
+    scd = { expr = "S = '+' AND S <> '-'" }"""
+    tables = mapped(study, "participant_id,G,S\na,demented,+\nb,2.0,-\nc,none,NA\n", columns)
+    assert tables["visits"].select("diagnosis", "scd").rows() == [
+        ("dementia", True),
+        ("dementia", False),
+        ("unimpaired", None),
+    ]
+    assert tables["notes"] == ["An expression looks for 'Mlid' in G, but t.csv has no such cell."]
+
+
+def test_missing_codes_as_people_type_them(study):
+    content = "participant_id,M\na,.\nb,3\n"
+    assert mapped(study, content, 'mmse = { column = "M", missing = ["."] }')["visits"]["mmse"].to_list() == [None, 3]
+    with pytest.raises(StudyError, match="not one code"):
+        mapped(study, content, 'mmse = { column = "M", missing = "3, 4" }')
 
 
 def test_conditions_can_be_joined_and_compared(study):
