@@ -20,7 +20,9 @@ _LEADING: dict[TableName, dict[str, type[pl.DataType]]] = {
     "images": {**_VISIT, **_TIMING},
 }
 
-RESERVED = {"cohort", "file", "row", "model", "score", "sd", "role", "flags", "reason", "target", "fold"} | {
+RESERVED = {
+    *("cohort", "file", "row", "model", "score", "sd", "role", "flags", "reason"),
+    *("target", "truth", "fold", "priority", "distance", "is_visit", "differs"),
     *STORED_AS.values(),
     *(name for columns in _LEADING.values() for name in columns),
 }

@@ -49,9 +49,10 @@ def with_selection(scans: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_gap(rows: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
-    visit_dates = visits.select(*VISIT, visit_date="date")
-    joined = rows.join(visit_dates, on=VISIT, how="left", maintain_order="left")
-    return joined.with_columns(gap_days=(pl.col("date") - pl.col("visit_date")).dt.total_days()).drop("visit_date")
+    visit_dates = rows.select(VISIT).join(visits.select(*VISIT, "date"), on=VISIT, how="left", maintain_order="left")[
+        "date"
+    ]
+    return rows.with_columns(gap_days=(pl.col("date") - visit_dates).dt.total_days())
 
 
 def placed(rows: pl.DataFrame, visits: pl.DataFrame, tiebreak: str) -> pl.DataFrame:

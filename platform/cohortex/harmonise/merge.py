@@ -8,6 +8,8 @@ from cohortex.tables.findings import findings, gathered
 
 BOOKKEEPING = ("file", "row", "priority", "distance")
 _ROUNDING = 1e-6
+# With a space, which no variable has.
+_GROUP = "merged row"
 
 
 def merge(rows: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -23,23 +25,23 @@ def merge(rows: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.Dat
         return single, gathered([])
 
     repeated = rows.filter(is_repeated).sort("priority", "distance", descending=[True, False], maintain_order=True)
-    repeated = repeated.with_columns(group=pl.struct(keys).rank("dense") - 1)
-    merged = repeated.group_by("group").agg(pl.col(*keys, *values, "priority").first(ignore_nulls=True)).sort("group")
+    repeated = repeated.with_columns((pl.struct(keys).rank("dense") - 1).alias(_GROUP))
+    merged = repeated.group_by(_GROUP).agg(pl.col(*keys, *values, "priority").first(ignore_nulls=True)).sort(_GROUP)
 
     found = []
     for name in values:
-        differs = _differs(repeated[name], merged[name].gather(repeated["group"]))
+        differs = _differs(repeated[name], merged[name].gather(repeated[_GROUP]))
         if differs.any():
-            disputed = repeated.select("participant_id", "group", name, *BOOKKEEPING, differs=differs)
-            conflicts, superseded = _settle(disputed.filter(pl.col("differs").any().over("group")).drop_nulls(name))
-            merged = merged.with_columns(pl.when(~pl.col("group").is_in(conflicts["group"].implode())).then(name))
+            disputed = repeated.select("participant_id", _GROUP, name, *BOOKKEEPING, differs=differs)
+            conflicts, superseded = _settle(disputed.filter(pl.col("differs").any().over(_GROUP)).drop_nulls(name))
+            merged = merged.with_columns(pl.when(~pl.col(_GROUP).is_in(conflicts[_GROUP].implode())).then(name))
             found += [
                 findings(conflicts, "conflict", variable=name, value=name, detail="rows disagree, so none is kept"),
                 findings(
                     superseded, "superseded", variable=name, value=name, detail="a preferred or nearer row differs"
                 ),
             ]
-    return pl.concat([single, merged.drop("group")]), gathered(found)
+    return pl.concat([single, merged.drop(_GROUP)]), gathered(found)
 
 
 def _differs(values: pl.Series, chosen: pl.Series) -> pl.Series:
@@ -48,7 +50,7 @@ def _differs(values: pl.Series, chosen: pl.Series) -> pl.Series:
 
 
 def _settle(disputed: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    is_best = pl.all_horizontal(pl.col(rank) == pl.col(rank).first().over("group") for rank in ("priority", "distance"))
+    is_best = pl.all_horizontal(pl.col(rank) == pl.col(rank).first().over(_GROUP) for rank in ("priority", "distance"))
     marked = disputed.with_columns(is_tied=is_best & pl.col("differs"))
-    in_conflict = pl.col("is_tied").any().over("group")
+    in_conflict = pl.col("is_tied").any().over(_GROUP)
     return marked.filter(in_conflict), marked.filter(~in_conflict & pl.col("differs"))

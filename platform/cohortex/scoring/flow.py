@@ -40,8 +40,8 @@ def choose(visits: pl.DataFrame, sample: Sample, further: Mapping[str, pl.Expr] 
         *(pl.when(condition).then(pl.lit(why)) for why, condition in further.items()),
     ]
     stage = pl.coalesce(pl.when(why.is_not_null()).then(number) for number, why in enumerate(stages))
-    marked = visits.with_columns(why=pl.coalesce(stages), stage=stage)
-    chosen = marked.filter(sample.is_chosen_among(pl.col("why").is_null())).drop("why", "stage").sort("participant_id")
+    chosen = visits.filter(sample.is_chosen_among(stage.is_null())).sort("participant_id")
+    marked = visits.select("participant_id", "visit_number", why=pl.coalesce(stages), stage=stage)
 
     # Someone left out is counted under the visit that came closest to being used.
     others = marked.join(chosen, on="participant_id", how="anti").sort(

@@ -48,14 +48,14 @@ class TrainedModel:
             if name in self.dictionary and name not in PHOTOGRAPHS
         ]
         simulated = pl.lit(["simulated_model"] if card.simulated else [], pl.List(pl.String))
-        rows = rows.with_row_index().with_columns(
+        rows = rows.with_row_index("row").with_columns(
             reason=pl.coalesce(*impossible, card.obstacle()), flags=pl.concat_list(card.flags(), simulated)
         )
         scored = [
-            batch.select("index").hstack(predict(self.scorer, batch.select(card.inputs)))
+            batch.select("row").hstack(predict(self.scorer, batch.select(card.inputs)))
             for batch in rows.filter(pl.col("reason").is_null()).iter_slices(BATCH_ROWS)
         ]
-        return with_predictions(rows.select("index", "flags", "reason"), scored, ["index"]).drop("index")
+        return with_predictions(rows.select("row", "flags", "reason"), scored, ["row"]).drop("row")
 
     def _allowed(self, name: str) -> str:
         variable = self.dictionary[name]

@@ -79,3 +79,10 @@ def test_an_adapters_own_frames_are_checked_too(tmp_path):
 def test_an_adapter_that_breaks_the_contract_is_named(tmp_path, columns, message):
     with pytest.raises(PluginError, match=f"given.*{message}"):
         harmonised(tmp_path, **columns)
+
+
+@pytest.mark.parametrize("name", ["group", "visit_date"])
+def test_a_variable_of_ones_own_may_have_a_common_name(study, name):
+    study.write("more.csv", "participant_id,date,mmse\na,2020-01-05,28\n")
+    tables = study.read_table(f"participant_id,date,{name}\na,2020-01-01,7\n", f'join = "more.csv"\n[variables.{name}]')
+    assert tables["visits"].select(name, "mmse").rows() == [(7, 28)]
