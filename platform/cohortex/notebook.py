@@ -84,23 +84,24 @@ class Study(StudyFile):
         """Return one of the study's models, or the model in a bundle file. It may have seen the training cohort."""
         if not isinstance(name, str) or (name not in self.models and Path(name).suffix):
             return _from_bundle(Path(name), self.registry, self)
-        snapshot = self._standing("model", name, self.models, model_key(name))
+        self.require(models=[name])
+        snapshot = self._standing(model_key(name))
         scorer = self.models[name].scorer.model_copy(deep=True)
         scorer.load(model_folder(snapshot.folder, None))
         return TrainedModel(scorer, card_of(snapshot), self.dictionary)
 
     def bundle(self, model: str, file: str | os.PathLike[str]) -> None:
         """Write a trained model to one file, which holds no participant's data."""
-        self._standing("model", model, self.models, model_key(model))
+        self.require(models=[model])
+        self._standing(model_key(model))
         bundle_model(self, model, standing(plan(self), self.store.in_force())[0], Path(file))
 
     def _rows(self, cohort: str) -> CohortRows:
+        self.require(cohorts=[cohort])
         key = cohort_key(cohort)
-        return cohort_rows(self, cohort, {key: self._standing("cohort", cohort, self.cohorts, key)})
+        return cohort_rows(self, cohort, {key: self._standing(key)})
 
-    def _standing(self, kind: str, name: str, known: Collection[str], key: str) -> Snapshot:
-        if name not in known:
-            raise StudyError(f"The study has no {kind} '{name}'. {suggestion(name, known)}")
+    def _standing(self, key: str) -> Snapshot:
         valid, why_not = standing(plan(self), self.store.in_force())
         if key not in valid:
             raise StoreError(f"{key} is not up to date: {why_not[key]}. Use `cohortex run`.")

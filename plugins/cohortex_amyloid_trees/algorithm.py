@@ -18,6 +18,8 @@ from cohortex_amyloid_trees.votes import Votes
 
 WITHOUT_APOE, WITH_APOE = "without_apoe", "with_apoe"
 LABELS = {WITHOUT_APOE: "without APOE", WITH_APOE: "with APOE"}
+# The paper's. The model's own can be changed without training again.
+_SINGLE_TREE_THRESHOLD = 0.5
 
 
 class Facts(BaseModel):
@@ -44,7 +46,6 @@ class Algorithm:
         plan: Plan,
         recipe: Recipe,
         *,
-        threshold: float,
         seed: int,
         progress: Callable[[float], None],
     ) -> Self:
@@ -54,13 +55,13 @@ class Algorithm:
         drawn = plan.draw(recipe.trees, random)
         trees = Grower(inputs, is_positive, recipe, random).grow(drawn, progress)
         outside = left_out(drawn, rows.height, random)
-        validation = figures(is_positive[outside], trees.answers(inputs, outside), threshold)
+        validation = figures(is_positive[outside], trees.answers(inputs, outside), _SINGLE_TREE_THRESHOLD)
         facts = Facts(
             predictors=list(predictors),
             people=rows.height,
             draw_size=plan.size,
             is_mix_met=plan.is_mix_met,
-            threshold=threshold,
+            threshold=_SINGLE_TREE_THRESHOLD,
             single_trees={name: spread(values) for name, values in validation.items()},
         )
         return cls(trees, facts)

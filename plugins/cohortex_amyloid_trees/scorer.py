@@ -141,7 +141,6 @@ class AmyloidTrees(TreeSettings):
                 predictors,
                 plan,
                 self.recipe,
-                threshold=self.threshold,
                 seed=training.seed,
                 progress=advance,
             )

@@ -52,7 +52,7 @@ def export(
         from cohortex.pipeline.eligible import eligible
         from cohortex.study import StudyFile
 
-        frame, models = eligible(StudyFile.load(folder), models, threshold), ()
+        frame, cohorts, models = eligible(StudyFile.load(folder), cohorts, models, threshold), (), ()
     elif threshold is not None:
         raise click.UsageError("--threshold applies only to `eligible`.")
     else:

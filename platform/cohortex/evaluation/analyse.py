@@ -15,6 +15,7 @@ def analyse(analysis: Analysis, results: Results) -> Ledger:
     """Fill in `results`, and return them with the rows of `metrics` and `effects`."""
     ledger, wanted = Ledger(results), analysis.settings.analyses
     results.positives = int((analysis.score >= analysis.threshold).sum())
+    results.judged = 0 if analysis.truth is None else analysis.truth.count()
     if len(analysis.score) >= SMALLEST_COUNT:
         results.histogram = _histogram(analysis)
     if analysis.truth is not None and analysis.truth.count() and {"discrimination", "calibration"} & set(wanted):

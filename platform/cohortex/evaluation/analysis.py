@@ -12,6 +12,8 @@ from cohortex.formatting import SMALLEST_COUNT
 from cohortex.scoring.evaluation import Evaluation, PriorSettings
 
 CONTINUOUS = ("gaussian", "student", "skew_normal")
+USUAL_SHARE = 0.8
+"""A default covariate that fewer people have is left out, since it would shrink every model's sample."""
 
 
 @dataclass(frozen=True)

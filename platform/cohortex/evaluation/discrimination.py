@@ -16,7 +16,6 @@ def discriminate(analysis: Analysis, truth: pl.Series, ledger: Ledger) -> None:
     """Judge the score against a truth, in the people who have one."""
     known = truth.is_not_null()
     truth, score, results = truth.filter(known), analysis.score.filter(known), ledger.results
-    results.judged = len(truth)
     results.cases = int(truth.sum()) if truth.dtype == pl.Boolean else None
     judge = _classification if truth.dtype == pl.Boolean else _regression
     if judge(analysis, truth, score, ledger, "all"):

@@ -13,6 +13,7 @@ _WORSE = {"unimpaired": ("mci", "dementia"), "mci": ("dementia",)}
 
 def transitions(baseline: pl.DataFrame, cohort: CohortRows) -> Iterator[tuple[str, pl.DataFrame]]:
     """Give each kind of progression that the cohort can show, with the `years` and `event` of those at risk of it."""
+    baseline = baseline.select("participant_id", "visit_number", "score", "sex", *BASELINE)
     if "diagnosis" in cohort.measured:
         visits = cohort.select(BASELINE[:4]).drop_nulls("diagnosis").collect()
         for stage, worse in _WORSE.items():
@@ -21,14 +22,17 @@ def transitions(baseline: pl.DataFrame, cohort: CohortRows) -> Iterator[tuple[st
                 f"{stage} to {' or '.join(worse)}",
                 at_risk.join(_by_visits(at_risk, visits, worse), on="participant_id"),
             )
-    elif "dementia_date" in cohort.measured:
+    if "dementia_date" in cohort.measured:
         # Records are taken to be complete up to the latest that anyone has.
         records_end = cohort.tables["participants"].select(pl.col("dementia_date").max()).collect().item()
         end = pl.min_horizontal("dementia_date", "death_date", "lost_to_follow_up_date", pl.lit(records_end))
         timed = baseline.with_columns(
             years=years_between(pl.col("date"), end), event=end.eq_missing(pl.col("dementia_date"))
         )
-        yield "no record of dementia to a first record", timed.filter(pl.col("years") > 0)
+        yield (
+            "no record of dementia to a first record",
+            timed.filter(pl.col("years") > 0, pl.col("diagnosis").ne_missing("dementia")),
+        )
 
 
 def _by_visits(at_risk: pl.DataFrame, visits: pl.DataFrame, worse: tuple[str, ...]) -> pl.DataFrame:

@@ -1,19 +1,20 @@
 """Evaluate a model's scores in a harmonised cohort."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from cohortex.errors import ModelError
 from cohortex.evaluation.analyse import analyse
-from cohortex.evaluation.analysis import CONTINUOUS, Analysis, Ledger, Measure
+from cohortex.evaluation.analysis import CONTINUOUS, USUAL_SHARE, Analysis, Ledger, Measure
 from cohortex.evaluation.describe import CHARACTERISTICS, describe, label_of
 from cohortex.evaluation.follow_up import BASELINE, transitions
 from cohortex.evaluation.groupings import banded, grouping
 from cohortex.evaluation.progression import assess_progression, progression_method
 from cohortex.evaluation.results import Results
+from cohortex.formatting import spelt
 from cohortex.scoring.evaluation import Evaluation, OutcomeSettings
 from cohortex.scoring.flow import Flow, choose
 from cohortex.scoring.rows import KEYS, CohortRows, years_ago
@@ -23,9 +24,13 @@ from cohortex.tables.expression import Expression
 
 RECALIBRATED = "score_recalibrated"
 SINGLE_PASS = "score_without_dropout"
-_SEEN = {"the model may have seen them in training": pl.col("role").is_in(["train", "tuning", "unknown"])}
-# A default covariate that fewer people have would shrink every model's sample.
-_USUAL = 0.8
+_OF_RECALIBRATED = {
+    "score": RECALIBRATED,
+    "analyses": ("discrimination", "calibration"),
+    "subgroups": (),
+    "label": "the recalibrated score",
+}
+_WAS_SEEN = pl.col("role").is_in(["train", "tuning", "unknown"])
 
 
 @dataclass(frozen=True)
@@ -39,29 +44,26 @@ class ScoredCohort:
         """Return the scorer's evaluations for this cohort with the user's laid over them, and every gap filled."""
         scorer = self.scorer
         evaluations = {"primary": Evaluation()} | dict(scorer.evaluations(self.cohort.measured))
-        if scorer.evaluate_sample:
-            evaluations["primary"] = evaluations["primary"].model_copy(update={"sample": None})
+        if stated := scorer.evaluate_sample:
+            evaluations["primary"] = _overridden(evaluations["primary"], Evaluation(sample=stated))
+        if "primary" in overrides:
+            evaluations["primary"] = _overridden(evaluations["primary"], overrides["primary"])
         if RECALIBRATED in self.scores.columns:
-            changes = {
-                "score": RECALIBRATED,
-                "analyses": ("discrimination", "calibration"),
-                "subgroups": (),
-                "label": "the recalibrated score",
-            }
-            evaluations["recalibrated"] = evaluations["primary"].model_copy(update=changes)
-        for name, override in overrides.items():
-            changes = {field: getattr(override, field) for field in override.model_fields_set}
-            evaluations[name] = evaluations.get(name, Evaluation()).model_copy(update=changes)
-        usual = scorer.evaluate_sample or (scorer.train_sample if self.is_training_cohort else Sample())
-        visit = (evaluations["primary"].sample or usual).visit or usual.visit
-        filled = {}
-        for name, each in evaluations.items():
-            stated = each.sample if each.sample and each.sample.where else usual
-            sample = stated.model_copy(update={"visit": (each.sample and each.sample.visit) or visit})
-            filled[name] = each.model_copy(
-                update={"sample": sample, "thresholds": each.thresholds or (scorer.threshold,)}
+            evaluations["recalibrated"] = evaluations["primary"].model_copy(update=_OF_RECALIBRATED)
+        for name in (name for name in overrides if name != "primary"):
+            evaluations[name] = _overridden(evaluations.get(name, Evaluation()), overrides[name])
+
+        usual = (stated or Sample()).over(scorer.train_sample if self.is_training_cohort else None)
+        usual = Sample(visit=(evaluations["primary"].sample or usual).visit).over(usual)
+        return {
+            name: each.model_copy(
+                update={
+                    "sample": (each.sample or usual).over(usual),
+                    "thresholds": each.thresholds or (scorer.threshold,),
+                }
             )
-        return filled
+            for name, each in evaluations.items()
+        }
 
     def reference(self, evaluation: Evaluation) -> Reference | None:
         if evaluation.target:
@@ -70,8 +72,8 @@ class ScoredCohort:
 
     def people(self, evaluation: Evaluation, variables: Sequence[str]) -> tuple[pl.DataFrame, Flow]:
         """Return one visit for each person in an evaluation, with their scores, `truth` and some variables."""
-        if evaluation.score not in self.scores.columns and self.scores["score"].count():
-            raise ModelError(f"The scorer {self.scorer.name} gives no column '{evaluation.score}' to evaluate.")
+        if not self.scores.schema.get(evaluation.score, pl.Null).is_numeric() and self.scores["score"].count():
+            raise ModelError(f"The scorer {self.scorer.name} gives no numbers called '{evaluation.score}' to evaluate.")
         sample, _ = sample_of(self.scorer, evaluation.sample or Sample(), self.cohort.measured)
         reference = self.reference(evaluation)
         score = pl.col(evaluation.score if evaluation.score in self.scores.columns else "score")
@@ -79,9 +81,13 @@ class ScoredCohort:
             score=score, reason=pl.coalesce("reason", pl.when(score.is_null()).then(pl.lit(f"no {evaluation.score}")))
         )
         names = [*sample.variables, *(reference.variables if reference else ()), *variables]
-        visits = self.cohort.select(names, at_scan=True).join(scores.lazy(), on=KEYS, suffix=" of the scorer").collect()
-        people, flow = choose(visits, sample, _SEEN)
-        return people.with_columns(truth=reference.value if reference else pl.lit(None, pl.Boolean)), flow
+        unseen = {name: scores.remove(_WAS_SEEN) for name, scores in self.cohort.scores.items()}
+        rows = replace(self.cohort, scores=unseen).select(names, at_scan=True)
+        visits = rows.join(scores.lazy(), on=KEYS, suffix=" of the scorer").collect()
+        people, flow = choose(visits, sample, {"the model may have seen them in training": _WAS_SEEN})
+        people = people.with_columns(truth=reference.value if reference else pl.lit(None, pl.Boolean))
+        is_condition = set(people["truth"].drop_nulls().unique()) == {0, 1} and people["score"].is_between(0, 1).all()
+        return people.cast({"truth": pl.Boolean}) if is_condition else people, flow
 
     def evaluate(self, name: str, settings: Evaluation, progress: Callable[[float], None]) -> Ledger:
         outcomes = self._outcome_settings(settings)
@@ -118,12 +124,15 @@ class ScoredCohort:
 
     def _results(self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow) -> Results:
         reference = self.reference(settings) if people["truth"].count() else None
-        _, sample_note = sample_of(self.scorer, settings.sample or Sample(), self.cohort.measured)
+        label = reference.label if reference else name
+        sample, sample_note = sample_of(self.scorer, settings.sample or Sample(), self.cohort.measured)
         is_positive = pl.col("score") >= settings.thresholds[0]
         groups = {"score-negative": people.filter(~is_positive), "score-positive": people.filter(is_positive)}
         return Results(
             name=name,
-            label=settings.label or (reference.label if reference else name),
+            label=settings.label or (label if name in ("primary", label) else f"{label} ({spelt(name)})"),
+            sample=sample.label or sample.where,
+            visit=sample.visit or "first",
             role="held_out" if self.is_training_cohort else "external",
             thresholds=list(settings.thresholds),
             flow=flow,
@@ -168,11 +177,18 @@ class ScoredCohort:
         )
 
 
+def _overridden(evaluation: Evaluation, override: Evaluation) -> Evaluation:
+    changes = {field: getattr(override, field) for field in override.model_fields_set}
+    if override.sample:
+        changes["sample"] = override.sample.over(evaluation.sample)
+    return evaluation.model_copy(update=changes)
+
+
 def _covariates(people: pl.DataFrame, settings: Evaluation) -> dict[str, Any]:
     """Return each list of covariates as columns. Of a default list, those that few people have are left out."""
     chosen = {}
     for field in ("covariates", "piecewise_covariates", "association_covariates"):
-        fewest = 0 if field in settings.model_fields_set else max(_USUAL * people.height, 1)
+        fewest = 0 if field in settings.model_fields_set else max(USUAL_SHARE * people.height, 1)
         chosen[field] = {name: people[name] for name in getattr(settings, field) if people[name].count() >= fewest}
     return chosen
 

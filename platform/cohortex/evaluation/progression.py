@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from cohortex import stats
-from cohortex.evaluation.analysis import Ledger, estimates_curve
+from cohortex.evaluation.analysis import USUAL_SHARE, Ledger, estimates_curve
 from cohortex.evaluation.results import Progression
 from cohortex.formatting import SMALLEST_COUNT
 from cohortex.scoring.evaluation import Evaluation, Trial
@@ -37,7 +37,7 @@ def assess_progression(transition: str, people: pl.DataFrame, settings: Evaluati
         trial=settings.trial,
     )
 
-    covariates = {name: people[name] for name in ("age", "sex") if people[name].count()}
+    covariates = {name: people[name] for name in ("age", "sex") if people[name].count() >= USUAL_SHARE * people.height}
     for term, exposure in (("score_positive", is_positive), ("score_sd", score / (score.std(ddof=1) or 1))):
         ratio = stats.hazard_ratio(years, event, exposure, covariates)
         columns = {
@@ -79,7 +79,8 @@ def progression_method(trial: Trial) -> str:
     return (
         "Progression was timed to the first later visit with a worse diagnosis, or to a first record of dementia, and "
         "otherwise censored at the last. Risks are Kaplan-Meier estimates, and hazard ratios are from Cox models "
-        f"adjusted for age and sex. Trial sizes are for a log-rank test of two equal arms over {trial.years:g} years "
+        f"adjusted for age and sex, where {USUAL_SHARE:.0%} of the people have them. "
+        f"Trial sizes are for a log-rank test of two equal arms over {trial.years:g} years "
         f"(Schoenfeld), with a hazard ratio of {trial.hazard_ratio:g}, {trial.power:.0%} power and two-sided alpha "
         f"{trial.alpha:g}. They allow nothing for dropping out, and death is treated as censoring."
     )

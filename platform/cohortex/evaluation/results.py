@@ -104,6 +104,8 @@ class Results(BaseModel):
     role: str
     thresholds: list[float]
     flow: Flow
+    sample: str | None = None
+    visit: str | None = None
     positives: int = 0
     judged: int = 0
     """The people who have a reference value."""

@@ -10,7 +10,7 @@ import polars as pl
 from cohortex.errors import ModelError
 from cohortex.formatting import SMALLEST_COUNT, interval, masked
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
-from cohortex.pipeline.evaluation_step import evaluation_key
+from cohortex.pipeline.evaluation_step import evaluation_key, results_of
 from cohortex.pipeline.model_step import card_of, model_key
 from cohortex.pipeline.step import summary_of
 from cohortex.scoring import privacy
@@ -69,7 +69,9 @@ def _validation(cohort: str, evaluation: Snapshot | None) -> list[dict[str, Any]
         return []
     overall = evaluation.read("metrics").filter(pl.col("n") >= SMALLEST_COUNT, evaluation="primary", subgroup="all")
     columns = ("role", "metric", "threshold", "value", "lower", "upper", "n")
-    return [{"cohort": cohort, **row} for row in overall.drop_nulls("lower").select(columns).to_dicts()]
+    primary = results_of(evaluation)[0]
+    judged = {"cohort": cohort, "reference": primary.label, "sample": primary.sample or "everyone"}
+    return [{**judged, **row} for row in overall.drop_nulls("lower").select(columns).to_dicts()]
 
 
 def _model_card(scorer: Scorer, bundle: Bundle) -> str:
@@ -101,6 +103,8 @@ def _model_card(scorer: Scorer, bundle: Bundle) -> str:
         ),
         "",
         "## Validation",
+        "",
+        *dict.fromkeys("- {cohort}: {reference}; sample: {sample}".format(**row) for row in bundle.validation),
         "",
         "| Cohort | Role | Metric | Threshold | Value (95% interval) | n |",
         "|---|---|---|---|---|---|",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -86,7 +87,7 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
                 before.read("scores"), after.read("scores"), evaluation.manifest.settings["threshold"]
             )
     else:
-        metrics = _paired(before.read("metrics"), after.read("metrics"), _FIGURE, "value")
+        metrics = _paired(before.read("metrics"), after.read("metrics"), _FIGURE, "value", "full")
         moved = (
             (pl.col("before") - pl.col("after"))
             .abs()
@@ -94,7 +95,7 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
             .fill_null(pl.col("before").ne_missing(pl.col("after")))
         )
         yield _described(metrics.filter(moved), "metric moved", ["evaluation", "subgroup", "threshold"], "metric")
-        grades = _paired(before.read("effects"), after.read("effects"), _TERM, "evidence")
+        grades = _paired(before.read("effects"), after.read("effects"), _TERM, "evidence", "full")
         yield _described(
             grades.filter(pl.col("before").ne_missing(pl.col("after"))),
             "evidence changed",
@@ -103,9 +104,11 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
         )
 
 
-def _paired(before: pl.DataFrame, after: pl.DataFrame, keys: Sequence[str], value: str) -> pl.DataFrame:
+def _paired(
+    before: pl.DataFrame, after: pl.DataFrame, keys: Sequence[str], value: str, how: Literal["inner", "full"] = "inner"
+) -> pl.DataFrame:
     return before.select(*keys, before=value).join(
-        after.select(*keys, after=value), on=keys, nulls_equal=True, maintain_order="right"
+        after.select(*keys, after=value), on=keys, how=how, coalesce=True, nulls_equal=True, maintain_order="right"
     )
 
 

@@ -4,10 +4,8 @@ from collections.abc import Collection
 
 import polars as pl
 
-from cohortex.errors import StudyError
 from cohortex.store.database import fetch
 from cohortex.study import StudyFile
-from cohortex.wording import suggestion
 
 _CANDIDATES = """
 WITH latest AS (
@@ -26,13 +24,15 @@ ORDER BY model, cohort, score DESC, participant_id
 """
 
 
-def eligible(study: StudyFile, models: Collection[str], threshold: float | None) -> pl.DataFrame:
+def eligible(
+    study: StudyFile, cohorts: Collection[str], models: Collection[str], threshold: float | None
+) -> pl.DataFrame:
     """Return the people whose latest score reaches the threshold, and who have no record of dementia, death or loss."""
-    for name in models:
-        if name not in study.models:
-            raise StudyError(f"The study has no model '{name}'. {suggestion(name, study.models)}")
+    study.require(cohorts, models)
     thresholds = {
         name: study.models[name].scorer.threshold if threshold is None else threshold for name in models or study.models
     }
     least = pl.col("model").replace_strict(thresholds, default=None, return_dtype=pl.Float64)
-    return fetch(study.folder, _CANDIDATES).filter(pl.col("score") >= least)
+    return fetch(study.folder, _CANDIDATES).filter(
+        pl.col("score") >= least, pl.col("cohort").is_in(list(cohorts or study.cohorts))
+    )

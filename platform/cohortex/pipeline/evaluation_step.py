@@ -61,11 +61,7 @@ class EvaluationStep(StepOfModel):
 
     @property
     def overrides(self) -> dict[str, Evaluation]:
-        return {
-            name: entry.settings
-            for name, entry in self.study.evaluations.items()
-            if entry.covers(self.model, self.cohort)
-        }
+        return self.study.overrides(self.model, self.cohort)
 
     def settings(self) -> dict[str, Any]:
         overrides = {name: self._dumped(settings, exclude_unset=True) for name, settings in self.overrides.items()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-from cohortex.errors import StudyError
 from cohortex.pipeline.cohort_step import CohortStep, cohort_key
 from cohortex.pipeline.comparison_step import ComparisonStep
 from cohortex.pipeline.evaluation_step import EvaluationStep
@@ -13,7 +12,6 @@ from cohortex.pipeline.scores_step import ScoresStep
 from cohortex.pipeline.step import Step
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
-from cohortex.wording import suggestion
 
 
 def plan(study: StudyFile) -> dict[str, Step]:
@@ -35,10 +33,7 @@ def select(study: StudyFile, cohorts: Collection[str] = (), models: Collection[s
 
     Cohorts alone are only harmonised. Models are trained and applied to all their cohorts, or to the named ones.
     """
-    for kind, names, known in (("cohort", cohorts, study.cohorts), ("model", models, study.models)):
-        for name in names:
-            if name not in known:
-                raise StudyError(f"The study has no {kind} '{name}'. {suggestion(name, known)}")
+    study.require(cohorts, models)
     steps = plan(study)
     if not cohorts and not models:
         return list(steps)
@@ -67,6 +62,8 @@ def standing(
             why_not[key] = f"it needs {absent[0]}"
         elif snapshot is None:
             why_not[key] = "it has not been run"
+        elif snapshot.manifest.people_withdrawn:
+            why_not[key] = "people have withdrawn from it"
         elif not step.agrees_with(snapshot.manifest.settings) and key not in excused:
             why_not[key] = "its settings have changed"
         elif changed := set(snapshot.manifest.upstream.items()) ^ set(fingerprints(step.upstream(valid)).items()):

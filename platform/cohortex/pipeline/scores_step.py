@@ -53,13 +53,19 @@ class ScoresStep(StepOfModel):
     def settings(self) -> dict[str, Any]:
         wiring, is_recalibrated = self.entry.wiring, self.cohort in self.entry.wiring.recalibrate
         reference = wiring.site_correction.get(self.cohort)
-        return self._dumped(
-            self.entry.scorer, include={"score_sample", *(["evaluate_sample"] if is_recalibrated else [])}
-        ) | {
-            "overlaps": wiring.overlaps.get(self.cohort),
-            "site_correction": reference and self._dumped(reference),
-            "recalibrate": is_recalibrated,
-        }
+        return (
+            self._dumped(self.entry.scorer, include={"score_sample", *(["evaluate_sample"] if is_recalibrated else [])})
+            | {
+                "overlaps": wiring.overlaps.get(self.cohort),
+                "site_correction": reference and self._dumped(reference),
+                "recalibrate": is_recalibrated,
+            }
+            | ({"recalibrated_on": stated} if is_recalibrated and (stated := self._stated_reference()) else {})
+        )
+
+    def _stated_reference(self) -> dict[str, Any]:
+        primary = self.study.overrides(self.model, self.cohort).get("primary")
+        return self._dumped(primary, include={"sample", "target"}, exclude_unset=True) if primary else {}
 
     def make(self, work: Work) -> Summary:
         snapshot, train = work.upstream[model_key(self.model)], self.entry.train
@@ -98,17 +104,18 @@ class ScoresStep(StepOfModel):
 
         if (scores["role"] == "unknown").any():
             raise ModelError(
-                f"{self.cohort} cannot be recalibrated on people whom the bundle may have been trained on. "
+                f"{self.cohort} cannot be recalibrated on people whom the model may have been trained on. "
                 f"If it was not, set overlaps.{self.cohort} = false."
             )
         scored = ScoredCohort(self.entry.scorer, cohort, scores, self.cohort == self.entry.train)
-        people, _ = scored.people(scored.evaluations({})["primary"], [])
+        primary = scored.evaluations(self.study.overrides(self.model, self.cohort))["primary"]
+        people, _ = scored.people(primary.model_copy(update={"score": "score"}), [])
         return recalibrated(scores, people.drop_nulls("truth"), self.cohort)
 
-    def _may_overlap(self, upstream: Mapping[str, Snapshot]) -> bool:
-        """Tell whether a bundle was trained on this cohort's source, a cohort of its name, or one of its files."""
+    def _may_overlap(self, upstream: Mapping[str, Snapshot]) -> bool | None:
+        """A bundle may, if it was trained on this cohort's source, a cohort of its name, or one of its files."""
         if not self.entry.wiring.bundle:
-            return False
+            return self.entry.wiring.overlaps.get(self.cohort)
         model, files = upstream[model_key(self.model)], upstream[cohort_key(self.cohort)].manifest.inputs.values()
         card = card_of(model)
         is_alike = card.source == self.study.cohorts[self.cohort].name or card.trained_on == self.cohort
@@ -135,7 +142,7 @@ def _scores_summary(scores: pl.DataFrame, *, is_training_cohort: bool) -> Summar
         if n * 2 > scored.height and flag != "site_corrected"
     ]
     if (scored["role"] == "unknown").any():
-        notes.append("The bundle may have been trained on some of these people, so no figure is given. See `overlaps`.")
+        notes.append("The model may have been trained on some of these people, so no figure is given. See `overlaps`.")
     elif not is_training_cohort and (scored["role"] != "external").any():
         notes.append("Some of these people were in the training set too. They count in no figure.")
     return Summary(

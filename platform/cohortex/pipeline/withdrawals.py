@@ -20,7 +20,13 @@ def withdraw(study: StudyFile, cohort: str, tell: Callable[[str], None]) -> None
     ids = read_withdrawn(study.cohorts[cohort])
     if not ids:
         return
-    amended = remove_people(study.store, {cohort, *_former_names(study, cohort)}, ids)
+    former = _former_names(study, cohort)
+    amended = remove_people(study.store, {cohort, *former}, ids)
+    for name in sorted(_removed_cohorts_holding(study, ids) - former):
+        tell(
+            f"The removed cohort {name} has ids that are on the withdrawal list of {cohort}. If they are the same "
+            "people, delete its snapshots with `cohortex prune`."
+        )
     if amended:
         tell(f"Withdrawn people of {cohort} were removed from {counted(len(amended), 'snapshot')}.")
     for manifest in (snapshot.manifest for snapshot in amended if snapshot.manifest.key.startswith("models/")):
@@ -42,3 +48,12 @@ def _former_names(study: StudyFile, cohort: str) -> set[str]:
     manifests = (snapshot.manifest for snapshot in study.store.all_snapshots())
     names = {entry.key.removeprefix("cohorts/") for entry in manifests if entry.settings.get("path") == path}
     return names - set(study.cohorts)
+
+
+def _removed_cohorts_holding(study: StudyFile, ids: list[str]) -> set[str]:
+    return {
+        name
+        for snapshot in study.store.all_snapshots()
+        if (name := snapshot.manifest.key.removeprefix("cohorts/")) not in (snapshot.manifest.key, *study.cohorts)
+        and snapshot.read("participants", ["participant_id"]).to_series().is_in(ids).any()
+    }

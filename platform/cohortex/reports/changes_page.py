@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from cohortex.formatting import brief, in_words, spelt
+from cohortex.formatting import DASH, brief, in_words, spelt
 from cohortex.sections import DataTable, Section
 from cohortex.wording import preview
 
@@ -46,7 +46,7 @@ def change_tables(changes: pl.DataFrame, write_count: Callable[[int], str]) -> l
             row["model"],
             row["item"],
             row["variable"],
-            *(spelt(row[side] or "not estimated") for side in ("before", "after")),
+            *(spelt(row[side] or DASH) for side in ("before", "after")),
         ]
         for row in changes.filter(change="evidence changed").iter_rows(named=True)
     ]
@@ -69,4 +69,4 @@ def _named(change: str, table: str | None) -> str:
 
 
 def _number(text: str | None) -> str:
-    return "not estimated" if text is None else brief(float(text))
+    return DASH if text is None else brief(float(text))

@@ -16,9 +16,13 @@ _MOST_NAMED = 6
 
 def findings_section(evaluations: Sequence[Evaluated], opening: Sequence[Block] = ()) -> Section:
     said: dict[str, list[str]] = {}
-    for part in (_accuracy, _groups):
-        for each in evaluations:
-            said.setdefault(each.cohort, []).extend(part(each))
+    for each in evaluations:
+        # Group comparisons make a paragraph of their own, so that nobody takes them for the primary evaluation's.
+        if (groups := list(_groups(each))) and not each.is_primary:
+            opening_words = f"In {each.title} ({masked(each.results.flow.included)} people):"
+            said[each.title] = [opening_words, *_accuracy(each), *groups]
+        else:
+            said.setdefault(each.cohort, []).extend([*_accuracy(each), *groups])
     sentences = [" ".join(cohort) for cohort in said.values() if cohort]
     cautions = [f"{each.cohort}: {note}" for each in evaluations if each.is_primary for note in each.notes]
     return Section("Findings", [*opening, Bullets(sentences), *map(Note, cautions)])
@@ -28,7 +32,7 @@ def _accuracy(each: Evaluated) -> Iterator[str]:
     results, auc, r2 = each.results, each.metric("auc"), each.metric("r2")
     people = f"{masked(results.judged)} people{_WHO[results.role]}"
     if auc and auc["value"] is not None and not each.is_primary:
-        yield f"For {results.label}, the AUC was {interval(auc)}."
+        yield f"For {results.label}, the AUC was {interval(auc)} in {masked(results.judged)} people."
     elif auc and auc["value"] is not None:
         yield f"In {each.cohort} ({people}), the AUC for {results.label} was {interval(auc)}."
         if auc["lower"] is not None and auc["lower"] <= 0.5:
@@ -44,11 +48,10 @@ def _accuracy(each: Evaluated) -> Iterator[str]:
     elif each.is_primary and results.flow.included >= SMALLEST_COUNT:
         positives = count_and_share(results.positives, results.flow.included)
         yield f"In {each.cohort}, {positives} of {results.flow.included:,} scored {results.thresholds[0]:g} or more."
-        yield (
-            "There were too few cases or controls to judge the score."
-            if results.judged
-            else "There is no reference to judge the score against."
-        )
+        if auc or r2:
+            yield "There were too few cases or controls to judge the score."
+        elif not results.judged:
+            yield "There is no reference to judge the score against."
     elif each.is_primary:
         yield f"In {each.cohort}, too few people could be evaluated."
 

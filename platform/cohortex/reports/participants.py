@@ -19,9 +19,9 @@ def participant_section(evaluations: Sequence[Evaluated], score_title: str, trai
     for each in evaluations:
         results = each.results
         # An evaluation that differs only in its reference has the same people.
-        if (each.cohort, results.flow) in flows:
+        if (each.cohort, results.flow, results.visit) in flows:
             continue
-        flows.append((each.cohort, results.flow))
+        flows.append((each.cohort, results.flow, results.visit))
         further = {}
         if results.flow.included:
             further[f"Of these, scoring {results.thresholds[0]:g} or more"] = count_and_share(
@@ -35,7 +35,8 @@ def participant_section(evaluations: Sequence[Evaluated], score_title: str, trai
             f"Scored visits flagged {flag}": masked(count) for flag, count in each.flags.items() if each.is_primary
         }
         blocks += [Heading(f"Evaluated in {each.title}"), *map(Note, [*each.notes, *results.notes])]
-        blocks.append(flow_table(f"flow-{each.title}", results.flow, "Included, each at one visit", further))
+        included = f"Included, each at their {results.visit} such visit" if results.visit else "Included"
+        blocks.append(flow_table(f"flow-{each.title}", results.flow, included, further))
         if each.is_primary and results.description and results.description.rows:
             blocks.append(description_table(f"characteristics-{each.title}", results.description))
         if each.is_primary and results.histogram:

@@ -64,12 +64,17 @@ def _blocks(each: Evaluated, transition: str, found: Progression) -> Iterator[Bl
     terms = {"score_positive": "Score-positive against score-negative", "score_sd": "For one SD of score"}
     ratios = [(label, row) for term, label in terms.items() if (row := each.effect(transition, "cox", term))]
     rows = [
-        [label, f"not estimated: {row['reason']}" if row["reason"] else interval(row), p_value(row["p"])]
+        [
+            label,
+            masked(row["n"]),
+            f"not estimated: {row['reason']}" if row["reason"] else interval(row),
+            p_value(row["p"]),
+        ]
         for label, row in ratios
     ]
     yield DataTable(
         f"hazards-{name}",
-        ["", "Hazard ratio", "P"],
+        ["", "n", "Hazard ratio", "P"],
         rows,
         f"Cox model, adjusted for {ratios[0][1]['covariates'] or 'nothing'}.",
     )

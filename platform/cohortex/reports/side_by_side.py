@@ -19,7 +19,9 @@ def comparison_sections(comparisons: pl.DataFrame) -> list[Section]:
             aucs = [interval(found[metric]) for metric in ("auc", "other_auc", "auc_difference")]
             judged.append([*pair, reference, masked(rows["n"][0]), *aucs, p_value(found["auc_difference"]["p"])])
     opening: list[Block] = [
-        "Each person counts once, at their first visit with both scores. No score comes from a model that saw them."
+        "Each person counts once, at their first visit with both scores. No score comes from a model that saw them.",
+        "Everyone with both scores counts, whatever the evaluations' samples and targets, so these AUCs can differ "
+        "from those in the models' own reports.",
     ]
     names = ["Cohort", "First", "Second"]
     tables = {

@@ -9,6 +9,7 @@ import polars as pl
 from cohortex.errors import ModelError
 from cohortex.scoring.card import Card
 from cohortex.scoring.engine import GIVEN, Batch, Engine
+from cohortex.scoring.overlap import shares_ids, twins
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.site_correction import NOT_CORRECTED
 from cohortex.scoring.train import model_folder
@@ -24,8 +25,6 @@ SCHEMA = pl.Schema(
     }
 )
 BATCH_ROWS = 16_384
-# So many equal measurements identify a scan, whatever it is called.
-_IDENTIFYING_INPUTS = 10
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,8 @@ class Model:
     people: pl.DataFrame | None = None
     """Who was trained on, with their `role` and `fold`."""
     training_cohort: CohortRows | None = None
-    may_overlap: bool = False
-    """For a bundle, which knows no ids: whether the cohort to be scored may hold people that it was trained on."""
+    may_overlap: bool | None = None
+    """Whether the cohort to be scored may hold people that it was trained on. With None, their data decide."""
 
 
 def score(
@@ -88,7 +87,7 @@ def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Se
 def _visits(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> pl.LazyFrame:
     card, sample = model.card, model.engine.scorer.score_sample
     visits = card.visits(cohort, sample.variables)
-    seen, obstacle, flags = _seen(model, cohort, visits), card.obstacle(), card.flags()
+    seen, obstacle, flags = _seen(model, cohort), card.obstacle(), card.flags()
     if corrected:
         # Another atlas is now comparable, but may lack a few regions: DKT has 12 features fewer than Desikan.
         lenient = card.model_copy(update={"measurement": None, "most_imputed": min(2 * card.most_imputed, 1)})
@@ -109,11 +108,11 @@ def _visits(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> p
 
     visits = visits.join(seen, on="participant_id", how="left", maintain_order="left")
     is_training_cohort = model.training_cohort is not None and cohort.name == model.training_cohort.name
-    unseen = "held_out" if is_training_cohort else "unknown" if model.may_overlap else "external"
+    unseen = "held_out" if is_training_cohort else "unknown" if _is_untraceable(model, cohort, seen) else "external"
     return visits.with_columns(role=pl.when(pl.col("fold").is_null()).then("role").fill_null(unseen))
 
 
-def _seen(model: Model, cohort: CohortRows, visits: pl.LazyFrame) -> pl.LazyFrame:
+def _seen(model: Model, cohort: CohortRows) -> pl.LazyFrame:
     """Return the people whom the final model saw, with their `role` and the `fold` that did not see them."""
     training = model.training_cohort
     if model.people is None or training is None:
@@ -121,16 +120,14 @@ def _seen(model: Model, cohort: CohortRows, visits: pl.LazyFrame) -> pl.LazyFram
     people = model.people.lazy().filter(pl.col("role") != "held_out").select("participant_id", "fold", "role")
     if cohort.name == training.name:
         return people
-    if not cohort.source or cohort.source != training.source:
-        people = _twins(model.card, training, people, visits)
-    return people.with_columns(fold=pl.lit(None, pl.Int64))
+    found = [twins(model.card, training, people, cohort)]
+    if shares_ids(training, cohort) if model.may_overlap is None else model.may_overlap:
+        found.append(people.select("participant_id", "role"))
+    seen = pl.concat(found).group_by("participant_id").agg(pl.col("role").min())
+    return seen.with_columns(fold=pl.lit(None, pl.Int64)).collect().lazy()
 
 
-def _twins(card: Card, training: CohortRows, people: pl.LazyFrame, visits: pl.LazyFrame) -> pl.LazyFrame:
-    """Find training people in another cohort, as when both are cut from one file. Cohorts reuse each other's ids."""
-    measures = training.of_scans([*card.required, *card.imputable])
-    same = measures if len(measures) >= _IDENTIFYING_INPUTS else ["participant_id", *card.required]
-    trained = card.visits(training).join(people, on="participant_id")
-    trained = trained.filter(pl.any_horizontal(pl.col(measures or card.required or "participant_id").is_not_null()))
-    twins = visits.join(trained.select(*same, "role"), on=same, nulls_equal=True)
-    return twins.group_by("participant_id").agg(pl.col("role").min()).collect().lazy()
+def _is_untraceable(model: Model, cohort: CohortRows, seen: pl.LazyFrame) -> bool:
+    """Tell whether a cohort may hold training people, and nobody in it can be recognised as one."""
+    recognised = seen.join(cohort.tables["participants"], on="participant_id", how="semi")
+    return bool(model.may_overlap) and recognised.collect().is_empty()

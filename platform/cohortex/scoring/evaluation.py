@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, Val
 
 from cohortex.dictionary import Dictionary
 from cohortex.dictionary.variable import Family
-from cohortex.scoring.sample import Formula, Sample, checked_formula
+from cohortex.scoring.sample import IDENTIFYING, Formula, Sample, checked_formula
 from cohortex.settings import OneOrMore, Settings
 from cohortex.tables.expression import Expression
 from cohortex.wording import suggestion
@@ -22,7 +22,7 @@ def _known_variable(name: str, info: ValidationInfo) -> str:
     usable = [
         key
         for key, variable in dictionary.items()
-        if variable.table not in ("pet", "images") and variable.kind != "date"
+        if variable.table not in ("pet", "images") and variable.kind != "date" and key not in IDENTIFYING
     ]
     if name not in usable:
         raise ValueError(f"'{name}' is not a variable that can be analysed. {suggestion(name, usable)}")

@@ -14,6 +14,7 @@ from cohortex.wording import suggestion
 
 # Columns of the harmonised tables that are not variables, but that a filter may use.
 EXTRA_COLUMNS = pl.Schema({"visit_number": pl.Int64, "gap_days": pl.Int64})
+IDENTIFYING = ("participant_id", "scan_id")
 
 
 def checked_formula(text: str, info: ValidationInfo) -> str:
@@ -25,6 +26,8 @@ def checked_formula(text: str, info: ValidationInfo) -> str:
     schema = {name: variable.dtype for name, variable in dictionary.items() if variable.table not in ("pet", "images")}
     schema = dict.fromkeys(info.context.get("scores", ()), pl.Float64()) | schema | EXTRA_COLUMNS
     for name in expression.names:
+        if name in IDENTIFYING:
+            raise ValueError(f"{name} would put ids into reports and bundles. To leave people out, use `withdrawn`")
         if name not in schema:
             raise ValueError(f"'{name}' is not a variable of people, visits or scans. {suggestion(name, schema)}")
         if schema[name] == pl.Date and expression.is_compared_with_a_number(name):
@@ -71,6 +74,13 @@ class Sample(Settings):
     @property
     def includes(self) -> pl.Expr:
         return Expression(self.where).expr.fill_null(False) if self.where else pl.lit(True)
+
+    def over(self, base: "Sample | None") -> "Sample":
+        """Take from another sample whichever of the filter and the visit this one leaves out."""
+        if base is None:
+            return self
+        filtered = self if self.where else base
+        return filtered.model_copy(update={"visit": self.visit or base.visit, "label": self.label or filtered.label})
 
     def is_chosen_among(self, candidates: pl.Expr) -> pl.Expr:
         """Mark each person's first, or last, candidate visit."""

@@ -44,7 +44,7 @@ class Wiring(Settings):
     score: OneOrMore[str] = ()
     """Further cohorts to score."""
     overlaps: dict[str, bool] = {}
-    """For a bundle: whether a cohort may hold people that it was trained on, where you know better than the default."""
+    """Whether a cohort may hold people that the model was trained on, where you know better than the default."""
     site_correction: dict[str, Sample] = {}
     """Cohorts whose brain features are corrected to the training data: a list, or each with its reference people."""
     recalibrate: OneOrMore[str] = ()

@@ -1,7 +1,7 @@
 """Read a study file."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -50,6 +50,17 @@ class StudyFile:
             listed = problems[0] if len(problems) == 1 else "".join(f"\n  - {problem}" for problem in problems)
             raise StudyError(f"{STUDY_FILE}: {listed}")
         return cls(**vars(study))
+
+    def require(self, cohorts: Collection[str] = (), models: Collection[str] = ()) -> None:
+        """Refuse names that the study does not have."""
+        for kind, names, known in (("cohort", cohorts, self.cohorts), ("model", models, self.models)):
+            for name in names:
+                if name not in known:
+                    raise StudyError(f"The study has no {kind} '{name}'. {suggestion(name, known)}")
+
+    def overrides(self, model: str, cohort: str) -> dict[str, Evaluation]:
+        """Return the file's evaluations that apply to a model in a cohort."""
+        return {name: entry.settings for name, entry in self.evaluations.items() if entry.covers(model, cohort)}
 
     @property
     def store(self) -> Store:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cohortex.dictionary.schema import RESERVED
 from cohortex.errors import ModelError
 from cohortex.scoring.bundle import read_bundle
 from cohortex.scoring.sample import EXTRA_COLUMNS
@@ -112,6 +113,9 @@ def linked(
 
 def _provider(validator: Validator, name: str, entries: dict[str, ModelEntry], where: str) -> str | None:
     """Return the model that a name stands for: itself, or the one with that scorer, which is added if there is none."""
+    if name in RESERVED:
+        validator.report(where, [f"the model '{name}' has the name of a column. Rename it to use its score."])
+        return None
     having = [name] if name in entries else [model for model, entry in entries.items() if entry.scorer.name == name]
     if len(having) == 1:
         return having[0]

@@ -26,9 +26,13 @@ def people_section(scorer: AmyloidTrees, evidence: Evidence) -> Section:
     blocks: list[Heading | DataTable] = []
     recall = []
     for cohort in evidence.cohorts:
-        people = evidence.people(cohort, "primary", stored).with_columns(apoe4_homozygous=_HOMOZYGOUS)
+        people = evidence.people(cohort, "primary", [*stored, "amyloid_positive"]).with_columns(
+            apoe4_homozygous=_HOMOZYGOUS
+        )
         if people["truth"].dtype == pl.Boolean and people["truth"].count():
-            groups = {"Amyloid positive": people.filter("truth"), "Amyloid negative": people.filter(~pl.col("truth"))}
+            is_amyloid = people["truth"].equals(people["amyloid_positive"])
+            names = ("Amyloid positive", "Amyloid negative") if is_amyloid else ("Cases", "Controls")
+            groups = {name: people.filter(truth=truth) for name, truth in zip(names, (True, False), strict=True)}
             blocks += [Heading(cohort), describe_groups(f"amyloid-status-{cohort}", groups, list(variables.values()))]
         sources = people.group_by(pl.col("recall_test", "recall_norms").fill_null("unstated")).len()
         recall += [[cohort, test, norms, masked(count)] for test, norms, count in sorted(sources.rows())]

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import polars as pl
 import pytest
 
-from cohortex import SourceError
+from cohortex import SourceError, StoreError
 from cohortex.pipeline.run import Watcher, running
 from studies import QUICK_MODEL, StudyFolder, invented_scans, table_cohort
 
@@ -79,3 +79,29 @@ def test_a_respelt_id_on_the_list_is_refused(tmp_path, listed, refused):
     with pytest.raises(SourceError, match="1 id that the download spells") if refused else nullcontext():
         tables = study.read_table("participant_id,age\n007,70\n0012,71\nAB1,72\n", LIST)
         assert tables["participants"]["participant_id"].to_list() == ["AB1"]
+
+
+def test_figures_and_models_with_a_withdrawn_person_do_not_outlast_a_partial_run(study, tmp_path):
+    study.write("withdrawn.csv", "")
+    study.configure(table_cohort("clinic"), LIST, QUICK_MODEL)
+    study.run()
+    study.write("withdrawn.csv", GONE)
+    with running(study.load()):
+        pass
+    assert study.sql("SELECT count(*) FROM metrics") == [(0,)]
+    assert study.sql("SELECT state, reason FROM status WHERE asset = 'cohorts/clinic'") == [
+        ("stale", "people have withdrawn from it")
+    ]
+    with pytest.raises(StoreError, match="not up to date"):
+        study.load().bundle("ad", tmp_path / "ad.cohortex")
+
+
+def test_a_removed_cohort_that_may_be_the_same_one_is_pointed_out(study):
+    told = []
+    watcher = Watcher()
+    watcher.told = told.append
+    (study.folder / "clinic.csv").rename(study.folder / "moved.csv")
+    study.configure(table_cohort("moved"), LIST)
+    with running(study.load(), watcher):
+        pass
+    assert any("The removed cohort clinic has ids" in message for message in told)

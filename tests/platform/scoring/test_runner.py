@@ -179,3 +179,50 @@ def test_a_share_is_the_one_asked_for_in_each_class(share):
     people = pl.DataFrame({"target": [True] * 400 + [False] * 600, "age": range(1000)})
     taken = share_of(people, ["target", "age"], share, 0)
     assert [taken[:400].mean(), taken[400:].mean()] == pytest.approx([share, share], abs=0.012)
+
+
+@pytest.mark.parametrize(
+    ("people", "setting", "roles"),
+    [
+        ("later", "", {"train", "tuning"}),
+        ("later", "overlaps.other = false", {"external"}),
+        ("strangers", "", {"external"}),
+        ("strangers", "overlaps.other = true", {"train", "tuning"}),
+        ("renamed", "overlaps.other = true", {"unknown"}),
+    ],
+)
+def test_shared_ids_are_the_same_people_where_their_data_agree_or_the_study_says_so(study, people, setting, roles):
+    first = invented_scans(most_visits=3).filter(pl.col("visit_id") == 1)
+    later = first.with_columns(pl.col("age") + 2, pl.col("etiv") * 1.003)
+    cohorts = {
+        "later": later,
+        "strangers": invented_scans(seed=1),
+        "renamed": later.with_columns(pl.col("participant_id") + "x"),
+    }
+    study.write("other.csv", cohorts[people])
+    study.configure(table_cohort("clinic"), table_cohort("other"), MEMORISER, 'score = "other"', setting)
+    study.load().run(cohorts=["other"], models=["m"])
+    assert {role for (role,) in study.sql("SELECT role FROM scores WHERE cohort = 'other'")} == roles
+
+
+def test_a_renamed_copy_that_lacks_a_feature_is_still_recognised(study):
+    study.write("other.csv", invented_scans(most_visits=3, prefix="OTHER").drop("thickness_insula_lh"))
+    study.configure(table_cohort("clinic"), table_cohort("other"), QUICK_MODEL, 'score = "other"')
+    study.load().run(cohorts=["other"], models=["ad"])
+    assert study.sql(
+        "SELECT count(DISTINCT participant_id) FROM scores WHERE role IN ('train', 'tuning')"
+    ) == study.sql("SELECT count(*) FROM training")
+
+
+def test_another_models_scores_of_its_own_training_people_reach_no_figure(study):
+    second = MEMORISER.replace("models.m", "models.second")
+    study.configure(
+        table_cohort("clinic"),
+        MEMORISER,
+        "folds = 0",
+        second,
+        '[evaluations.primary]\nmodel = "second"\nsample = "m >= 0"',
+    )
+    study.run()
+    assert study.failures == {}
+    assert study.sql("SELECT count(value) FROM metrics") == [(0,)]
