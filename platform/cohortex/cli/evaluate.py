@@ -63,7 +63,8 @@ def evaluate(file: Path, report: Path | None, form: str, **given: Any) -> None:
     from pydantic import ValidationError
 
     from cohortex.dictionary.variable import Family
-    from cohortex.evaluation.of_table import Request, evaluate_table
+    from cohortex.evaluation.of_table import evaluate_table
+    from cohortex.evaluation.table_columns import Request
     from cohortex.output import show
     from cohortex.scoring.evaluation import Evaluation
     from cohortex.tables.source import TextOptions

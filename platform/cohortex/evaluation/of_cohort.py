@@ -54,6 +54,7 @@ class ScoredCohort:
             evaluations[name] = _overridden(evaluations.get(name, Evaluation()), overrides[name])
 
         usual = (stated or Sample()).over(scorer.train_sample if self.is_training_cohort else None)
+        # The primary evaluation's choice of visit is everyone's default.
         usual = Sample(visit=(evaluations["primary"].sample or usual).visit).over(usual)
         return {
             name: each.model_copy(

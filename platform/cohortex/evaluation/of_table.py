@@ -1,66 +1,32 @@
 """Evaluate a score in any table that has a row a person."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import polars as pl
 
 from cohortex.dictionary import BUILT_IN, Variable
-from cohortex.dictionary.variable import Kind
 from cohortex.errors import SourceError
 from cohortex.evaluation.analyse import analyse
 from cohortex.evaluation.analysis import CONTINUOUS, Analysis, Ledger, Measure
 from cohortex.evaluation.describe import describe
 from cohortex.evaluation.groupings import labelled
 from cohortex.evaluation.results import Results
-from cohortex.formatting import listed, masked
+from cohortex.evaluation.table_columns import Request, as_truth, read_columns, variable_name
+from cohortex.formatting import masked
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Flow
 from cohortex.tables.codes import canonical
-from cohortex.tables.identifiers import FURTHER_SUMMARY, SUMMARY_ROW, is_at_foot
-from cohortex.tables.reader import Reader, find_tables
 from cohortex.tables.source import TextOptions
-from cohortex.tables.table import Table
 
 _MOST_DESCRIBED_CATEGORIES = 8
-_MOST_CODES = 12
-_UNKNOWN = (7, 8, 9, 77, 88, 98, 99, 888, 999, 9999)
-"""With the negative numbers, the usual codes for a missing answer."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """Which column is which."""
-
-    score: str
-    truth: str | None = None
-    sd: str | None = None
-    outcomes: Mapping[str, str] = field(default_factory=dict)
-    """The family of each."""
-    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    covariates: Sequence[str] = ()
-    subgroups: Sequence[str] = ()
-
-    @property
-    def columns(self) -> list[str]:
-        named = [self.score, self.truth, self.sd, *self.outcomes, *self.covariates, *self.subgroups]
-        return list(dict.fromkeys(filter(None, named)))
-
-
-class Unread(NamedTuple):
-    column: str
-    reason: str
-    cells: int
-    first_row: int
 
 
 def evaluate_table(
     path: Path, request: Request, settings: Evaluation, options: TextOptions, seed: int
 ) -> tuple[Ledger, list[str]]:
     """Return the results, and a sentence on each kind of cell or row that could not be read."""
-    rows, unread = _read(path, request, options)
+    rows, unread = read_columns(path, request, options)
     people = rows.drop_nulls(request.score)
     if people.is_empty():
         raise SourceError(f"The column {request.score} of {path.name} holds no numbers.")
@@ -71,7 +37,7 @@ def evaluate_table(
     analysis = Analysis(
         settings,
         people[request.score].cast(pl.Float64),
-        _truth(people[request.truth]) if request.truth else None,
+        as_truth(people[request.truth]) if request.truth else None,
         sd=people[request.sd] if request.sd else None,
         subgroups=subgroups,
         outcomes=measures,
@@ -86,7 +52,7 @@ def evaluate_table(
     described = [
         variable for name in request.columns if name != request.score and (variable := _described(people[name]))
     ]
-    renamed = people.rename(_key)
+    renamed = people.rename(variable_name)
     results = Results(
         name="primary",
         label=request.truth or request.score,
@@ -112,118 +78,6 @@ def evaluate_table(
     return analyse(analysis, results), remarks
 
 
-def _key(column: str, kind: str = "") -> str:
-    """Return a name that a variable can bear, whatever the column is called."""
-    return f"{kind}c{column.encode().hex()}"
-
-
-def _read(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFrame, list[Unread]]:
-    """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit."""
-    (path,) = find_tables([path])[:1]
-    table = Reader(path.parent, options=options).open(path, request.score)
-    if absent := [table.lacking(name) for name in request.columns if not table.has(name)]:
-        raise SourceError(f"{table.file} has no column {', '.join(absent)}.")
-    kinds: tuple[Kind, ...] = ("number", "boolean", "text")
-    mapping = {Variable(_key(name, kind), name, kind=kind): name for name in request.columns for kind in kinds}
-    # Among categories, these are no blanks.
-    words = {"none": "None", "-": "-"}
-    mapping |= {Variable(_key(name, "word"), name, kind="text", spellings=words): name for name in request.columns}
-    records = table.records(mapping)
-    records = records.set_aside(pl.col("row").is_in(_summary_rows(table)), "a row of totals")
-
-    _require_a_row_a_person(table, records.frame.drop_nulls(_key(request.score, "number"))["row"])
-
-    chosen = {
-        name: _reading(request, name, *(records.frame[_key(name, kind)] for kind in (*kinds, "word")))
-        for name in request.columns
-    }
-    names = {column.name: name for name, column in chosen.items()}
-    found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
-    counts = found.group_by("variable", "reason", maintain_order=True).agg(pl.len(), pl.min("row"))
-    return pl.DataFrame(chosen), [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
-
-
-def _reading(
-    request: Request, name: str, numbers: pl.Series, truths: pl.Series, text: pl.Series, words: pl.Series
-) -> pl.Series:
-    """Choose how to read a column. Categories that merely look like numbers or answers, as 3A or F do, stay text."""
-    if name in (request.score, request.sd) or request.outcomes.get(name) in CONTINUOUS:
-        return numbers
-    for whole in (numbers, truths):
-        if whole.count() == text.count() and (whole is numbers or name not in request.levels):
-            return whole
-    is_graded = name == request.truth or name in request.outcomes
-    if numbers.count() * 2 > text.count() and numbers.count() >= truths.count():
-        if is_graded or numbers.n_unique() > _MOST_CODES:
-            return numbers
-    elif (
-        is_graded
-        and truths.count() * 2 > text.count()
-        and truths.drop_nulls().n_unique() == 2
-        and name not in request.levels
-    ):
-        return truths
-    return _in_one_spelling(words, request.levels.get(name, ()))
-
-
-def _in_one_spelling(text: pl.Series, levels: Sequence[str]) -> pl.Series:
-    """Make one category of Low and low, spelt as its level is, or else as most cells are."""
-    rarest_first = text.drop_nulls().value_counts(name="cells").sort("cells", text.name)[text.name]
-    spellings = {each.casefold(): each for each in (*rarest_first, *levels)}
-    return text.replace({each: spellings[each.casefold()] for each in rarest_first})
-
-
-def _require_a_row_a_person(table: Table, scored_rows: pl.Series) -> None:
-    """Refuse a table of visits, such as an export of `scores`, whose intervals would be too narrow."""
-    if not table.has("participant_id"):
-        return
-    keys = {Variable(name, name, kind="text"): name for name in ("cohort", "participant_id") if table.has(name)}
-    people = table.records(keys).frame.filter(pl.col("row").is_in(scored_rows.implode())).drop_nulls("participant_id")
-    if (repeated := people.filter(people.drop("file", "row").is_duplicated())["row"]).len():
-        raise SourceError(
-            f"In {table.file}, {len(repeated):,} scored rows share their participant_id with another; the first is row "
-            f"{repeated[0]}. A person counts once, so keep one row for each, such as their first visit."
-        )
-
-
-def _summary_rows(table: Table) -> list[int]:
-    """Return the rows at the foot whose first cell says "Total" or the like, and is nobody else's value."""
-    try:
-        rows = table.records({Variable("label", "label", kind="text"): next(filter(None, table.columns))}).frame
-    except SourceError:
-        # The first column need not be readable, as with names in another encoding.
-        return []
-    is_summary = pl.col("label").str.contains(f"{SUMMARY_ROW}|{FURTHER_SUMMARY}") & pl.col("label").is_unique()
-    return rows.drop_nulls("label").filter(is_at_foot(is_summary))["row"].to_list()
-
-
-def _truth(values: pl.Series) -> pl.Series:
-    distinct = set(values.drop_nulls())
-    if not distinct:
-        raise SourceError(f"The column {values.name} is empty for everyone who has a score.")
-    if distinct <= {0, 1}:
-        return values.cast(pl.Boolean)
-    if (
-        {0, 1} <= distinct
-        and len(distinct) <= 5
-        and _are_strays(values.filter(~values.is_in([0.0, 1.0])), values.count())
-    ):
-        raise SourceError(
-            f"{values.name} holds {listed(f'{value:g}' for value in sorted(distinct - {0, 1}))} beside 0 and 1. "
-            "Empty the cells that mean unknown, and delete any row of averages."
-        )
-    if not values.dtype.is_numeric() or len(distinct) <= 2:
-        raise SourceError(
-            f"Which values of {values.name} are cases? Write it as 0 and 1, no and yes, or false and true."
-        )
-    return values
-
-
-def _are_strays(others: pl.Series, people: int) -> bool:
-    """Tell codes for "unknown", and the odd row of averages, from the values of a truth that is a number."""
-    return all(value < 0 or value in _UNKNOWN for value in others) or len(others) <= min(3, people // 10)
-
-
 def _measure(values: pl.Series, family: str, levels: Sequence[str] | None) -> Measure:
     known = BUILT_IN.get(values.name)
     order = tuple(levels or (map(str, known.categories) if known else ())) if values.dtype == pl.String else ()
@@ -237,7 +91,7 @@ def _measure(values: pl.Series, family: str, levels: Sequence[str] | None) -> Me
 
 
 def _described(values: pl.Series) -> Variable | None:
-    name = _key(values.name)
+    name = variable_name(values.name)
     if values.dtype != pl.String:
         return Variable(name, values.name, kind="boolean" if values.dtype == pl.Boolean else "number")
     categories = tuple(values.drop_nulls().unique().sort())
