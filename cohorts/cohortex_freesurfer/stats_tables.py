@@ -39,7 +39,7 @@ def _has_features(header: Header) -> bool:
 def _first_column(table: Table) -> str:
     """Return the column of the scans' names, which an index of pandas or R may have pushed along."""
     names = [name for name in table.columns if name]
-    first = next((name for name in names if re.match(r"[lr]haparc|measure", plain(name))), names[0])
+    first = next((name for name in names if re.match(r"[lr]haparc|measure(volume|mean|std)$", plain(name))), names[0])
     if first in Header(_FEATURE_NAMES):
         raise SourceError(f"The column of the scans' names in {table.file} has no header. Give it one.")
     return first

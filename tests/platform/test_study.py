@@ -1,9 +1,11 @@
 """The study file and the plugins that it names."""
 
+import datetime as dt
 import subprocess
 import sys
 import types
 
+import polars as pl
 import pytest
 
 import cohortex
@@ -35,7 +37,7 @@ MODEL = COHORT + '[models.m]\nscorer = "mc_dropout"\ntrain = "c"\n'
         (MODEL + "dropout = 1", "models.m.dropout: Input should be less than 1"),
         (MODEL + 'train_sample = "aeg > 60"', "Did you mean 'age'"),
         (MODEL + "train_sample = \"sex = 'Male'\"", "sex is never 'Male'. Did you mean 'male'"),
-        (MODEL + 'train_sample = "date > 2015-01-01"', "Put a date in quotes"),
+        (MODEL + 'train_sample = "date > 2015-01-01"', "Write one as DATE '2015-01-31'"),
         (MODEL + "train_sample = \"apoe4_carrier = 'yes'\"", "compared with text"),
         (MODEL + "train_sample = \"participant_id <> 'P1'\"", "would put ids into reports"),
         (MODEL + '[evaluations.e]\nsubgroups = "participant_id"', "not a variable that can be analysed"),
@@ -98,3 +100,10 @@ print(*{"torch", "dagster", "sklearn", "matplotlib", "statsmodels"} & set(sys.mo
 def test_a_study_file_as_notepad_saves_it(study, encoding):
     study.write("cohortex.toml", '[cohorts.c]\r\nadapter = "table"\r\npath = "donn\u00e9es.csv"\r\n'.encode(encoding))
     assert "donn\u00e9es.csv" in str(study.load().cohorts["c"].path)
+
+
+@pytest.mark.parametrize("cut_off", ["DATE '2015-01-31'", "DATE '2016-01-31' - INTERVAL '1 year'"])
+def test_a_sample_can_start_from_a_date(study, cut_off):
+    study.configure(MODEL, f'train_sample = "date > {cut_off}"')
+    visits = pl.DataFrame({"date": [dt.date(2015, 1, 31), dt.date(2015, 2, 1)]})
+    assert visits.select(study.load().models["m"].scorer.train_sample.includes).to_series().to_list() == [False, True]

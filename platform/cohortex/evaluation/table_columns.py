@@ -11,7 +11,7 @@ from cohortex.dictionary import Variable
 from cohortex.dictionary.variable import Kind
 from cohortex.errors import SourceError
 from cohortex.evaluation.analysis import CONTINUOUS
-from cohortex.formatting import listed
+from cohortex.formatting import SMALLEST_COUNT, listed
 from cohortex.tables.identifiers import FURTHER_SUMMARY, SUMMARY_ROW, is_at_foot
 from cohortex.tables.reader import Reader, find_tables
 from cohortex.tables.source import TextOptions
@@ -61,7 +61,6 @@ def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl
         raise SourceError(f"{table.file} has no column {', '.join(absent)}.")
     kinds: tuple[Kind, ...] = ("number", "boolean", "text")
     mapping = {Variable(variable_name(name, kind), name, kind=kind): name for name in request.columns for kind in kinds}
-    # Among categories, these are no blanks.
     words = {"none": "None", "-": "-"}
     mapping |= {
         Variable(variable_name(name, "word"), name, kind="text", spellings=words): name for name in request.columns
@@ -89,24 +88,30 @@ def _reading(
         return numbers
     if numbers.count() == text.count():
         return numbers
+    levels = request.levels.get(name, ())
     is_graded = name == request.truth or name in request.outcomes
-    if (
-        numbers.count() * 2 > text.count()
-        and numbers.count() >= truths.count()
-        and (is_graded or numbers.n_unique() > _MOST_CODES)
-    ):
+
+    def fits(reading: pl.Series) -> bool:
+        strays = text.count() - reading.count()
+        return strays < reading.count() and (is_graded or strays < SMALLEST_COUNT)
+
+    is_measurement = numbers.count() * 2 > text.count() and numbers.n_unique() > _MOST_CODES
+    if numbers.count() >= truths.count() and (is_measurement or fits(numbers)):
         return numbers
-    mostly_answers = truths.count() * 2 > text.count() and truths.drop_nulls().n_unique() == 2
-    if name not in request.levels and (truths.count() == text.count() or (is_graded and mostly_answers)):
+    if not levels and (truths.count() == text.count() or (fits(truths) and truths.drop_nulls().n_unique() == 2)):
         return truths
-    return _in_one_spelling(words, request.levels.get(name, ()))
+    # None and - are blanks, unless they are levels or go with Mild or +.
+    meant = levels or ["None"] * ((words == "None").sum() >= SMALLEST_COUNT) + ["-"] * (words == "+").any()
+    is_meant = words.str.to_lowercase().is_in([word.lower() for word in meant])
+    return _in_one_spelling(words.zip_with(is_meant, text), levels)
 
 
 def _in_one_spelling(text: pl.Series, levels: Sequence[str]) -> pl.Series:
     """Make one category of Low and low, spelt as its level is, or else as most cells are."""
     rarest_first = text.drop_nulls().value_counts(name="cells").sort("cells", text.name)[text.name]
     spellings = {each.casefold(): each for each in (*rarest_first, *levels)}
-    return text.replace({each: spellings[each.casefold()] for each in rarest_first})
+    # Where case is all that differs, as in AA, Aa and aa, it is meant.
+    return text.replace({each: spellings[each.casefold()] for each in rarest_first}) if len(spellings) > 1 else text
 
 
 def _require_a_row_a_person(table: Table, scored_rows: pl.Series) -> None:

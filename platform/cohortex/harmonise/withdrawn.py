@@ -22,7 +22,12 @@ def require_same_spelling(withdrawn: list[str], present: pl.Series) -> None:
     """Refuse a list that would leave someone in, because their id is written in another way or with a remark."""
     listed = pl.Series(withdrawn, dtype=pl.String)
     unmatched, staying = listed.filter(~listed.is_in(present.implode())), present.filter(~present.is_in(withdrawn))
-    words = unmatched.str.extract_all(r"""[^\s#'"=\p{Cf}]+""").explode().drop_nulls()
+    words = (
+        unmatched.filter(~unmatched.str.starts_with("# "))
+        .str.extract_all(r"""[^\s#'"=\p{Cf}]+""")
+        .explode()
+        .drop_nulls()
+    )
     if near := loose(pl.concat([unmatched, words]).unique()).is_in(loose(staying).implode()).sum():
         raise SourceError(
             f"The withdrawal list has {counted(int(near), 'id')} that the download spells in another way, as with "

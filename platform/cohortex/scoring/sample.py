@@ -30,8 +30,8 @@ def checked_formula(text: str, info: ValidationInfo) -> str:
             raise ValueError(f"{name} would put ids into reports and bundles. To leave people out, use `withdrawn`")
         if name not in schema:
             raise ValueError(f"'{name}' is not a variable of people, visits or scans. {suggestion(name, schema)}")
-        if schema[name] == pl.Date and expression.is_compared_with_a_number(name):
-            raise ValueError(f"{name} is compared with a number. Put a date in quotes: '2015-01-31'")
+        if schema[name] == pl.Date and expression.is_compared_with_no_date(name):
+            raise ValueError(f"{name} is compared with something that is no date. Write one as DATE '2015-01-31'")
         if schema[name] == pl.Boolean and expression.compared_with(name):
             raise ValueError(f"{name} is compared with text. Write `{name}` or `NOT {name}`")
         if (variable := dictionary.get(name)) and variable.kind == "category":

@@ -25,7 +25,7 @@ STATISTICS_READERS = {
     ".sav": "read_sav",
     ".zsav": "read_sav",
 }
-_DAY_FORMAT = re.compile(r"%-?t?d|(?!.*TIME)\w*(DATE|DATX|MMDD|DDMM|YYMM|MMYY|MONYY)")
+_DAY_FORMAT = re.compile(r"%-?t?d|(WORDDAT[EX]|WEEKDAT[EX]|NLDATE|DATE|MONYY|(MMDDYY|DDMMYY|YYMMDD)[BCDNPS]?)[\d.]*$")
 
 
 class Workbook(Source):

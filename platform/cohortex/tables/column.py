@@ -56,7 +56,7 @@ class Column(Settings):
     @field_validator("missing")
     @classmethod
     def _one_code_each(cls, codes: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
-        if several := [code for code in codes if re.fullmatch(r"-?\d+ *(([,; ] *-?\d+)+|- *\d+)", str(code))]:
+        if several := [code for code in codes if re.fullmatch(r"-?\d{1,3} *(([,; ] *-?\d+)+|- *\d+)", str(code))]:
             raise ValueError(f"'{several[0]}' is not one code. List each, as in [88, 99]")
         return codes
 

@@ -68,7 +68,7 @@ class Converter:
     def _numbers(self, text: pl.Series, way: Column, variable: Variable) -> pl.Series:
         numbers = self.numbers.read(text)
         self._report_unread(numbers, text, way, variable, "not a number", None)
-        if coded := [float(code) for code in map(codes.canonical, way.missing) if re.fullmatch(r"-?\d[\d.]*", code)]:
+        if coded := [float(code) for code in map(codes.canonical, way.missing) if re.fullmatch(r"-?\d*\.?\d+", code)]:
             numbers = _without(numbers, numbers.is_in(coded))
         if way.valid:
             outside = ~numbers.is_between(*way.valid)
@@ -162,14 +162,13 @@ def _tidied(text: pl.Series, way: Column, words: Collection[str]) -> pl.Series:
         return text
     cells = text.drop_nulls().unique()
     tidy = _without(cells.str.strip_chars(), codes.is_absent(cells, way.missing))
-    if spellings := {codes.canonical(word): word for word in words}:
-        tidy = pl.Series(
-            [
-                kept if kept in words else spellings.get(codes.canonical(cell), kept)
-                for cell, kept in zip(cells, tidy, strict=True)
-            ],
-            dtype=pl.String,
-        )
+    if words:
+        # 290.1 and 290.10 can be different codes.
+        spellings = {codes.canonical(word): word for word in words if "." not in word}
+        declared = {codes.canonical(code) for code in way.missing}
+        meant = [cell.strip() if cell.strip() in words else spellings.get(codes.canonical(cell)) for cell in cells]
+        meant = [None if word and codes.canonical(word) in declared else word for word in meant]
+        tidy = pl.Series(meant, dtype=pl.String).fill_null(tidy)
     return text if tidy.equals(cells) else text.replace_strict(cells, tidy, default=None, return_dtype=pl.String)
 
 

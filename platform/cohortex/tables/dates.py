@@ -15,7 +15,7 @@ _FORMATS = (
     *("%d-%b-%Y", "%d%b%Y", "%d%b%y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%d-%b-%y", "excel"),
 )
 _PARTIAL_FORMATS = ("%m-%Y", "%Y-%m", "%Y%m", "%b-%Y", "%b-%y", "%Y")
-_DIGITS_ONLY = {"%Y%m%d": r"\d{8}", "%Y%m": r"\d{6}", "%Y": r"\d{4}", "excel": r"\d{4,5}", "sas": r"-?\d{1,5}"}
+_DIGITS_ONLY = {"%Y%m%d": r"\d{8}", "%Y%m": r"\d{6}", "%Y": r"\d{4}", "excel": r"\d{5}", "sas": r"\d{5}"}
 _ORDERS = {"%d-%m-%Y": "day", "%d-%m-%y": "day", "%m-%d-%Y": "month", "%m-%d-%y": "month"}
 _SEPARATORS = r"[\s,./年月日-]+"
 _TIME_OF_DAY = r"(?i)[ T:]\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s*([ap]m)?\s*(z|utc|[+-]\d\d(:?\d\d)?)?$"
@@ -53,7 +53,8 @@ def day_and_month(cell: str) -> tuple[int, int] | None:
     for number, month in enumerate(_MONTHS, start=1):
         tidy = tidy.replace(month, str(number))
     found = re.fullmatch(r"(?:\d{4}-)?(\d\d?)-(\d\d?)(?:-\d{4})?", tidy)
-    return (int(found[1]), int(found[2])) if found else None
+    has_minus = re.search(r"(^|[/|, ])-", cell)
+    return (int(found[1]), int(found[2])) if found and not has_minus else None
 
 
 @dataclass
@@ -110,7 +111,8 @@ class DateReader:
         most = max(reading.count() for reading in readings.values())
         best = {form: reading for form, reading in readings.items() if reading.count() == most}
         form, dates = next(iter(best.items()))
-        if self.stated and (as_stated := _parse(tidy, _hyphenated(self.stated), of_birth)).count():
+        are_years = form == "%Y" and most * 2 > len(tidy)
+        if self.stated and not are_years and (as_stated := _parse(tidy, _hyphenated(self.stated), of_birth)).count():
             if as_stated.count() < most:
                 raise SourceError(
                     f"More of the dates in {where} fit {_slashed(form)} than fit date_format. Correct that, or give "
@@ -134,9 +136,6 @@ class DateReader:
 
 def _readings(tidy: pl.Series, of_birth: bool) -> dict[str, pl.Series]:
     readings = {form: _parse(tidy, form, of_birth) for form in _FORMATS + (_PARTIAL_FORMATS if of_birth else ())}
-    if not tidy.str.contains(r"^\d{5}$").any():
-        # Four digits alone are a year.
-        del readings["excel"]
     # Most dates such as 21/03/04 also fit year first. The last days of a month give that away, as years a century back.
     year_first = _parse(tidy, "%y-%m-%d", of_birth=False)
     if (_parse(tidy, "%d-%m-%y", of_birth=False).dt.year() < 2000).any() and not (year_first.dt.year() < 2000).any():
@@ -146,8 +145,8 @@ def _readings(tidy: pl.Series, of_birth: bool) -> dict[str, pl.Series]:
 
 def _refuse_half_converted(readings: dict[str, pl.Series], where: str) -> None:
     """A spreadsheet of another country swaps day and month where it can, and leaves the other cells as text."""
-    converted = readings["%Y-%m-%d"].drop_nulls()
-    for form in _ORDERS if len(converted) > 1 and (converted.dt.day() <= 12).all() else ():
+    days = readings["%Y-%m-%d"].drop_nulls().dt.day()
+    for form in _ORDERS if days.n_unique() > 1 and (days <= 12).all() else ():
         if readings[form].count() and (readings[form].dt.day() > 12).all():
             raise SourceError(
                 f"A spreadsheet seems to have made dates of only some cells in {where}, with day and month swapped. "
@@ -176,7 +175,9 @@ def _slashed(form: str) -> str:
 def _parse(text: pl.Series, form: str, of_birth: bool) -> pl.Series:
     cell = pl.first()
     if form in _DIGITS_ONLY:
-        cell = cell.str.extract(f"^({_DIGITS_ONLY[form]})$")
+        # Births lie on both sides of SAS's origin. Elsewhere a short number is a code.
+        digits = r"-?\d{2,5}" if form == "sas" and of_birth else _DIGITS_ONLY[form]
+        cell = cell.str.extract(f"^({digits})$")
     if form in EPOCHS:
         date = pl.lit(EPOCHS[form]) + pl.duration(days=cell.cast(pl.Int64))
     elif "%d" in form:

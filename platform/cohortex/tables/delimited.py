@@ -27,13 +27,13 @@ _END = "\x1f"
 
 
 class Delimited(Source):
-    has_typed_numbers = False
+    separator: str
 
     def __init__(self, path: Path, is_header: IsHeader, encoding: str | None, separators: str) -> None:
         self._path = path
         self._encoding = encoding
         with self._open() as text:
-            self._header_line, self._separator, self.header = _find_header(bounded_lines(text), is_header, separators)
+            self._header_line, self.separator, self.header = _find_header(bounded_lines(text), is_header, separators)
 
     @contextmanager
     def _open(self) -> Iterator[TextIO]:
@@ -67,7 +67,7 @@ class Delimited(Source):
     def _utf8_blocks(self) -> Iterator[bytes]:
         """Give whole lines from below the header. UTF-8 is not decoded, which would take a third of the time."""
         with self._open() as text:
-            header = csv.reader(islice(text, self._header_line, None), delimiter=self._separator)
+            header = csv.reader(islice(text, self._header_line, None), delimiter=self.separator)
             next(header)
             above = self._header_line + header.line_num
         with self._open() as text:
@@ -90,17 +90,17 @@ class Delimited(Source):
         A mark appended to every line shows whether the row ends where the header does.
         """
         lines = block if block.endswith(b"\n") else block + b"\n"
-        marked = lines.replace(b"\n", f"{self._separator}{_END}\n".encode())
+        marked = lines.replace(b"\n", f"{self.separator}{_END}\n".encode())
         # Testing every cell for blanks is slow, so only those that the first rows use are sought.
         top = block[:_SAMPLE_BYTES].decode(errors="replace")
-        written = {blank: self._separator + (blank or '""') + self._separator for blank in blanks}
+        written = {blank: self.separator + (blank or '""') + self.separator for blank in blanks}
         width = len(self.header.names)
         try:
             cells = pl.read_csv(
                 marked,
                 encoding="utf8-lossy",
                 has_header=False,
-                separator=self._separator,
+                separator=self.separator,
                 schema={str(position): pl.String for position in range(width + 1)},
                 columns=[*positions, width],
                 null_values=[blank for blank in blanks if written[blank] in top] or None,
@@ -115,7 +115,7 @@ class Delimited(Source):
     ) -> pl.DataFrame:
         """Parse a block with ragged rows, blank lines, stray quotes or line breaks inside cells."""
         lines = io.StringIO(block).readlines()
-        reader = csv.reader(chain(lines, rest), delimiter=self._separator, strict=True)
+        reader = csv.reader(chain(lines, rest), delimiter=self.separator, strict=True)
         width = len(self.header.names)
         rows: list[list[str | int | None]] = []
         while reader.line_num < len(lines):
@@ -123,17 +123,12 @@ class Delimited(Source):
                 fields = next(reader)
             except csv.Error as error:
                 raise csv.Error(f"row {first_row + len(rows)} has a misplaced or unclosed quotation mark") from error
-            if any(
-                field.startswith((self._separator, "\n"))
-                and field.count(self._separator) >= width - 1 > 1
-                and "\n" in field
-                for field in fields
-            ):
+            if self.separator == "\t" and any("\n" in field and field.count("\t") >= width - 1 for field in fields):
                 raise csv.Error(f"row {first_row + len(rows)} has a lone quotation mark, which swallows the next row")
             fields = fields if any(map(str.strip, fields)) else []
             if free_text is not None and len(fields) > width:
                 spilt = slice(free_text, free_text + len(fields) - width + 1)
-                fields[spilt] = [self._separator.join(fields[spilt])]
+                fields[spilt] = [self.separator.join(fields[spilt])]
             surplus = len(fields) - width if fields else 0
             is_unfinished = reader.line_num == len(lines) and not block.endswith("\n")
             if surplus < 0 and (is_unfinished or len(fields) == 1):

@@ -23,7 +23,7 @@ class Expression:
         try:
             self.expr = pl.sql_expr(text)
             # Polars does not show its own syntax tree.
-            self._tree = sqlglot.parse_one(text, dialect="duckdb")
+            self._tree = sqlglot.parse_one(text.replace("`", '"'), dialect="duckdb")
         except (pl.exceptions.PolarsError, sqlglot.errors.SqlglotError) as error:
             raise ValueError(
                 f"cannot read the SQL expression `{text}` ({str(error).splitlines()[0]}). "
@@ -53,11 +53,17 @@ class Expression:
         )
 
     def compared_with(self, name: str) -> list[str]:
-        """Return the quoted words that a column is tested against."""
-        return [other.name for other in self._constants_beside(name) if other.is_string]
+        """Return the quoted words that a column is tested to be, or not to be."""
+        constants = self._constants_beside(name)
+        return [
+            each.name
+            for each in constants
+            if each.is_string and not isinstance(each.parent, (*_ORDERINGS, exp.Between))
+        ]
 
-    def is_compared_with_a_number(self, name: str) -> bool:
-        return any(_is_arithmetic(other) for other in self._constants_beside(name))
+    def is_compared_with_no_date(self, name: str) -> bool:
+        """Tell whether a column is tested against text, or a number such as 2015-01-31 unquoted."""
+        return any(not other.find(exp.Cast, exp.Func) for other in self._constants_beside(name))
 
     def _constants_beside(self, name: str) -> Iterator[exp.Expr]:
         for first, second in self._compared:
@@ -96,7 +102,3 @@ class Expression:
                 yield "has the greater end of BETWEEN first"
         if any(not call.find_ancestor(exp.Window) for call in self._tree.find_all(exp.AggFunc)):
             yield "sums up a whole column. Within a row use +, GREATEST or LEAST; if it is meant, add OVER ()"
-
-
-def _is_arithmetic(constant: exp.Expr) -> bool:
-    return constant.is_number or isinstance(constant, exp.Sub | exp.Div)

@@ -20,9 +20,9 @@ class NumberReader:
     """Reads the numeric columns of one file, which share a decimal mark."""
 
     def __init__(
-        self, file: str, decimal: str | None, numeric_cells: Callable[[], Iterable[pl.Series]], *, is_typed: bool
+        self, file: str, decimal: str | None, numeric_cells: Callable[[], Iterable[pl.Series]], separator: str | None
     ) -> None:
-        self._is_typed = is_typed
+        self._separator = separator
         self._file = file
         self._stated = decimal
         self._numeric_cells = numeric_cells
@@ -42,7 +42,7 @@ class NumberReader:
     @cached_property
     def _has_grouping_points(self) -> bool:
         """Whether 1.234 is over a thousand. Most files settle this without a look at every number."""
-        return not self._is_typed and (self._stated == "," or self._has_comma) and self._marks == {","}
+        return self._separator is not None and (self._stated == "," or self._has_comma) and self._marks == {","}
 
     @cached_property
     def _has_comma(self) -> bool:
@@ -51,7 +51,7 @@ class NumberReader:
     @cached_property
     def _marks(self) -> set[str]:
         """The file's decimal marks. `decimal = ","` is the whole cohort's, and some of its files may have none."""
-        if self._stated == "," and not self._has_comma and self._unmistakable_marks():
+        if self._stated == "," and self._separator != ";" and not self._has_comma and self._unmistakable_marks():
             return {"."}
         return {self._stated} if self._stated else self._unmistakable_marks()
 

@@ -15,7 +15,7 @@ class Part(Source):
     """Some columns and rows of another source, in memory."""
 
     def __init__(self, whole: Source, cells: pl.DataFrame) -> None:
-        self.header, self.has_typed_numbers = whole.header, whole.has_typed_numbers
+        self.header, self.separator = whole.header, whole.separator
         self._whole = whole
         self._cells = cells
 

@@ -57,8 +57,8 @@ class Source(ABC):
     """A file whose header has been found."""
 
     header: Header
-    has_typed_numbers = True
-    """If so, a point in a number is a decimal point, whatever the cells of text use."""
+    separator: str | None = None
+    """None where numbers are stored as numbers, so that a point in one is a decimal point."""
 
     @abstractmethod
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:

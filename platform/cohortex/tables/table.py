@@ -100,7 +100,7 @@ class Table:
                 self.file,
                 self._options.decimal,
                 lambda: _numeric_cells(plan, cells),
-                is_typed=self._source.has_typed_numbers,
+                self._source.separator,
             ),
             self._dates,
             self._note,

@@ -190,6 +190,7 @@ def test_a_missing_code_does_not_turn_the_truth_into_a_number(tmp_path):
         (["yes", "no", "no", "former"], {"yes": 20, "no": 40, "former": 20}),
         (["1", "2", "2", "3A"], {"1": 20, "2": 40, "3A": 20}),
         (["None", "Mild", "+", "-"], {"None": 20, "Mild": 20, "+": 20, "-": 20}),
+        (["AA", "Aa", "aa", "aa"], {"AA": 20, "Aa": 20, "aa": 40}),
         (["Y", "no", "0", "true"], {"yes": 40, "no": 40}),
     ],
 )
@@ -220,3 +221,9 @@ def test_rows_of_averages_do_not_turn_the_truth_into_a_number(tmp_path):
     assert results(*options)[0]["auc", "all"]["n"] == 30
     (tmp_path / "t.csv").write_text(people + ",0.36,0.5\n")
     assert "case holds 0.5 beside 0 and 1" in evaluate(*options).stderr
+
+
+def test_a_dash_among_words_is_a_blank(table):
+    table.write_text(table.read_text() + "0.3,70,140,No,20,1,true,-,b\n")
+    options = "--outcome", "grade:cumulative_probit", "--levels", "grade=low,mid,high"
+    assert results(table, "--score", "my score", *options)[1]["grade", "positive", "link"]["n"] == 200

@@ -196,3 +196,12 @@ def test_two_digit_years_that_may_come_first(study):
 def test_every_open_question_about_a_file_is_asked_at_once(study):
     with pytest.raises(SourceError, match=r"(?s)(date_format.*decimal|decimal.*date_format)"):
         study.read_table("participant_id;date;etiv\na;01/02/2020;1,234\n")
+
+
+def test_text_is_not_ordered_by_the_alphabet_and_a_missing_code_is_no_word(study):
+    with pytest.raises(SourceError, match="cannot be computed"):
+        mapped(study, "participant_id,G\na,100\n", """diabetes = { expr = "G >= '65'" }""")
+    tables = mapped(
+        study, "participant_id,G\na,9\nb,2.1\nc,2.10\n", """diabetes = { expr = "G IN ('2.1', '9')", missing = [9] }"""
+    )
+    assert tables["visits"]["diabetes"].to_list() == [None, True, False]

@@ -40,11 +40,11 @@ def test_a_respelt_visit_is_the_same_visit(study):
 
 
 def test_a_genotype_that_became_a_date(study):
-    cells = ["4-Mar", "03. Apr", "3月4日", "2026-03-04 00:00:00", "04/03/2026", "02. Mrz", "5-Mar"]
+    cells = ["4-Mar", "03. Apr", "3月4日", "2026-03-04 00:00:00", "04/03/2026", "02. Mrz", "5-Mar", "-4/-4"]
     tables = study.read_table(
         "participant_id,apoe_genotype\n" + "".join(f"p{n},{cell}\n" for n, cell in enumerate(cells))
     )
-    assert tables["participants"]["apoe_genotype"].to_list() == ["3/4"] * 5 + ["2/3", None]
+    assert tables["participants"]["apoe_genotype"].to_list() == ["3/4"] * 5 + ["2/3", None, None]
 
 
 @pytest.mark.parametrize(
@@ -148,3 +148,13 @@ def test_labels_that_only_name_a_missing_code_leave_0_and_1_their_meaning(study)
     frame = pl.DataFrame({"participant_id": ["a", "b", "c"], "scd": [0.0, 1.0, 9.0]})
     pyreadstat.write_sav(frame, study.folder / "t.sav", variable_value_labels={"scd": {9: "Unknown"}})
     assert study.harmonise('path = "t.sav"')["visits"]["scd"].to_list() == [False, True, None]
+
+
+def test_years_of_birth_and_missing_codes_are_no_counts_of_days(study):
+    tables = study.read_table(
+        "participant_id,birth_date,date\na,1945,20376\nb,1938,-4\nc,19455,9999\n", 'date_format = "sas"'
+    )
+    assert tables["participants"]["birth_date"].to_list() == [dt.date(1945, 7, 1), dt.date(1938, 7, 1), None]
+    assert dates(tables) == [dt.date(2015, 10, 15), None, None]
+    tables = study.read_table("participant_id,birth_date\na,-365\n", 'date_format = "sas"')
+    assert tables["participants"]["birth_date"].item() == dt.date(1959, 1, 1)
