@@ -12,6 +12,7 @@ from cohortex.errors import CohortexError
 from cohortex.spreadsheets import csv_text, flattened
 
 _EXCEL_ROWS = 1_048_575
+_EXCEL_CHARACTERS = 32_767
 _SHOWN_ROWS = 1_000
 
 
@@ -58,6 +59,10 @@ def write(frame: pl.DataFrame, path: Path) -> None:
         raise CohortexError(f"Cannot tell the format of {path.name}. End its name with .csv, .xlsx or .parquet.")
     if suffix == ".xlsx" and frame.height > _EXCEL_ROWS:
         raise CohortexError(f"{frame.height:,} rows do not fit in a worksheet. Export to .csv or .parquet.")
+    if suffix == ".xlsx" and any(
+        (text.str.len_chars() > _EXCEL_CHARACTERS).any() for text in flattened(frame).select(pl.col(pl.String))
+    ):
+        raise CohortexError(f"A worksheet's cell holds {_EXCEL_CHARACTERS:,} characters. Export to .csv or .parquet.")
     with replacing(path) as draft:
         if suffix == ".csv":
             draft.write_text(csv_text(frame), encoding="utf-8", newline="")

@@ -76,6 +76,10 @@ def prune(keep: int, models: tuple[str, ...], dry_run: bool, folder: Path) -> No
             for snapshot in unreferenced(study.store, plan(study), keep)
             if (snapshot.manifest.key in named if named else not snapshot.manifest.key.startswith("models/"))
         ]
+        if spared := sorted(named - {snapshot.manifest.key for snapshot in old}):
+            raise click.ClickException(
+                f"There is no earlier training of {spared[0]}. The one in force stays until a run has replaced it."
+            )
         size = sum(path.stat().st_size for snapshot in old for path in snapshot.folder.rglob("*") if path.is_file())
         for snapshot in old:
             click.echo(

@@ -1,7 +1,7 @@
 """Evaluate a model's scores in a harmonised cohort."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -82,13 +82,21 @@ class ScoredCohort:
             score=score, reason=pl.coalesce("reason", pl.when(score.is_null()).then(pl.lit(f"no {evaluation.score}")))
         )
         names = [*sample.variables, *(reference.variables if reference else ()), *variables]
-        unseen = {name: scores.remove(_WAS_SEEN) for name, scores in self.cohort.scores.items()}
-        rows = replace(self.cohort, scores=unseen).select(names, at_scan=True)
-        visits = rows.join(scores.lazy(), on=KEYS, suffix=" of the scorer").collect()
-        people, flow = choose(visits, sample, {"the model may have seen them in training": _WAS_SEEN})
-        people = people.with_columns(truth=reference.value if reference else pl.lit(None, pl.Boolean))
-        is_condition = set(people["truth"].drop_nulls().unique()) == {0, 1} and people["score"].is_between(0, 1).all()
-        return people.cast({"truth": pl.Boolean}) if is_condition else people, flow
+        rows = self.cohort.select(names, at_scan=True).join(scores.lazy(), on=KEYS, suffix=" of the scorer")
+        seen = {"the model may have seen them in training": _WAS_SEEN}
+        for name in (name for name in self.cohort.scores if name in names):
+            why = f"{name} may have seen them in training"
+            rows = rows.join(self.cohort.scores[name].select(*KEYS, _WAS_SEEN.alias(why)), on=KEYS, how="left")
+            seen[why] = pl.col(why)
+        visits = rows.collect()
+        people, flow = choose(visits, sample, seen)
+        return people.with_columns(truth=self.truth(reference, visits) if reference else pl.lit(None, pl.Boolean)), flow
+
+    def truth(self, reference: Reference, visits: pl.DataFrame) -> pl.Expr:
+        """Return a reference's value. Beside a probability, one that is 0 or 1 at all `visits` is a condition."""
+        values = set(visits.select(reference.value).to_series().drop_nulls().unique())
+        is_condition = values and values <= {0, 1} and self.scores["score"].is_between(0, 1).all()
+        return reference.value.cast(pl.Boolean) if is_condition else reference.value
 
     def evaluate(self, name: str, settings: Evaluation, progress: Callable[[float], None]) -> Ledger:
         outcomes = self._outcome_settings(settings)

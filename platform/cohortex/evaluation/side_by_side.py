@@ -27,9 +27,11 @@ def compare(first: ScoredCohort, second: ScoredCohort) -> Iterator[dict[str, Any
         for each, name in ((first, "first"), (second, "second"))
     )
     references = {
-        each.formula: each for scored in (first, second) if (each := reference_of(scored.scorer, cohort.measured))
+        each.formula: (each, scored)
+        for scored in (first, second)
+        if (each := reference_of(scored.scorer, cohort.measured))
     }
-    names = [name for reference in references.values() for name in reference.variables]
+    names = [name for reference, _ in references.values() for name in reference.variables]
     visits = cohort.select(names).collect().join(ours, on=KEYS).join(theirs, on=KEYS)
     people = visits.filter(Sample().is_chosen_among(pl.lit(True)))
     if people.height < _FEWEST or min(people["first"].n_unique(), people["second"].n_unique()) < 2:
@@ -54,8 +56,8 @@ def compare(first: ScoredCohort, second: ScoredCohort) -> Iterator[dict[str, Any
             "n": people.height,
         }
 
-    for reference in references.values():
-        judged = people.with_columns(truth=reference.value).drop_nulls("truth")
+    for reference, scored in references.values():
+        judged = people.with_columns(truth=scored.truth(reference, visits)).drop_nulls("truth")
         truth = judged["truth"]
         if truth.dtype == pl.Boolean and SMALLEST_COUNT <= truth.sum() <= len(truth) - SMALLEST_COUNT:
             compared = stats.delong_paired(truth, judged["first"], judged["second"])

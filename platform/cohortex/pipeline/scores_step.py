@@ -65,7 +65,7 @@ class ScoresStep(StepOfModel):
 
     def _stated_reference(self) -> dict[str, Any]:
         primary = self.study.overrides(self.model, self.cohort).get("primary")
-        return self._dumped(primary, include={"sample", "target"}, exclude_unset=True) if primary else {}
+        return self._dumped(primary, include={"sample", "target", "score"}, exclude_unset=True) if primary else {}
 
     def make(self, work: Work) -> Summary:
         snapshot, train = work.upstream[model_key(self.model)], self.entry.train
@@ -99,7 +99,7 @@ class ScoresStep(StepOfModel):
         return summary
 
     def _recalibrated(self, cohort: CohortRows, scores: pl.DataFrame) -> pl.Series:
-        from cohortex.evaluation.of_cohort import ScoredCohort
+        from cohortex.evaluation.of_cohort import RECALIBRATED, ScoredCohort
         from cohortex.evaluation.recalibration import recalibrated
 
         if (scores["role"] == "unknown").any():
@@ -109,8 +109,9 @@ class ScoresStep(StepOfModel):
             )
         scored = ScoredCohort(self.entry.scorer, cohort, scores, self.cohort == self.entry.train)
         primary = scored.evaluations(self.study.overrides(self.model, self.cohort))["primary"]
-        people, _ = scored.people(primary.model_copy(update={"score": "score"}), [])
-        return recalibrated(scores, people.drop_nulls("truth"), self.cohort)
+        column = "score" if primary.score == RECALIBRATED else primary.score
+        people, _ = scored.people(primary.model_copy(update={"score": column}), [])
+        return recalibrated(scores.with_columns(score=column), people.drop_nulls("truth"), self.cohort)
 
     def _may_overlap(self, upstream: Mapping[str, Snapshot]) -> bool | None:
         """A bundle may, if it was trained on this cohort's source, a cohort of its name, or one of its files."""
@@ -144,7 +145,7 @@ def _scores_summary(scores: pl.DataFrame, *, is_training_cohort: bool) -> Summar
     if (scored["role"] == "unknown").any():
         notes.append("The model may have been trained on some of these people, so no figure is given. See `overlaps`.")
     elif not is_training_cohort and (scored["role"] != "external").any():
-        notes.append("Some of these people were in the training set too. They count in no figure.")
+        notes.append("Some of these people were in the training set too. They count in no figure. See `overlaps`.")
     return Summary(
         headline=f"{scored.height:,} of {counted(scores.height, 'visit')} scored",
         notes=notes,

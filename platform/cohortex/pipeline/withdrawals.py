@@ -7,9 +7,9 @@ import polars as pl
 from cohortex.harmonise.withdrawn import read_withdrawn
 from cohortex.pipeline.cohort_step import CohortStep
 from cohortex.store.snapshots import Store
-from cohortex.store.withdrawal import remove_people
+from cohortex.store.withdrawal import cohort_of, held_people, remove_people
 from cohortex.study import StudyFile
-from cohortex.wording import counted
+from cohortex.wording import counted, preview
 
 WITHDRAWALS = pl.Schema(
     {"asset": pl.String(), "snapshot": pl.String(), "created": pl.Date(), "people_withdrawn": pl.Int64()}
@@ -20,12 +20,12 @@ def withdraw(study: StudyFile, cohort: str, tell: Callable[[str], None]) -> None
     ids = read_withdrawn(study.cohorts[cohort])
     if not ids:
         return
-    former = _former_names(study, cohort)
-    amended = remove_people(study.store, {cohort, *former}, ids)
-    for name in sorted(_removed_cohorts_holding(study, ids) - former):
+    amended = remove_people(study.store, {cohort, *_former_names(study, cohort)}, ids)
+    removed = [each for each in study.store.all_snapshots() if cohort_of(each) not in study.cohorts]
+    if holding := sorted({each.manifest.key for each in removed if any(map(len, held_people(each, ids).values()))}):
         tell(
-            f"The removed cohort {name} has ids that are on the withdrawal list of {cohort}. If they are the same "
-            "people, delete its snapshots with `cohortex prune`."
+            f"Snapshots of a removed cohort have ids that are on the withdrawal list of {cohort}: {preview(holding)}. "
+            "If they are the same people, use `cohortex prune`, and `cohortex prune --model NAME` for each model."
         )
     if amended:
         tell(f"Withdrawn people of {cohort} were removed from {counted(len(amended), 'snapshot')}.")
@@ -48,12 +48,3 @@ def _former_names(study: StudyFile, cohort: str) -> set[str]:
     manifests = (snapshot.manifest for snapshot in study.store.all_snapshots())
     names = {entry.key.removeprefix("cohorts/") for entry in manifests if entry.settings.get("path") == path}
     return names - set(study.cohorts)
-
-
-def _removed_cohorts_holding(study: StudyFile, ids: list[str]) -> set[str]:
-    return {
-        name
-        for snapshot in study.store.all_snapshots()
-        if (name := snapshot.manifest.key.removeprefix("cohorts/")) not in (snapshot.manifest.key, *study.cohorts)
-        and snapshot.read("participants", ["participant_id"]).to_series().is_in(ids).any()
-    }

@@ -108,7 +108,7 @@ def _visits(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> p
 
     visits = visits.join(seen, on="participant_id", how="left", maintain_order="left")
     is_training_cohort = model.training_cohort is not None and cohort.name == model.training_cohort.name
-    unseen = "held_out" if is_training_cohort else "unknown" if _is_untraceable(model, cohort, seen) else "external"
+    unseen = "held_out" if is_training_cohort else "unknown" if _is_untraceable(model, cohort) else "external"
     return visits.with_columns(role=pl.when(pl.col("fold").is_null()).then("role").fill_null(unseen))
 
 
@@ -120,14 +120,15 @@ def _seen(model: Model, cohort: CohortRows) -> pl.LazyFrame:
     people = model.people.lazy().filter(pl.col("role") != "held_out").select("participant_id", "fold", "role")
     if cohort.name == training.name:
         return people
-    found = [twins(model.card, training, people, cohort)]
+    found = [twins(model.card, training, people, cohort, by_id=model.may_overlap is not False)]
     if shares_ids(training, cohort) if model.may_overlap is None else model.may_overlap:
         found.append(people.select("participant_id", "role"))
     seen = pl.concat(found).group_by("participant_id").agg(pl.col("role").min())
     return seen.with_columns(fold=pl.lit(None, pl.Int64)).collect().lazy()
 
 
-def _is_untraceable(model: Model, cohort: CohortRows, seen: pl.LazyFrame) -> bool:
-    """Tell whether a cohort may hold training people, and nobody in it can be recognised as one."""
-    recognised = seen.join(cohort.tables["participants"], on="participant_id", how="semi")
-    return bool(model.may_overlap) and recognised.collect().is_empty()
+def _is_untraceable(model: Model, cohort: CohortRows) -> bool:
+    """Tell whether a cohort may hold training people, with no id in common to tell them by."""
+    if not model.may_overlap or model.people is None:
+        return bool(model.may_overlap)
+    return cohort.tables["participants"].join(model.people.lazy(), on="participant_id", how="semi").collect().is_empty()

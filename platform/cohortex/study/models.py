@@ -18,6 +18,7 @@ from cohortex.wording import suggestion
 
 
 def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts: Collection[str]) -> ModelEntry | None:
+    stated = table
     if isinstance(table.get("bundle"), str):
         try:
             table = _with_bundled_settings(table, validator)
@@ -27,6 +28,8 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
     kind = validator.plugin("scorer", validator.registry.scorers, table, where)
     wiring, scorer = validator.validate_both(Wiring, kind, table, where) if kind else (None, None)
     if wiring is None or scorer is None:
+        if "target" not in stated and validator.problems[-1].startswith(f"{where}.target"):
+            validator.problems[-1] += " This target comes from the bundle: set one of your own."
         return None
 
     dictionary = validator.context["dictionary"]

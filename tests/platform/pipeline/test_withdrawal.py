@@ -104,4 +104,4 @@ def test_a_removed_cohort_that_may_be_the_same_one_is_pointed_out(study):
     study.configure(table_cohort("moved"), LIST)
     with running(study.load(), watcher):
         pass
-    assert any("The removed cohort clinic has ids" in message for message in told)
+    assert any("list of moved: cohorts/clinic, models/ad, scores/ad/clinic." in message for message in told)

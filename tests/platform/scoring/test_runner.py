@@ -186,6 +186,7 @@ def test_a_share_is_the_one_asked_for_in_each_class(share):
     [
         ("later", "", {"train", "tuning"}),
         ("later", "overlaps.other = false", {"external"}),
+        ("half", "", {"train", "tuning"}),
         ("strangers", "", {"external"}),
         ("strangers", "overlaps.other = true", {"train", "tuning"}),
         ("renamed", "overlaps.other = true", {"unknown"}),
@@ -199,6 +200,7 @@ def test_shared_ids_are_the_same_people_where_their_data_agree_or_the_study_says
         "strangers": invented_scans(seed=1),
         "renamed": later.with_columns(pl.col("participant_id") + "x"),
     }
+    cohorts["half"] = pl.concat([later.head(70), cohorts["strangers"].tail(50)])
     study.write("other.csv", cohorts[people])
     study.configure(table_cohort("clinic"), table_cohort("other"), MEMORISER, 'score = "other"', setting)
     study.load().run(cohorts=["other"], models=["m"])
@@ -226,3 +228,4 @@ def test_another_models_scores_of_its_own_training_people_reach_no_figure(study)
     study.run()
     assert study.failures == {}
     assert study.sql("SELECT count(value) FROM metrics") == [(0,)]
+    assert "Left out: m may have seen them in training" in (study.folder / "reports/second/report.html").read_text()
