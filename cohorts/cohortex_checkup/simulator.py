@@ -41,7 +41,7 @@ def _checkups(people: int, random: np.random.Generator) -> tuple[pl.DataFrame, n
 
     columns = {
         "体检编号": [f"SIM{number + 1:06}" for number in range(people)],
-        "体检日期": np.datetime64("2018-09-01") + random.integers(0, 480, people),
+        "体检日期": np.datetime64("2018-09-01") + random.integers(0, 480, people).astype("m8[D]"),
         "性别": np.where(is_male, "男", "女"),
         "年龄": age.astype(int),
         "文化程度": np.array(["小学", "初中", "高中", "本科"])[stage],

@@ -55,7 +55,7 @@ class Population:
 
         days = (visit * self.years_apart * 365.25 + (visit > 0) * random.normal(0, 15, len(person))).round().astype(int)
         age = rows.pop("first_age") + days / 365.25
-        date = rows.pop("first_date") + days
+        date = rows.pop("first_date") + days.astype("m8[D]")
         is_ad = rows.pop("is_ad")
         severity = rows.pop("first_severity") + days / 365.25 * np.where(is_ad, 0.25, 0.03)
         atrophy = np.where(is_ad, 1.0, 0.45) * severity + rows.pop("frailty")
@@ -66,7 +66,11 @@ class Population:
         cause = np.where(diagnosis == "unimpaired", None, np.where(is_ad, "ad", rows.pop("other_cause")))  # type: ignore[call-overload]
 
         columns: dict[str, Any] = {"person": person, "visit": visit, **rows, "date": date, "age": age.round(2)}
-        columns |= {"birth_date": date - (age * 365.25).round().astype(int), "severity": severity, "atrophy": atrophy}
+        columns |= {
+            "birth_date": date - (age * 365.25).round().astype("m8[D]"),
+            "severity": severity,
+            "atrophy": atrophy,
+        }
         columns |= {"diagnosis": diagnosis.tolist(), "cause": pl.Series(cause.tolist(), dtype=pl.String)}
         columns |= measures(severity, age, random) | {
             "weight_kg": (rows["bmi"] * (rows["height_cm"] / 100) ** 2).round(1)
@@ -104,7 +108,7 @@ class Population:
             "height_cm": random.normal(163 + 13 * is_male, 6.5).round(),
             "bmi": (27 * np.exp(random.normal(0, 0.15, people))).round(1),
             "first_age": age,
-            "first_date": np.datetime64(dt.date(2011, 1, 1)) + random.integers(0, 2200, people),
+            "first_date": np.datetime64(dt.date(2011, 1, 1)) + random.integers(0, 2200, people).astype("m8[D]"),
             "first_severity": random.normal(mean, sd) + 0.4 * (is_ad & ~is_impaired),
             "frailty": random.normal(0, 0.55, people),
             "stage": stage,

@@ -123,7 +123,7 @@ def test_dementia_records_give_the_risk_and_the_numbers_to_screen(study):
             "participant_id": np.arange(800),
             "mmse": mmse,
             "date": np.full(800, start),
-            "dementia_date": start + days.clip(max=9999),
+            "dementia_date": start + days.clip(max=9999).astype("m8[D]"),
         }
     )
     study.write(

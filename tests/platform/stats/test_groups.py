@@ -188,10 +188,17 @@ def test_a_mass_at_zero_falls_back_to_gaussian_and_says_so(family, cause):
     assert_not_estimated(compare(*data, family=family, fall_back=False), cause)
 
 
-def test_one_person_at_the_ceiling_cannot_hide_a_large_difference():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_one_person_at_the_ceiling_cannot_hide_a_large_difference(seed):
+    rng = np.random.default_rng(seed)
     mmse = np.r_[30, 24 - rng.poisson(2, 29), 30 - rng.poisson(0.8, 1470)]
-    assert compare(mmse, np.arange(1500) < 30, family="skew_normal").effect.mean == pytest.approx(-7, abs=1)
+    difference = mmse[:30].mean() - mmse[30:].mean()
+    fit = compare(mmse, np.arange(1500) < 30, family="skew_normal")
+    if fit.family == "gaussian":
+        assert fit.effect.mean == pytest.approx(difference, abs=0.1)
+    else:
+        assert fit.effect.mean < difference / 2
+        assert f"adjusted means differ by {difference:.3g}" in fit.notes[0]
 
 
 def test_predictive_check_shows_a_family_that_does_not_fit():
