@@ -11,6 +11,7 @@ from cohortex.tables.column import Column, Scalar
 from cohortex.tables.dates import day_and_month
 
 _BLANKS = {"", ".", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none"}
+_BLANK = rf"(?i)^\s*({'|'.join(map(pl.escape_regex, sorted(_BLANKS)))})\s*$"
 _YES = ("1", "yes", "y", "true", "t", "wahr", "ja", "vrai", "oui", "是")
 _NO = ("0", "no", "n", "false", "f", "falsch", "nein", "faux", "non", "否")
 _TRUTHS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
@@ -27,7 +28,7 @@ def is_absent(text: pl.Series, missing: Iterable[Scalar]) -> pl.Series:
     """Mark the cells that are empty, say so in words, or hold one of the column's missing codes."""
     declared = {canonical(code) for code in missing}
     cells = text.drop_nulls().unique()
-    absent = cells.filter(cells.str.strip_chars().str.to_lowercase().is_in(_BLANKS)).to_list()
+    absent = cells.filter(cells.str.contains(_BLANK)).to_list()
     absent += [cell for cell in cells if canonical(cell) in declared] if declared else []
     return text.is_in(absent).fill_null(True) if absent else text.is_null()
 

@@ -53,6 +53,9 @@ class Converter:
             return _without(values, codes.is_absent(text, way.missing)) if way.missing else values
         if variable.is_numeric:
             return self._numbers(text, way, variable)
+        if variable.kind == "identifier" and not way.missing and text.str.contains(r"^[0-9]+$").all():
+            # The usual case in the largest tables, where each step below is a pass over every id.
+            return text
         text = _tidied(text, way, variable.spellings.values())
         if variable.kind == "date":
             where = f"column {text.name} of {self.file}"
