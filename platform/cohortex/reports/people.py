@@ -12,9 +12,15 @@ from cohortex.sections import DataTable
 
 
 def flow_table(name: str, flow: Flow, last: str, further: dict[str, str] | None = None) -> DataTable:
+    parts = [*flow.left_out.values(), flow.included]
+    # Other pages give the cohort's exact size, so a second part has to be rounded to cover a masked one.
+    cover = min((people for people in flow.left_out.values() if people >= SMALLEST_COUNT), default=None)
     rows = [
-        ("In the cohort", total(flow.people, [*flow.left_out.values(), flow.included])),
-        *((f"Left out: {reason}", masked(people)) for reason, people in flow.left_out.items()),
+        ("In the cohort", total(flow.people, parts)),
+        *(
+            (f"Left out: {reason}", total(people, parts if people == cover else ()))
+            for reason, people in flow.left_out.items()
+        ),
         (last, masked(flow.included)),
         *(further or {}).items(),
     ]
