@@ -57,12 +57,9 @@ def write(frame: pl.DataFrame, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".xlsx", ".parquet"):
         raise CohortexError(f"Cannot tell the format of {path.name}. End its name with .csv, .xlsx or .parquet.")
-    if suffix == ".xlsx" and frame.height > _EXCEL_ROWS:
-        raise CohortexError(f"{frame.height:,} rows do not fit in a worksheet. Export to .csv or .parquet.")
-    if suffix == ".xlsx" and any(
-        (text.str.len_chars() > _EXCEL_CHARACTERS).any() for text in flattened(frame).select(pl.col(pl.String))
-    ):
-        raise CohortexError(f"A worksheet's cell holds {_EXCEL_CHARACTERS:,} characters. Export to .csv or .parquet.")
+    if suffix == ".xlsx":
+        frame = flattened(frame)
+        _require_room_in_a_worksheet(frame)
     with replacing(path) as draft:
         if suffix == ".csv":
             draft.write_text(csv_text(frame), encoding="utf-8", newline="")
@@ -73,4 +70,11 @@ def write(frame: pl.DataFrame, path: Path) -> None:
 
             options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
             with xlsxwriter.Workbook(draft, options) as book:
-                flattened(frame).write_excel(book, dtype_formats={pl.Float64: "General", pl.Int64: "0"})
+                frame.write_excel(book, dtype_formats={pl.Float64: "General", pl.Int64: "0"})
+
+
+def _require_room_in_a_worksheet(frame: pl.DataFrame) -> None:
+    if frame.height > _EXCEL_ROWS:
+        raise CohortexError(f"{frame.height:,} rows do not fit in a worksheet. Export to .csv or .parquet.")
+    if any((text.str.len_chars() > _EXCEL_CHARACTERS).any() for text in frame.select(pl.col(pl.String))):
+        raise CohortexError(f"A worksheet's cell holds {_EXCEL_CHARACTERS:,} characters. Export to .csv or .parquet.")

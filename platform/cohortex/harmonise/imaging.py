@@ -49,10 +49,8 @@ def with_selection(scans: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_gap(rows: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
-    visit_dates = rows.select(VISIT).join(visits.select(*VISIT, "date"), on=VISIT, how="left", maintain_order="left")[
-        "date"
-    ]
-    return rows.with_columns(gap_days=(pl.col("date") - visit_dates).dt.total_days())
+    of_visit = rows.select(VISIT).join(visits.select(*VISIT, "date"), on=VISIT, how="left", maintain_order="left")
+    return rows.with_columns(gap_days=(pl.col("date") - of_visit["date"]).dt.total_days())
 
 
 def placed(rows: pl.DataFrame, visits: pl.DataFrame, tiebreak: str) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from cohortex.harmonise.cohort import Cohort, harmonise, reader_for
 from cohortex.scoring.card import Card
 from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.scoring.sample import lacking
-from cohortex.scoring.scorer import Scorer, reference_of
+from cohortex.scoring.scorer import Scorer, reads_pictures, reference_of
 from cohortex.scoring.training_set import training_set
 from cohortex.study import StudyFile
 from cohortex.tables.reader import Reader
@@ -112,7 +112,7 @@ def _feeds(scorer: Scorer, rows: CohortRows) -> tuple[Level, str, str]:
 def _models(study: StudyFile, rows: CohortRows) -> Iterator[tuple[Level, str, str]]:
     for name, entry in study.models.items():
         # Other models' scores, and a look at each photograph, take a run.
-        if entry.train == rows.name and not entry.uses and "image_path" not in entry.scorer.required():
+        if entry.train == rows.name and not entry.uses and not reads_pictures(entry.scorer):
             try:
                 people = training_set(entry.scorer, rows).people
             except CohortexError as error:

@@ -21,7 +21,7 @@ from cohortex.errors import ClusterError, CohortexError
 from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.tracebacks import WorkerError, described
 from cohortex.scoring.engine import Batch, Engine, predict
-from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.scorer import Scorer, reads_pictures
 from cohortex.study import StudyFile
 
 NO_DASK = "compute.scheduler needs Dask. Install cohortex with its `cluster` extra."
@@ -56,11 +56,11 @@ class Cluster(Engine):
     def __init__(self, study: StudyFile, model: str) -> None:
         super().__init__(study.models[model].scorer)
         self._study, self._model = study, model
-        usual = _SHARD_ROWS_WITH_PICTURES if "image_path" in self.scorer.required() else _SHARD_ROWS
+        usual = _SHARD_ROWS_WITH_PICTURES if reads_pictures(self.scorer) else _SHARD_ROWS
         self._shard_rows = study.compute.shard_rows or usual
 
     def screen(self, rows: pl.DataFrame) -> pl.Series:
-        if type(self.scorer).screen is Scorer.screen:
+        if type(self.scorer).screen is Scorer.screen or not reads_pictures(self.scorer):
             return super().screen(rows)
         order = pl.DataFrame({"row": range(rows.height)})
         return pl.concat(self._run([(None, order, rows)])).sort("row")["reason"]

@@ -11,7 +11,7 @@ from cohortex.dictionary import Dictionary
 from cohortex.dictionary.brain import CORTICAL_FEATURES
 from cohortex.scoring.combat import SiteReference
 from cohortex.scoring.rows import SCAN_DESCRIPTION, CohortRows, years_ago
-from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.scorer import Scorer, reads_pictures
 from cohortex.scoring.spread import FAR, Spread
 
 NO_SCAN = "no MRI scan at this visit"
@@ -57,7 +57,7 @@ class Card(BaseModel):
             scorer=scorer.name,
             required=required,
             imputable=imputable,
-            optional=[*scorer.optional(), *(["eye"] if "image_path" in required else [])],
+            optional=[*scorer.optional(), *(["eye"] if reads_pictures(scorer) else [])],
             carried=dict(scorer.carried()),
             most_imputed=scorer.most_imputed,
             uses_scans=any(dictionary[name].table == "scans" for name in (*required, *imputable)),

@@ -178,6 +178,10 @@ def free_settings(kind: type[Scorer]) -> set[str]:
     return {"score_sample", "evaluate_sample", "threshold", *kind.after_training}
 
 
+def reads_pictures(scorer: Scorer) -> bool:
+    return "image_path" in scorer.required()
+
+
 def reference_of(scorer: Scorer, measured: Collection[str]) -> Reference | None:
     return Reference(scorer.target, scorer.target) if scorer.target else scorer.reference(measured)
 
