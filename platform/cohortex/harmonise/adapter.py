@@ -55,6 +55,21 @@ class Adapter(TextOptions, ABC):
         """Return the names of files whose presence matters but whose contents do not, such as photographs."""
         return []
 
+    def withdrawal_lists(self) -> list[Path]:
+        """Return the withdrawal lists that lie in the download itself, each a file with an id a line.
+
+        The platform treats them exactly as the `withdrawn` setting, so `read` need not leave these people out.
+        """
+        return []
+
+    def stored_id(self, written: str) -> str:
+        """Return the `participant_id` that an id on a withdrawal list stands for.
+
+        Override this if the cohort has a second way of writing its ids, and return any other text unchanged. It must
+        not open the download, because withdrawals are carried out even when the download is offline.
+        """
+        return written
+
     def is_simulated(self) -> bool:
         """Tell whether the setting says so, or a simulator left its marker in the download's folder."""
         paths: Iterable[Path] = [self.path] if isinstance(self.path, Path) else self.path

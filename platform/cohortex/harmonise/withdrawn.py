@@ -1,6 +1,7 @@
 """People who have withdrawn their consent."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -12,10 +13,16 @@ from cohortex.tables.records import Records
 from cohortex.wording import counted
 
 
+def withdrawal_lists(adapter: Adapter) -> list[Path]:
+    """Return the lists that a cohort's `withdrawn` setting names, and those in its download."""
+    named = find_tables([adapter.withdrawn] if adapter.withdrawn else [])
+    return list(dict.fromkeys([*named, *adapter.withdrawal_lists()]))
+
+
 def read_withdrawn(adapter: Adapter) -> list[str]:
-    """Return the ids on a cohort's withdrawal list."""
-    lists = find_tables([adapter.withdrawn] if adapter.withdrawn else [])
-    return [person for path in lists for person in read_ids(path, adapter.encoding)]
+    """Return the ids on a cohort's withdrawal lists."""
+    lists = withdrawal_lists(adapter)
+    return [adapter.stored_id(person) for path in lists for person in read_ids(path, adapter.encoding)]
 
 
 def require_same_spelling(withdrawn: list[str], present: pl.Series) -> None:

@@ -9,12 +9,12 @@ import polars as pl
 from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.profile import Profile, profile
 from cohortex.harmonise.cohort import Cohort, harmonise
+from cohortex.harmonise.withdrawn import withdrawal_lists
 from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
 from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
-from cohortex.tables.reader import find_tables
 from cohortex.wording import counted
 
 PROFILE = "profile.json"
@@ -77,8 +77,7 @@ class CohortStep(Step):
 
     def inputs(self) -> dict[str, str]:
         adapter = self.study.cohorts[self.cohort]
-        lists = find_tables([adapter.withdrawn] if adapter.withdrawn else [])
-        named = self._digests([*adapter.files(), *lists])
+        named = self._digests([*adapter.files(), *withdrawal_lists(adapter)])
         unread = [adapter.is_simulated(), adapter.listing()]
         return named | ({"(not opened)": digest(unread)} if any(unread) else {})
 
