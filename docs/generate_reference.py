@@ -16,7 +16,7 @@ from cohortex.cli import main
 from cohortex.dictionary import BUILT_IN
 from cohortex.pipeline.publish import table_schemas
 from cohortex.plugins import Registry
-from cohortex.study.entries import Compute, Coverage, TopLevel, VariableEntry, Wiring
+from cohortex.study.entries import Compute, Coverage, ModelSettings, TopLevel, VariableEntry
 from cohortex.testing import ADAPTER_RULES, SCORER_RULES
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -80,7 +80,7 @@ def _study_file(registry: Registry) -> Iterator[str]:
     for name, adapter in sorted(registry.adapters.items()):
         yield from _settings(f"Adapter `{name}`", adapter, beyond=Adapter)
     yield from _settings("A column's mapping", Column)
-    yield from _settings("Models", Wiring, Scorer)
+    yield from _settings("Models", ModelSettings, Scorer)
     for name, scorer in sorted(registry.scorers.items()):
         yield from _settings(f"Scorer `{name}`", scorer, beyond=Scorer)
     yield from _settings("Samples", Sample)

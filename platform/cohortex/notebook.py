@@ -14,7 +14,7 @@ from cohortex.errors import CohortexError, ModelError, StoreError, StudyError
 from cohortex.pipeline.bundling import bundle_model
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
 from cohortex.pipeline.model_step import card_of, model_key
-from cohortex.pipeline.plan import plan, select, standing
+from cohortex.pipeline.plan import check_freshness, plan, select
 from cohortex.pipeline.run import running
 from cohortex.plugins import Registry
 from cohortex.scoring.bundle import unpack_bundle
@@ -85,7 +85,7 @@ class Study(StudyFile):
         if not isinstance(name, str) or (name not in self.models and Path(name).suffix):
             return _from_bundle(Path(name), self.registry, self)
         self.require(models=[name])
-        snapshot = self._standing(model_key(name))
+        snapshot = self._current(model_key(name))
         scorer = self.models[name].scorer.model_copy(deep=True)
         scorer.load(model_folder(snapshot.folder, None))
         return TrainedModel(scorer, card_of(snapshot), self.dictionary)
@@ -93,19 +93,19 @@ class Study(StudyFile):
     def bundle(self, model: str, file: str | os.PathLike[str]) -> None:
         """Write a trained model to one file, which holds no participant's data."""
         self.require(models=[model])
-        self._standing(model_key(model))
-        bundle_model(self, model, standing(plan(self), self.store.in_force())[0], Path(file))
+        self._current(model_key(model))
+        bundle_model(self, model, check_freshness(plan(self), self.store.current_snapshots()).current, Path(file))
 
     def _rows(self, cohort: str) -> CohortRows:
         self.require(cohorts=[cohort])
         key = cohort_key(cohort)
-        return cohort_rows(self, cohort, {key: self._standing(key)})
+        return cohort_rows(self, cohort, {key: self._current(key)})
 
-    def _standing(self, key: str) -> Snapshot:
-        valid, why_not = standing(plan(self), self.store.in_force())
-        if key not in valid:
-            raise StoreError(f"{key} is not up to date: {why_not[key]}. Use `cohortex run`.")
-        return valid[key]
+    def _current(self, key: str) -> Snapshot:
+        freshness = check_freshness(plan(self), self.store.current_snapshots())
+        if key not in freshness.current:
+            raise StoreError(f"{key} is not up to date: {freshness.reasons[key]}. Use `cohortex run`.")
+        return freshness.current[key]
 
 
 def load_bundle(file: str | os.PathLike[str]) -> TrainedModel:

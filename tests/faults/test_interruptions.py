@@ -25,7 +25,7 @@ def snapshots(study):
     """Return the fingerprint and the number of rows of each result in force, which reads all of their tables."""
     return {
         key: (snapshot.manifest.fingerprint, {name: snapshot.read(name).height for name in snapshot.table_files()})
-        for key, snapshot in study.load().store.in_force().items()
+        for key, snapshot in study.load().store.current_snapshots().items()
     }
 
 

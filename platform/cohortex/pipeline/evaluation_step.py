@@ -11,7 +11,7 @@ from cohortex.evaluation.results import Results, headline_metric
 from cohortex.formatting import interval
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
 from cohortex.pipeline.model_step import StepOfModel
-from cohortex.pipeline.step import Check, Summary, Work
+from cohortex.pipeline.step import Check, StepContext, Summary
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.store.snapshots import Snapshot
 from cohortex.wording import counted, preview
@@ -78,16 +78,18 @@ class EvaluationStep(StepOfModel):
             self.cohort == self.entry.train,
         )
 
-    def make(self, work: Work) -> Summary:
-        scored = self.scored_cohort(work.upstream)
+    def make(self, context: StepContext) -> Summary:
+        scored = self.scored_cohort(context.upstream)
         ledgers = [
-            scored.evaluate(name, each, work.progress) for name, each in scored.evaluations(self.overrides).items()
+            scored.evaluate(name, each, context.progress) for name, each in scored.evaluations(self.overrides).items()
         ]
         metrics, effects = pl.concat(each.metrics for each in ledgers), pl.concat(each.effects for each in ledgers)
-        metrics.write_parquet(work.folder / "metrics.parquet")
-        effects.write_parquet(work.folder / "effects.parquet")
-        pl.concat(each.trials for each in ledgers).write_parquet(work.folder / "trials.parquet")
-        (work.folder / _RESULTS).write_bytes(TypeAdapter(list[Results]).dump_json([each.results for each in ledgers]))
+        metrics.write_parquet(context.folder / "metrics.parquet")
+        effects.write_parquet(context.folder / "effects.parquet")
+        pl.concat(each.trials for each in ledgers).write_parquet(context.folder / "trials.parquet")
+        (context.folder / _RESULTS).write_bytes(
+            TypeAdapter(list[Results]).dump_json([each.results for each in ledgers])
+        )
         return _summary(ledgers[0].results, metrics, effects)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from cohortex.evaluation.profile import Profile
 from cohortex.pipeline.cohort_step import PROFILE, cohort_key
-from cohortex.pipeline.step import SITE, PageStep, Summary, Work, summary_of
+from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary_of
 from cohortex.store.snapshots import Snapshot
 
 
@@ -24,13 +24,13 @@ class HarmonisationStep(PageStep):
     def shown_upstream(self) -> tuple[str, ...]:
         return tuple(map(cohort_key, self.study.cohorts))
 
-    def upstream(self, valid: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
-        return {key: valid[key] for key in self.shown_upstream if key in valid}
+    def upstream(self, current: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+        return {key: current[key] for key in self.shown_upstream if key in current}
 
     def settings(self) -> dict[str, Any]:
         return {}
 
-    def make(self, work: Work) -> Summary:
+    def make(self, context: StepContext) -> Summary:
         from cohortex.reports.harmonisation_page import Harmonised, harmonisation_page
 
         cohorts = [
@@ -41,9 +41,9 @@ class HarmonisationStep(PageStep):
                 profile=Profile.model_validate_json((snapshot.folder / PROFILE).read_bytes()),
                 origins=dict(snapshot.read("origins").group_by("variable", maintain_order=True).agg("origin").rows()),
             )
-            for key, snapshot in work.upstream.items()
+            for key, snapshot in context.upstream.items()
         ]
-        (work.folder / SITE).mkdir()
+        (context.folder / SITE).mkdir()
         page = harmonisation_page(cohorts, self.study.dictionary)
-        (work.folder / SITE / "harmonisation.html").write_text(page, encoding="utf-8")
+        (context.folder / SITE / "harmonisation.html").write_text(page, encoding="utf-8")
         return Summary(headline="reports/harmonisation.html", counts={"cohorts": len(cohorts)})

@@ -10,7 +10,7 @@ import polars as pl
 from cohortex.pipeline.cluster import engine_for
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
 from cohortex.pipeline.fingerprints import code_digest
-from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
+from cohortex.pipeline.step import Check, Step, StepContext, Summary, summary_of
 from cohortex.scoring.bundle import unpack_bundle
 from cohortex.scoring.card import Card
 from cohortex.scoring.scorer import free_settings
@@ -63,7 +63,7 @@ class ModelStep(StepOfModel):
             f", trained on {self.entry.train}"
             if self.entry.train
             else ", from a bundle"
-            if self.entry.wiring.bundle
+            if self.entry.settings.bundle
             else ""
         )
         return f"The scorer {self.entry.scorer.name}{origin}."
@@ -77,15 +77,15 @@ class ModelStep(StepOfModel):
     def settings(self) -> dict[str, Any]:
         entry = self.entry
         origin = (
-            {"bundle": relative_name(entry.wiring.bundle, self.study.folder)}
-            if entry.wiring.bundle
+            {"bundle": relative_name(entry.settings.bundle, self.study.folder)}
+            if entry.settings.bundle
             else {"train": entry.train}
         )
         own = self._dumped(entry.scorer, exclude=free_settings(type(entry.scorer)))
         return {"scorer": entry.scorer.name, **origin, **own}
 
     def agrees_with(self, stored: Mapping[str, Any]) -> bool:
-        """A model stands when its scorer gains or loses a setting, until the study file sets the new one."""
+        """A model stays up to date when its scorer gains or loses a setting, until the study file sets the new one."""
         scorer = self.entry.scorer
         unset = set(type(scorer).model_fields) - scorer.model_fields_set
         return all(
@@ -93,22 +93,22 @@ class ModelStep(StepOfModel):
         )
 
     def inputs(self) -> dict[str, str]:
-        files = [self.entry.wiring.bundle] if self.entry.wiring.bundle else self.entry.scorer.files()
+        files = [self.entry.settings.bundle] if self.entry.settings.bundle else self.entry.scorer.files()
         return self._digests(files)
 
-    def make(self, work: Work) -> Summary:
-        if self.entry.wiring.bundle:
-            bundle = unpack_bundle(self.entry.wiring.bundle, work.folder)
+    def make(self, context: StepContext) -> Summary:
+        if self.entry.settings.bundle:
+            bundle = unpack_bundle(self.entry.settings.bundle, context.folder)
             return self._summary(bundle.card, bundle.notes, bundle.model_dump(include={"training_files", "validation"}))
         if not self.entry.train:
             nothing = Check(passed=True, detail="Nothing is learnt.")
             details = {"card": Card.of(self.entry.scorer, self.study.dictionary).model_dump()}
             return Summary(headline="a fixed formula", checks={"enough_to_learn_from": nothing}, details=details)
 
-        cohort = cohort_rows(self.study, self.entry.train, work.upstream, self.entry.uses)
-        workspace = self.study.store.cache / "training" / work.fingerprint
-        trained = train(engine_for(self.study, self.model), cohort, work.folder, work.progress, workspace)
-        trained.people.with_columns(cohort=pl.lit(cohort.name)).write_parquet(work.folder / "training.parquet")
+        cohort = cohort_rows(self.study, self.entry.train, context.upstream, self.entry.uses)
+        workspace = self.study.store.cache / "training" / context.fingerprint
+        trained = train(engine_for(self.study, self.model), cohort, context.folder, context.progress, workspace)
+        trained.people.with_columns(cohort=pl.lit(cohort.name)).write_parquet(context.folder / "training.parquet")
         shutil.rmtree(workspace)
         return self._summary(trained.card, trained.notes, {"flow": trained.flow.model_dump()})
 

@@ -1,6 +1,7 @@
 """A study's steps, and which of their snapshots still stand."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from cohortex.pipeline.cohort_step import CohortStep, cohort_key
 from cohortex.pipeline.comparison_step import ComparisonStep
@@ -47,9 +48,17 @@ def select(study: StudyFile, cohorts: Collection[str] = (), models: Collection[s
     return [key for key in steps if key in wanted]
 
 
-def standing(
-    steps: Mapping[str, Step], in_force: Mapping[str, Snapshot], excused: Collection[str] = ()
-) -> tuple[dict[str, Snapshot], dict[str, str]]:
+@dataclass(frozen=True)
+class Freshness:
+    current: dict[str, Snapshot]
+    """The snapshots that agree with the study file and with each other."""
+    reasons: dict[str, str]
+    """Why each other step is not up to date."""
+
+
+def check_freshness(
+    steps: Mapping[str, Step], snapshots: Mapping[str, Snapshot], excused: Collection[str] = ()
+) -> Freshness:
     """Return the snapshots that agree with the study file and with each other, and why each other step has none.
 
     A step in `excused` keeps its snapshot even if its settings have changed.
@@ -57,7 +66,7 @@ def standing(
     valid: dict[str, Snapshot] = {}
     why_not: dict[str, str] = {}
     for key, step in steps.items():
-        snapshot = in_force.get(key)
+        snapshot = snapshots.get(key)
         if absent := [need for need in step.needs if need not in valid]:
             why_not[key] = f"it needs {absent[0]}"
         elif snapshot is None:
@@ -70,7 +79,7 @@ def standing(
             why_not[key] = f"{min(changed)[0]} has changed"
         else:
             valid[key] = snapshot
-    return valid, why_not
+    return Freshness(valid, why_not)
 
 
 def fingerprints(snapshots: Mapping[str, Snapshot]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from cohortex.dictionary.schema import TABLES, table_schema
 from cohortex.errors import StoreError
 from cohortex.evaluation.results import COMPARISONS, EFFECTS, METRICS, TRIALS
 from cohortex.pipeline.fingerprints import code_digest, digest
-from cohortex.pipeline.plan import fingerprints, standing
+from cohortex.pipeline.plan import check_freshness, fingerprints
 from cohortex.pipeline.step import SITE, Step, summary_of
 from cohortex.pipeline.withdrawals import WITHDRAWALS, withdrawals
 from cohortex.scoring import apply
@@ -30,14 +30,15 @@ STATUS = pl.Schema(dict.fromkeys(("asset", "model", "cohort", "state", "reason",
 def publish(
     study: StudyFile,
     steps: Mapping[str, Step],
-    in_force: Mapping[str, Snapshot],
+    snapshots: Mapping[str, Snapshot],
     failures: Mapping[str, str],
     tell: Callable[[str], None],
 ) -> bool:
     """Rebuild the database and the reports unless they are already right. Return whether they were rebuilt."""
     store, before = study.store, study.store.current()
-    valid, why_not = standing(steps, in_force)
-    status = _status(steps, in_force, valid, why_not, failures)
+    freshness = check_freshness(steps, snapshots)
+    valid, why_not = freshness.current, freshness.reasons
+    status = _status(steps, snapshots, valid, why_not, failures)
     state = digest([status.rows(), code_digest()])
     expected = [store.database, *(study.reports / name for name in before.report_files)]
     if before.published is not None and state == before.published_digest and all(path.exists() for path in expected):
@@ -65,7 +66,7 @@ def publish(
 
 def _status(
     steps: Mapping[str, Step],
-    in_force: Mapping[str, Snapshot],
+    snapshots: Mapping[str, Snapshot],
     valid: Mapping[str, Snapshot],
     why_not: Mapping[str, str],
     failures: Mapping[str, str],
@@ -73,7 +74,7 @@ def _status(
     rows: list[dict[str, str | None]] = []
     for key, step in steps.items():
         snapshot = valid.get(key)
-        state, reason = ("current", None) if snapshot else ("stale" if key in in_force else "missing", why_not[key])
+        state, reason = ("current", None) if snapshot else ("stale" if key in snapshots else "missing", why_not[key])
         if key in failures:
             state, reason = (
                 "failed",
@@ -85,7 +86,7 @@ def _status(
         rows.append({"asset": key, **step.constants, "state": state, "reason": reason, **shown})
     rows += [
         {"asset": key, "state": "removed", "reason": "it is no longer in the study file"}
-        for key in in_force
+        for key in snapshots
         if key not in steps
     ]
     return pl.DataFrame(rows, STATUS)

@@ -9,7 +9,7 @@ import polars as pl
 from cohortex.pipeline.cohort_step import cohort_key, scores_key
 from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key, results_of
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
-from cohortex.pipeline.step import SITE, PageStep, Summary, Work, summary_of
+from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary_of
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer
 from cohortex.scoring.spread import Shift
@@ -41,30 +41,30 @@ class ReportStep(StepOfModel, PageStep):
     def shown_upstream(self) -> tuple[str, ...]:
         return tuple(evaluation_key(self.model, cohort) for cohort in self.entry.cohorts)
 
-    def upstream(self, valid: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+    def upstream(self, current: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
         """It covers the cohorts that were evaluated, so one that failed does not cost the others their report."""
         keys = [
             key
-            for cohort in self._evaluated(valid)
+            for cohort in self._evaluated(current)
             for key in (*EvaluationStep(self.study, self.model, cohort).needs[::-1], evaluation_key(self.model, cohort))
         ]
-        return super().upstream(valid) | {key: valid[key] for key in keys}
+        return super().upstream(current) | {key: current[key] for key in keys}
 
     def settings(self) -> dict[str, Any]:
         scorer = self.entry.scorer
         return self._dumped(scorer, include=set(scorer.after_training), exclude_defaults=True)
 
-    def make(self, work: Work) -> Summary:
+    def make(self, context: StepContext) -> Summary:
         from cohortex.reports.drawing import house_style
         from cohortex.reports.evaluation_report import evaluation_sections
         from cohortex.reports.model_page import model_subject
         from cohortex.reports.pages import Report
         from cohortex.reports.shift import shift_section
 
-        model, cohorts = work.upstream[model_key(self.model)], self._evaluated(work.upstream)
+        model, cohorts = context.upstream[model_key(self.model)], self._evaluated(context.upstream)
         card, summary = card_of(model), summary_of(model)
         simulated = card.simulated or any(
-            summary_of(work.upstream[cohort_key(name)]).details["simulated"] for name in cohorts
+            summary_of(context.upstream[cohort_key(name)]).details["simulated"] for name in cohorts
         )
         with house_style():
             subject = model_subject(
@@ -72,13 +72,13 @@ class ReportStep(StepOfModel, PageStep):
                 card,
                 Flow.model_validate(summary.details["flow"]) if self.entry.train else None,
                 summary.notes,
-                [*self._own_sections(work.upstream, simulated), shift_section(self._shifts(work.upstream))],
-                [snapshot.manifest for snapshot in work.upstream.values()],
+                [*self._own_sections(context.upstream, simulated), shift_section(self._shifts(context.upstream))],
+                [snapshot.manifest for snapshot in context.upstream.values()],
             )
             sections = evaluation_sections(
-                subject, [each for name in cohorts for each in self._evaluations(name, work.upstream)]
+                subject, [each for name in cohorts for each in self._evaluations(name, context.upstream)]
             )
-            folder = work.folder / SITE / self.model
+            folder = context.folder / SITE / self.model
             Report(f"{subject.title}: {self.model}", sections, simulated, "../index.html").write(
                 folder / "report.html", folder
             )
@@ -86,11 +86,11 @@ class ReportStep(StepOfModel, PageStep):
                 block.name: block for section in sections for block in section.blocks if isinstance(block, Picture)
             }
             if pictures:
-                pictures.get("roc", next(iter(pictures.values()))).figure.savefig(work.folder / PREVIEW, dpi=80)
+                pictures.get("roc", next(iter(pictures.values()))).figure.savefig(context.folder / PREVIEW, dpi=80)
         return Summary(headline=f"reports/{self.model}/report.html", counts={"cohorts": len(cohorts)})
 
-    def _evaluated(self, valid: Mapping[str, Snapshot]) -> list[str]:
-        return [cohort for cohort in self.entry.cohorts if evaluation_key(self.model, cohort) in valid]
+    def _evaluated(self, current: Mapping[str, Snapshot]) -> list[str]:
+        return [cohort for cohort in self.entry.cohorts if evaluation_key(self.model, cohort) in current]
 
     def _evaluations(self, cohort: str, upstream: Mapping[str, Snapshot]) -> "list[Evaluated]":
         from cohortex.reports.evaluated import Evaluated

@@ -12,9 +12,9 @@ import polars as pl
 from cohortex.errors import CohortexError, SourceError, StoreError
 from cohortex.harmonise.adapter import Adapter
 from cohortex.pipeline.fingerprints import digest
-from cohortex.pipeline.plan import fingerprints, plan, standing
+from cohortex.pipeline.plan import check_freshness, fingerprints, plan
 from cohortex.pipeline.publish import publish
-from cohortex.pipeline.step import PageStep, Summary, Work, summary_of
+from cohortex.pipeline.step import PageStep, StepContext, Summary, summary_of
 from cohortex.pipeline.tracebacks import described
 from cohortex.pipeline.withdrawals import withdraw
 from cohortex.scoring.scorer import Scorer
@@ -63,7 +63,7 @@ class Run:
             except SourceError as error:
                 # The cohort's own step fails on the same list, if it is selected.
                 watcher.told(f"The withdrawal list of {cohort} was not applied: {error}")
-        self._in_force = self._store.in_force()
+        self._snapshots = self._store.current_snapshots()
 
     def execute(self, key: str) -> Result:
         """Make a step's snapshot, or find it already made, and put it in force."""
@@ -89,17 +89,18 @@ class Run:
 
     def publish(self) -> bool:
         """Bring the database and the reports up to date with the snapshots. Return whether they changed."""
-        as_before, _ = standing(self.steps, self._in_force, excused=self.failures)
+        as_before = check_freshness(self.steps, self._snapshots, excused=self.failures).current
         if self.failures and fingerprints(as_before) == self._store.current().published:
             return False
         self._report_on_what_succeeded()
-        return publish(self.study, self.steps, self._in_force, self.failures, self._watcher.told)
+        return publish(self.study, self.steps, self._snapshots, self.failures, self._watcher.told)
 
     def _snapshot(self, key: str) -> Result:
         if key not in self.steps:
             raise StoreError(f"{key} is no longer in the study file. Reload the definitions.")
         step = self.steps[key]
-        valid, why_not = standing(self.steps, self._in_force)
+        freshness = check_freshness(self.steps, self._snapshots)
+        valid, why_not = freshness.current, freshness.reasons
         if absent := [need for need in step.needs if need not in valid]:
             raise StoreError(f"{absent[0]} must be made first: {why_not[absent[0]]}.")
         upstream = step.upstream(valid)
@@ -111,7 +112,7 @@ class Run:
         if snapshot is None or not reused:
             with self._store.drafting(fingerprint) as folder:
                 summary = step.make(
-                    Work(fingerprint, folder, upstream, lambda share: self._watcher.advanced(key, share))
+                    StepContext(fingerprint, folder, upstream, lambda share: self._watcher.advanced(key, share))
                 )
                 if step.inputs() != inputs:
                     raise StoreError("Its files changed while they were being read. Run again.")
@@ -126,13 +127,13 @@ class Run:
                     summary=summary.model_dump(mode="json"),
                 )
                 snapshot = self._store.seal(folder, manifest)
-        self._store.put_in_force(snapshot)
-        self._in_force[key] = snapshot
+        self._store.make_current(snapshot)
+        self._snapshots[key] = snapshot
         return Result(snapshot, reused)
 
     def _report_on_what_succeeded(self) -> None:
         """Make the pages of which some cohort failed or was not selected."""
-        valid, _ = standing(self.steps, self._in_force)
+        valid = check_freshness(self.steps, self._snapshots).current
         for key, step in self.steps.items():
             is_due = isinstance(step, PageStep) and key not in {*valid, *self.failures}
             if is_due and any(source in valid for source in step.shown_upstream):

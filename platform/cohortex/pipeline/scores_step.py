@@ -10,7 +10,7 @@ from cohortex.errors import ModelError
 from cohortex.pipeline.cluster import engine_for
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
-from cohortex.pipeline.step import Check, Summary, Work, summary_of
+from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
 from cohortex.scoring.apply import Model, score
 from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
 from cohortex.scoring.rows import KEYS, CohortRows
@@ -40,7 +40,7 @@ class ScoresStep(StepOfModel):
     @property
     def needs(self) -> tuple[str, ...]:
         cohorts = dict.fromkeys(filter(None, (self.entry.train, self.cohort)))
-        is_recalibrated = self.cohort in self.entry.wiring.recalibrate
+        is_recalibrated = self.cohort in self.entry.settings.recalibrate
         used = self._scores_used(
             self.entry.uses if is_recalibrated else self.entry.scorer.score_sample.variables, self.cohort
         )
@@ -51,12 +51,12 @@ class ScoresStep(StepOfModel):
         return tuple(key for key in self.needs if key == cohort_key(self.cohort) or not key.startswith("cohorts/"))
 
     def settings(self) -> dict[str, Any]:
-        wiring, is_recalibrated = self.entry.wiring, self.cohort in self.entry.wiring.recalibrate
-        reference = wiring.site_correction.get(self.cohort)
+        settings, is_recalibrated = self.entry.settings, self.cohort in self.entry.settings.recalibrate
+        reference = settings.site_correction.get(self.cohort)
         return (
             self._dumped(self.entry.scorer, include={"score_sample", *(["evaluate_sample"] if is_recalibrated else [])})
             | {
-                "overlaps": wiring.overlaps.get(self.cohort),
+                "overlaps": settings.overlaps.get(self.cohort),
                 "site_correction": reference and self._dumped(reference),
                 "recalibrate": is_recalibrated,
             }
@@ -67,24 +67,24 @@ class ScoresStep(StepOfModel):
         primary = self.study.overrides(self.model, self.cohort).get("primary")
         return self._dumped(primary, include={"sample", "target", "score"}, exclude_unset=True) if primary else {}
 
-    def make(self, work: Work) -> Summary:
-        snapshot, train = work.upstream[model_key(self.model)], self.entry.train
+    def make(self, context: StepContext) -> Summary:
+        snapshot, train = context.upstream[model_key(self.model)], self.entry.train
         model = Model(
             engine_for(self.study, self.model),
             card_of(snapshot),
             snapshot.folder,
             snapshot.read("training") if train else None,
-            cohort_rows(self.study, train, work.upstream) if train else None,
-            self._may_overlap(work.upstream),
+            cohort_rows(self.study, train, context.upstream) if train else None,
+            self._may_overlap(context.upstream),
         )
-        cohort, corrected = cohort_rows(self.study, self.cohort, work.upstream, self.entry.uses), None
-        if reference := self.entry.wiring.site_correction.get(self.cohort):
+        cohort, corrected = cohort_rows(self.study, self.cohort, context.upstream, self.entry.uses), None
+        if reference := self.entry.settings.site_correction.get(self.cohort):
             corrected, features = correct_sites(cohort, model.card.site_reference, reference)
-            features.write_parquet(work.folder / "corrected.parquet")
-        scores = score(model, cohort, work.progress, corrected)
-        if self.cohort in self.entry.wiring.recalibrate:
+            features.write_parquet(context.folder / "corrected.parquet")
+        scores = score(model, cohort, context.progress, corrected)
+        if self.cohort in self.entry.settings.recalibrate:
             scores = scores.with_columns(self._recalibrated(cohort, scores))
-        scores.write_parquet(work.folder / "scores.parquet")
+        scores.write_parquet(context.folder / "scores.parquet")
 
         summary = _scores_summary(scores, is_training_cohort=self.cohort == train)
         scored = scores.lazy().drop_nulls("score").select(KEYS)
@@ -115,12 +115,12 @@ class ScoresStep(StepOfModel):
 
     def _may_overlap(self, upstream: Mapping[str, Snapshot]) -> bool | None:
         """A bundle may, if it was trained on this cohort's source, a cohort of its name, or one of its files."""
-        if not self.entry.wiring.bundle:
-            return self.entry.wiring.overlaps.get(self.cohort)
+        if not self.entry.settings.bundle:
+            return self.entry.settings.overlaps.get(self.cohort)
         model, files = upstream[model_key(self.model)], upstream[cohort_key(self.cohort)].manifest.inputs.values()
         card = card_of(model)
         is_alike = card.source == self.study.cohorts[self.cohort].name or card.trained_on == self.cohort
-        return self.entry.wiring.overlaps.get(
+        return self.entry.settings.overlaps.get(
             self.cohort, is_alike or not set(files).isdisjoint(summary_of(model).details["training_files"])
         )
 

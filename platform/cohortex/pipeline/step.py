@@ -37,13 +37,16 @@ def summary_of(snapshot: Snapshot) -> Summary:
 
 
 @dataclass(frozen=True)
-class Work:
+class StepContext:
     """What a step is given to make its snapshot with."""
 
     fingerprint: str
     folder: Path
     upstream: Mapping[str, Snapshot]
     progress: Callable[[float], None]
+
+
+Work = StepContext
 
 
 @dataclass(frozen=True)
@@ -69,9 +72,9 @@ class Step(ABC):
         """The steps without which it cannot be made."""
         return ()
 
-    def upstream(self, valid: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
-        """Return the snapshots that it is made from, given those that stand."""
-        return {key: valid[key] for key in self.needs}
+    def upstream(self, current: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+        """Return the snapshots that it is made from, chosen from those that are up to date."""
+        return {key: current[key] for key in self.needs}
 
     @property
     def shown_upstream(self) -> tuple[str, ...]:
@@ -99,8 +102,8 @@ class Step(ABC):
         return {}
 
     @abstractmethod
-    def make(self, work: Work) -> Summary:
-        """Write its files into `work.folder`."""
+    def make(self, context: StepContext) -> Summary:
+        """Write its files into `context.folder`."""
 
     def _digests(self, files: Iterable[Path]) -> dict[str, str]:
         digests = file_digests(files, self.study.scratch / "hashes")

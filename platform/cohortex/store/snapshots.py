@@ -123,7 +123,7 @@ class Store:
             if path.parent.parent not in folders
         ]
 
-    def in_force(self) -> dict[str, Snapshot]:
+    def current_snapshots(self) -> dict[str, Snapshot]:
         found = {key: self.find(key, fingerprint) for key, fingerprint in self.current().snapshots.items()}
         return {key: snapshot for key, snapshot in found.items() if snapshot}
 
@@ -149,7 +149,7 @@ class Store:
         draft.rename(folder)
         return Snapshot(folder, manifest)
 
-    def put_in_force(self, snapshot: Snapshot) -> None:
+    def make_current(self, snapshot: Snapshot) -> None:
         snapshots = self.current().snapshots
         if snapshots.get(snapshot.manifest.key) != snapshot.manifest.fingerprint:
             self.update(snapshots=snapshots | {snapshot.manifest.key: snapshot.manifest.fingerprint})

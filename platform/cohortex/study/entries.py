@@ -32,7 +32,7 @@ class VariableEntry(Settings):
     """Adds it to the default group comparisons: `domain`, `worse`, and optionally `family` and `rope`."""
 
 
-class Wiring(Settings):
+class ModelSettings(Settings):
     """The keys of a `[models.NAME]` table that are not the scorer's."""
 
     scorer: str | None = None
@@ -114,6 +114,6 @@ class ModelEntry:
     train: str | None
     cohorts: tuple[str, ...]
     """Every cohort that it scores, the training cohort first."""
-    wiring: Wiring = field(default_factory=Wiring)
+    settings: ModelSettings = field(default_factory=ModelSettings)
     uses: dict[str, str] = field(default_factory=dict)
     """The models whose scores it uses as variables, by the name that it calls each."""

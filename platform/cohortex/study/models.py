@@ -11,7 +11,7 @@ from cohortex.errors import ModelError
 from cohortex.scoring.bundle import read_bundle
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.scoring.scorer import Scorer, free_settings
-from cohortex.study.entries import EvaluationEntry, ModelEntry, Wiring
+from cohortex.study.entries import EvaluationEntry, ModelEntry, ModelSettings
 from cohortex.study.validation import Validator
 from cohortex.tables.expression import Expression
 from cohortex.wording import suggestion
@@ -26,17 +26,17 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
             validator.report(where, [str(error)])
             return None
     kind = validator.plugin("scorer", validator.registry.scorers, table, where)
-    wiring, scorer = validator.validate_both(Wiring, kind, table, where) if kind else (None, None)
-    if wiring is None or scorer is None:
+    settings, scorer = validator.validate_both(ModelSettings, kind, table, where) if kind else (None, None)
+    if settings is None or scorer is None:
         if "target" not in stated and validator.problems[-1].startswith(f"{where}.target"):
             validator.problems[-1] += " This target comes from the bundle: set one of your own."
         return None
 
     dictionary = validator.context["dictionary"]
-    scored = tuple(dict.fromkeys([*([wiring.train] if wiring.train else []), *wiring.score]))
+    scored = tuple(dict.fromkeys([*([settings.train] if settings.train else []), *settings.score]))
     problems = [
         f"unknown cohort '{name}'. {suggestion(name, cohorts)}"
-        for name in (*scored, *wiring.overlaps)
+        for name in (*scored, *settings.overlaps)
         if name not in cohorts
     ]
     problems += [
@@ -46,20 +46,20 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
     ]
     problems += [
         f"'{name}' is not under `score`."
-        for name in (*wiring.site_correction, *wiring.recalibrate)
+        for name in (*settings.site_correction, *settings.recalibrate)
         if name not in scored
     ]
-    if wiring.train in wiring.site_correction:
+    if settings.train in settings.site_correction:
         problems.append("the training cohort is the reference of site_correction, and cannot itself be corrected.")
-    if scorer.is_trained() and bool(wiring.train) == bool(wiring.bundle):
+    if scorer.is_trained() and bool(settings.train) == bool(settings.bundle):
         problems.append(f'{scorer.name} must be trained. Add train = "COHORT" or bundle = "FILE", and not both.')
-    elif not scorer.is_trained() and wiring.train:
+    elif not scorer.is_trained() and settings.train:
         problems.append(f"{scorer.name} is not trained. Leave out `train`, and list the cohorts under `score`.")
     elif not scored:
         problems.append('add score = ["COHORT"].')
     validator.report(where, problems)
     cached = scorer.with_cache(validator.context["folder"] / "store" / "cache" / scorer.name)
-    return None if problems else ModelEntry(cached, wiring.train, scored, wiring)
+    return None if problems else ModelEntry(cached, settings.train, scored, settings)
 
 
 def _with_bundled_settings(table: dict[str, Any], validator: Validator) -> dict[str, Any]:
