@@ -16,6 +16,7 @@ from cohortex.reports.people import describe_groups
 from cohortex.scoring.arrays import load_arrays, save_arrays
 from cohortex.scoring.card import Card
 from cohortex.scoring.evaluation import Evaluation
+from cohortex.scoring.output import Output
 from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.sklearn_scorer import SklearnScorer
@@ -58,6 +59,7 @@ __all__ = [
     "Note",
     "OneOrMore",
     "Outcome",
+    "Output",
     "Picture",
     "PluginError",
     "Population",

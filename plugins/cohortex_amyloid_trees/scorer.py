@@ -28,6 +28,7 @@ class AmyloidTrees(TreeSettings):
 
     name = "amyloid_trees"
     title = "Amyloid probability"
+    output = cohortex.Output.probability()
     balance_on = ("diagnosis", "age")
     # Each algorithm flags its own predictors, whichever they are.
     range_checked = ()

@@ -7,7 +7,7 @@ import polars as pl
 from pydantic import NonNegativeFloat
 
 import cohortex
-from cohortex import Evaluation, Evidence, Section
+from cohortex import Evaluation, Evidence, Output, Section
 from cohortex_caide.census import mean_education_points
 from cohortex_caide.points import DEVELOPED_AT_AGES, MODELS, inactivity_from_bmi
 from cohortex_caide.sections import OUTSIDE_AGES, points_section
@@ -24,6 +24,7 @@ class Caide(cohortex.Scorer):
 
     name = "caide"
     title = "CAIDE score"
+    output = Output.points()
 
     model: Literal[1, 2] = 1
     """Model 2 adds APOE, and weighs age, education and cholesterol differently."""
@@ -37,6 +38,9 @@ class Caide(cohortex.Scorer):
     def required(self) -> Sequence[str]:
         genes = ("apoe4_carrier",) if MODELS[self.model].apoe4 else ()
         return (*_ALWAYS_MEASURED, *(name for name in _IMPUTABLE if name not in self.optional()), *genes)
+
+    def outputs(self) -> dict[str, Output]:
+        return {"score": self.output, "risk_20_years": Output.risk(years=20)}
 
     def optional(self) -> Sequence[str]:
         return _IMPUTABLE if self.imputation == "china" else ()

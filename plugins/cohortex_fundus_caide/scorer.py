@@ -11,7 +11,7 @@ import polars as pl
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 import cohortex
-from cohortex import Evaluation, Evidence, Formula, Section, StudyPath
+from cohortex import Evaluation, Evidence, Formula, Output, Section, StudyPath
 from cohortex_fundus_caide.baseline import Baseline
 from cohortex_fundus_caide.evaluations import HIGH_RISK, default_evaluations
 from cohortex_fundus_caide.eyes import by_visit
@@ -41,7 +41,7 @@ class FundusCaide(cohortex.Scorer):
     target: Formula | None = "caide"
     """The name of a `caide` model, or any numeric variable."""
     threshold: float = HIGH_RISK
-    """Scores at or above it count as positive."""
+    """Scores at it or worse count as positive."""
     folds: NonNegativeInt = 0
     """Each fold is another whole training. They cost little with `mode = "probe"`."""
     held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0.2
@@ -77,6 +77,16 @@ class FundusCaide(cohortex.Scorer):
 
     _model: "Model | None" = None
     _features: "Features | None" = None
+    _output: Output
+
+    def model_post_init(self, context: Any) -> None:
+        # An estimate of a variable such as the MMSE is worse at the same end as the variable.
+        variable = (context or {}).get("dictionary", {}).get(self.target)
+        worse = variable.outcome.worse if variable and variable.outcome else None
+        self._output = Output.estimate(self.target, worse=worse or "higher")
+
+    def outputs(self) -> dict[str, Output]:
+        return {"score": self._output}
 
     def optional(self) -> Sequence[str]:
         return ("eye", "age", "sex")

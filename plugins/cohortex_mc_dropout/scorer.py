@@ -29,6 +29,7 @@ class McDropout(cohortex.Scorer):
 
     name = "mc_dropout"
     title = "AD score"
+    output = cohortex.Output.probability()
     most_imputed = 0.05
     tuning_share = 0.1
     balance_on = ("sex", "age", "etiv")

@@ -14,7 +14,7 @@ from cohortex.formatting import SMALLEST_COUNT
 def analyse(analysis: Analysis, results: Results) -> Ledger:
     """Fill in `results`, and return them with the rows of `metrics` and `effects`."""
     ledger, wanted = Ledger(results), analysis.settings.analyses
-    results.positives = int((analysis.score >= analysis.threshold).sum())
+    results.output, results.positives = analysis.output, int(analysis.is_positive.sum())
     results.judged = 0 if analysis.truth is None else analysis.truth.count()
     if len(analysis.score) >= SMALLEST_COUNT:
         results.histogram = _histogram(analysis)

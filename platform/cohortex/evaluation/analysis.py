@@ -10,6 +10,7 @@ from cohortex import stats
 from cohortex.evaluation.results import EFFECTS, METRICS, TRIALS, Curve, OutcomeResults, Results
 from cohortex.formatting import SMALLEST_COUNT
 from cohortex.scoring.evaluation import Evaluation, PriorSettings
+from cohortex.scoring.output import Output
 
 CONTINUOUS = ("gaussian", "student", "skew_normal")
 USUAL_SHARE = 0.8
@@ -39,6 +40,7 @@ class Analysis:
     settings: Evaluation
     score: pl.Series
     truth: pl.Series | None = None
+    output: Output = field(default_factory=Output)
     sd: pl.Series | None = None
     single_pass: pl.Series | None = None
     subgroups: Mapping[str, pl.Series] = field(default_factory=dict)
@@ -57,8 +59,12 @@ class Analysis:
         return self.settings.thresholds[0]
 
     @property
+    def is_positive(self) -> pl.Series:
+        return self.output.is_positive(self.score, self.threshold)
+
+    @property
     def is_probability(self) -> bool:
-        return bool(self.score.is_between(0, 1).all())
+        return self.output.is_probability
 
     def priors(self, measure: Measure) -> stats.Priors:
         return stats.Priors.parse(self.settings.priors | measure.priors)

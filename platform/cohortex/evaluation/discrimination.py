@@ -84,7 +84,11 @@ def _regression(analysis: Analysis, truth: pl.Series, score: pl.Series, ledger: 
 
 
 def _is_calibrated(analysis: Analysis) -> bool:
-    return "calibration" in analysis.settings.analyses and analysis.is_probability
+    return (
+        "calibration" in analysis.settings.analyses
+        and analysis.output.kind in ("probability", None)
+        and analysis.score.is_between(0, 1).all()
+    )
 
 
 def _curves(analysis: Analysis, truth: pl.Series, score: pl.Series, ledger: Ledger) -> None:

@@ -17,9 +17,10 @@ from cohortex.evaluation.results import Results
 from cohortex.formatting import spelt
 from cohortex.scoring.evaluation import Evaluation, OutcomeSettings
 from cohortex.scoring.flow import Flow, choose
+from cohortex.scoring.output import Output
 from cohortex.scoring.rows import KEYS, CohortRows, years_ago
 from cohortex.scoring.sample import Reference, Sample
-from cohortex.scoring.scorer import Scorer, reference_of, sample_of
+from cohortex.scoring.scorer import Scorer, output_of, reference_of, sample_of
 from cohortex.tables.expression import Expression
 
 RECALIBRATED = "score_recalibrated"
@@ -60,11 +61,28 @@ class ScoredCohort:
             name: each.model_copy(
                 update={
                     "sample": (each.sample or usual).over(usual),
-                    "thresholds": each.thresholds or (scorer.threshold,),
+                    "thresholds": each.thresholds or (self._threshold(each),),
                 }
             )
             for name, each in evaluations.items()
         }
+
+    def output(self, evaluation: Evaluation) -> Output:
+        """Return what an evaluation's score is. Recalibration makes it a probability, or else an estimate."""
+        own = output_of(self.scorer, evaluation.score)
+        if evaluation.score != RECALIBRATED:
+            return own
+        reference = self.reference(evaluation)
+        if reference is None:
+            return own
+        visits = self.cohort.select(reference.variables, at_scan=True).collect()
+        is_condition = visits.select(self.truth(reference, visits)).dtypes == [pl.Boolean]
+        return Output.probability() if is_condition else Output.estimate(worse=own.worse)
+
+    def _threshold(self, evaluation: Evaluation) -> float:
+        """Return the model's threshold, unless that is on another scale than the probability which is evaluated."""
+        output = self.output(evaluation)
+        return 0.5 if output.is_probability and output != output_of(self.scorer) else self.scorer.threshold
 
     def reference(self, evaluation: Evaluation) -> Reference | None:
         if evaluation.target:
@@ -93,9 +111,9 @@ class ScoredCohort:
         return people.with_columns(truth=self.truth(reference, visits) if reference else pl.lit(None, pl.Boolean)), flow
 
     def truth(self, reference: Reference, visits: pl.DataFrame) -> pl.Expr:
-        """Return a reference's value. Beside a probability, one that is 0 or 1 at all `visits` is a condition."""
+        """Return a reference's value. One that is 0 or 1 at all `visits` is a condition, except to an estimate."""
         values = set(visits.select(reference.value).to_series().drop_nulls().unique())
-        is_condition = values and values <= {0, 1} and self.scores["score"].is_between(0, 1).all()
+        is_condition = values and values <= {0, 1} and output_of(self.scorer).kind != "estimate"
         return reference.value.cast(pl.Boolean) if is_condition else reference.value
 
     def evaluate(self, name: str, settings: Evaluation, progress: Callable[[float], None]) -> Ledger:
@@ -111,6 +129,7 @@ class ScoredCohort:
             settings,
             people["score"],
             people["truth"],
+            self.output(settings),
             sd=people["sd"] if is_own_score else None,
             single_pass=people.get_column(SINGLE_PASS, default=None) if is_own_score else None,
             subgroups=_varying({text: grouping(people, text, settings.age_bands) for text in settings.subgroups}),
@@ -125,17 +144,18 @@ class ScoredCohort:
             progress=progress,
             **_covariates(people, settings),
         )
-        ledger = analyse(analysis, self._results(name, settings, people, flow))
+        ledger = analyse(analysis, self._results(name, settings, people, flow, analysis.is_positive))
         for transition, at_risk in transitions(people, self.cohort) if "progression" in settings.analyses else ():
             assess_progression(transition, at_risk, settings, ledger)
         ledger.results.methods += [progression_method(settings.trial)] if ledger.results.progression else []
         return ledger
 
-    def _results(self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow) -> Results:
+    def _results(
+        self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow, is_positive: pl.Series
+    ) -> Results:
         reference = self.reference(settings) if people["truth"].count() else None
         label = reference.label if reference else name
         sample, sample_note = sample_of(self.scorer, settings.sample or Sample(), self.cohort.measured)
-        is_positive = pl.col("score") >= settings.thresholds[0]
         groups = {"score-negative": people.filter(~is_positive), "score-positive": people.filter(is_positive)}
         return Results(
             name=name,

@@ -48,7 +48,7 @@ def evaluate_table(
         interactions=subgroups,
         seed=seed,
     )
-    is_positive = analysis.score >= analysis.threshold
+    is_positive = analysis.is_positive
     described = [
         variable for name in request.columns if name != request.score and (variable := _described(people[name]))
     ]

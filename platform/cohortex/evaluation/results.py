@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from cohortex.evaluation.describe import Description
 from cohortex.scoring.evaluation import Trial
 from cohortex.scoring.flow import Flow
+from cohortex.scoring.output import Output
 
 _TEXT, _NUMBER, _COUNT = pl.String(), pl.Float64(), pl.Int64()
 
@@ -104,6 +105,7 @@ class Results(BaseModel):
     role: str
     thresholds: list[float]
     flow: Flow
+    output: Output = Output()
     sample: str | None = None
     visit: str | None = None
     positives: int = 0

@@ -13,7 +13,7 @@ from cohortex.evaluation.of_cohort import ScoredCohort
 from cohortex.formatting import SMALLEST_COUNT
 from cohortex.scoring.rows import KEYS
 from cohortex.scoring.sample import Sample
-from cohortex.scoring.scorer import reference_of
+from cohortex.scoring.scorer import output_of, reference_of
 
 _FEWEST = 20
 
@@ -44,7 +44,8 @@ def compare(first: ScoredCohort, second: ScoredCohort) -> Iterator[dict[str, Any
     yield {"metric": "spearman", "value": rho, "lower": lower, "upper": upper, "p": p, "n": people.height}
 
     sides = [
-        (people[name] >= each.scorer.threshold).to_numpy() for each, name in ((first, "first"), (second, "second"))
+        output_of(each.scorer).is_positive(people[name], each.scorer.threshold).to_numpy()
+        for each, name in ((first, "first"), (second, "second"))
     ]
     if all(SMALLEST_COUNT <= side.sum() <= len(side) - SMALLEST_COUNT for side in sides):
         kappa = cohens_kappa(np.bincount(2 * sides[0] + sides[1], minlength=4).reshape(2, 2))

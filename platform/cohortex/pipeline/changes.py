@@ -8,6 +8,8 @@ import polars as pl
 
 from cohortex.errors import StoreError
 from cohortex.formatting import masked
+from cohortex.pipeline.evaluation_step import results_of
+from cohortex.scoring.output import Output
 from cohortex.store.history import Version, versions
 from cohortex.store.snapshots import Snapshot, Store
 
@@ -83,9 +85,8 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
     elif kind == "scores":
         key = after.manifest.key.replace("scores/", "evaluations/", 1)
         if evaluation := store.find(key, later.snapshots.get(key, "none")):
-            yield from _of_scores(
-                before.read("scores"), after.read("scores"), evaluation.manifest.settings["threshold"]
-            )
+            output, threshold = results_of(evaluation)[0].output, evaluation.manifest.settings["threshold"]
+            yield from _of_scores(before.read("scores"), after.read("scores"), output, threshold)
     else:
         metrics = _paired(before.read("metrics"), after.read("metrics"), _FIGURE, "value", "full")
         moved = (
@@ -151,9 +152,9 @@ def _of_table(table: str, before: pl.DataFrame, after: pl.DataFrame, stayed: pl.
         ).with_columns(variable=pl.lit(name))
 
 
-def _of_scores(before: pl.DataFrame, after: pl.DataFrame, threshold: float) -> Iterator[pl.DataFrame]:
+def _of_scores(before: pl.DataFrame, after: pl.DataFrame, output: Output, threshold: float) -> Iterator[pl.DataFrame]:
     scores = _paired(before, after, ["participant_id", "visit_id"], "score")
-    was, now = pl.col("before") >= threshold, pl.col("after") >= threshold
+    was, now = (output.is_positive(pl.col(when), threshold) for when in ("before", "after"))
     kinds = {
         "score became positive": ~was & now,
         "score became negative": was & ~now,

@@ -10,7 +10,7 @@ import polars as pl
 from cohortex.evaluation.results import COMPARISONS
 from cohortex.pipeline.cohort_step import cohort_key
 from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key
-from cohortex.pipeline.step import SITE, PageStep, Summary, Work, summary_of
+from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary_of
 from cohortex.store.snapshots import Snapshot
 from cohortex.wording import counted
 
@@ -38,15 +38,15 @@ class ComparisonStep(PageStep):
     def shown_upstream(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(evaluation_key(model, cohort) for cohort, *models in self.pairs for model in models))
 
-    def upstream(self, valid: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
-        """It stands on the evaluations, so that a change of threshold or target reaches it."""
+    def upstream(self, current: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+        """It is made from the evaluations, so that a change of threshold or target reaches it."""
         steps = [EvaluationStep(self.study, model, cohort) for cohort, *models in self.pairs for model in models]
-        return {key: valid[key] for step in steps if step.key in valid for key in (step.key, *step.needs)}
+        return {key: current[key] for step in steps if step.key in current for key in (step.key, *step.needs)}
 
     def settings(self) -> dict[str, Any]:
         return {}
 
-    def make(self, work: Work) -> Summary:
+    def make(self, context: StepContext) -> Summary:
         from cohortex.evaluation.side_by_side import compare
         from cohortex.reports.pages import Report
         from cohortex.reports.side_by_side import comparison_sections
@@ -54,16 +54,16 @@ class ComparisonStep(PageStep):
         rows = [
             {"cohort": cohort, "model": models[0], "other_model": models[1], **row}
             for cohort, *models in self.pairs
-            if all(evaluation_key(model, cohort) in work.upstream for model in models)
+            if all(evaluation_key(model, cohort) in context.upstream for model in models)
             for row in compare(
-                *(EvaluationStep(self.study, model, cohort).scored_cohort(work.upstream) for model in models)
+                *(EvaluationStep(self.study, model, cohort).scored_cohort(context.upstream) for model in models)
             )
         ]
         table = pl.DataFrame(rows, COMPARISONS)
-        table.write_parquet(work.folder / "comparisons.parquet")
-        cohorts = [work.upstream[key] for key in map(cohort_key, self.study.cohorts) if key in work.upstream]
+        table.write_parquet(context.folder / "comparisons.parquet")
+        cohorts = [context.upstream[key] for key in map(cohort_key, self.study.cohorts) if key in context.upstream]
         simulated = any(summary_of(cohort).details["simulated"] for cohort in cohorts)
-        site = work.folder / SITE
+        site = context.folder / SITE
         Report("Scores side by side", comparison_sections(table), simulated, "index.html").write(
             site / "scores.html", site / "scores.files"
         )

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
+from cohortex.scoring.scorer import output_of
 from cohortex.store.database import fetch
 from cohortex.study import StudyFile
 
@@ -20,19 +21,21 @@ JOIN participants USING (cohort, participant_id)
 JOIN latest USING (cohort, participant_id)
 WHERE score IS NOT NULL AND COALESCE(dementia_date, death_date, lost_to_follow_up_date) IS NULL
 QUALIFY visit_number = max(visit_number) OVER (PARTITION BY cohort, participant_id, model)
-ORDER BY model, cohort, score DESC, participant_id
+ORDER BY participant_id
 """
 
 
 def eligible(
     study: StudyFile, cohorts: Collection[str], models: Collection[str], threshold: float | None
 ) -> pl.DataFrame:
-    """Return the people whose latest score reaches the threshold, and who have no record of dementia, death or loss."""
+    """Return the people whose latest score is positive, worst first, who have no record of dementia, death or loss."""
     study.require(cohorts, models)
-    thresholds = {
-        name: study.models[name].scorer.threshold if threshold is None else threshold for name in models or study.models
-    }
-    least = pl.col("model").replace_strict(thresholds, default=None, return_dtype=pl.Float64)
-    return fetch(study.folder, _CANDIDATES).filter(
-        pl.col("score") >= least, pl.col("cohort").is_in(list(cohorts or study.cohorts))
-    )
+    candidates = fetch(study.folder, _CANDIDATES).filter(pl.col("cohort").is_in(list(cohorts or study.cohorts)))
+    found = [candidates.clear()]
+    for name in sorted(set(models or study.models)):
+        scorer = study.models[name].scorer
+        output = output_of(scorer)
+        is_positive = output.is_positive(pl.col("score"), scorer.threshold if threshold is None else threshold)
+        positives = candidates.filter(is_positive, model=name)
+        found.append(positives.sort("cohort", -output.oriented(pl.col("score")), maintain_order=True))
+    return pl.concat(found)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, field_validator
 
 from cohortex.scoring.evaluation import Evaluation
+from cohortex.scoring.output import Output
 from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.sections import Evidence, Section
 from cohortex.settings import Settings
@@ -55,6 +56,8 @@ class Scorer(Settings, ABC):
     """What `scorer = "..."` calls it."""
     title: ClassVar[str] = "Score"
     """What reports call the score."""
+    output: ClassVar[Output] = Output()
+    """What the score is and which end is worse, such as `Output.probability()`. Calibration and "positive" follow."""
     requires: ClassVar[Sequence[str]] = ()
     """The variables without which nobody is scored. With `image_path`, it and `eye` hold a list for each visit."""
     most_imputed: ClassVar[float] = 1.0
@@ -76,7 +79,7 @@ class Scorer(Settings, ABC):
     evaluate_sample: Sample | None = None
     """Who is evaluated. Left out: the training sample in the training cohort, and everyone elsewhere."""
     threshold: float = 0.5
-    """Scores at or above it count as positive."""
+    """Scores at it, or beyond it towards the worse end, count as positive."""
     folds: NonNegativeInt = 5
     """Outer folds for the training cohort's own scores. With 0, those trained on give no figures."""
     held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0
@@ -112,6 +115,10 @@ class Scorer(Settings, ABC):
     def required(self) -> Sequence[str]:
         """Return the variables without which nobody is scored. Override it where they depend on the settings."""
         return self.requires
+
+    def outputs(self) -> Mapping[str, Output]:
+        """Return what `score` is, by column name. Override it where that depends on the settings, or to add columns."""
+        return {"score": self.output}
 
     def imputable(self) -> Sequence[str]:
         """Return the variables to use where the training cohort has them. `predict` must cope with their nulls."""
@@ -176,6 +183,12 @@ class Scorer(Settings, ABC):
 def free_settings(kind: type[Scorer]) -> set[str]:
     """Return the settings that change nothing in a trained model."""
     return {"score_sample", "evaluate_sample", "threshold", *kind.after_training}
+
+
+def output_of(scorer: Scorer, column: str = "score") -> Output:
+    """Return what a column of scores is. One named `score_...` is another version of the score, unless declared."""
+    declared = {"score": scorer.output, **scorer.outputs()}
+    return declared.get(column, declared["score"] if column.startswith("score_") else Output())
 
 
 def reads_pictures(scorer: Scorer) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cohortex.errors import ModelError
+from cohortex.scoring.output import Output
 from cohortex.scoring.scorer import Scorer, Training
 
 # Plain data that skops does not trust by itself.
@@ -20,8 +21,9 @@ _TREES = ("sklearn.tree._tree.Tree", "sklearn.ensemble._hist_gradient_boosting.p
 class SklearnScorer(Scorer):
     """A scorer that needs only `name`, `requires` and `estimator`.
 
-    A classifier's score is its probability of the positive class, and a regressor's is its prediction. Conditions
-    become 0 and 1, and categories become indicator columns. It is saved with skops, which runs no code on loading.
+    A classifier's score is its probability of the positive class, and a regressor's is its prediction. Unless
+    `output` says otherwise, they are declared as such, with higher worse. Conditions become 0 and 1, and categories
+    become indicator columns. It is saved with skops, which runs no code on loading.
     """
 
     trusted_types: ClassVar[Sequence[str]] = ()
@@ -33,6 +35,16 @@ class SklearnScorer(Scorer):
     @abstractmethod
     def estimator(self) -> Any:
         """Return a new, unfitted estimator or pipeline."""
+
+    def outputs(self) -> Mapping[str, Output]:
+        from sklearn.base import is_classifier
+
+        if self.output.kind:
+            return {"score": self.output}
+        estimator = self.estimator()
+        if not is_classifier(estimator):
+            return {"score": Output.estimate(self.target)}
+        return {"score": Output.probability() if hasattr(estimator, "predict_proba") else self.output}
 
     def fit(self, training: Training) -> None:
         self._categories = {
