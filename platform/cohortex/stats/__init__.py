@@ -20,6 +20,7 @@ from cohortex.stats.bayes.predictive import PredictiveCheck
 from cohortex.stats.bayes.priors import Prior, Priors
 from cohortex.stats.binning import Bin, binned_means
 from cohortex.stats.estimate import Estimate, HypothesisTest
+from cohortex.stats.incidence import Incidence, cumulative_incidence, cumulative_risk
 from cohortex.stats.inputs import StatsInputError
 from cohortex.stats.least_squares import Coefficient
 from cohortex.stats.probabilities import Calibration, DecisionCurve, calibration, decision_curve
@@ -33,7 +34,7 @@ from cohortex.stats.roc import (
     roc_curve,
     youden_point,
 )
-from cohortex.stats.survival import cumulative_risk, events_needed, hazard_ratio, trial_size
+from cohortex.stats.survival import events_needed, hazard_ratio, trial_size
 from cohortex.stats.thresholds import threshold_metrics
 from cohortex.stats.uncertainty import (
     Retained,
@@ -58,6 +59,7 @@ __all__ = [
     "Estimate",
     "GroupComparison",
     "HypothesisTest",
+    "Incidence",
     "Interaction",
     "Loo",
     "PiecewiseFit",
@@ -78,6 +80,7 @@ __all__ = [
     "binned_means",
     "calibration",
     "compare_groups",
+    "cumulative_incidence",
     "cumulative_risk",
     "decision_curve",
     "delong_paired",

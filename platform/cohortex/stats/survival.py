@@ -1,52 +1,18 @@
-"""Time to an event, and the size of a trial that counts events."""
+"""The effect of an exposure on the time to an event, and the size of a trial that counts events."""
 
 import math
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from cohortex.stats.design import complete_with, expand
-from cohortex.stats.estimate import Estimate
+from cohortex.stats.estimate import Z_95
 from cohortex.stats.inputs import Covariates, StatsInputError, binary, complete_rows, numbers
 from cohortex.stats.least_squares import Coefficient
 
 FEWEST_EVENTS = 5
-FEWEST_AT_RISK = 5
-_Z = float(ndtri(0.975))
-
-
-def cumulative_risk(time: ArrayLike, event: ArrayLike, at: Sequence[float]) -> list[Estimate]:
-    """Return one minus the Kaplan-Meier estimate at some times, with log-log intervals.
-
-    Parameters
-    ----------
-    time : array-like
-        To the event, or to the end of follow-up.
-    event : array-like of 0 and 1
-    at : sequence of float
-        A time at which fewer than five people are still followed is not estimated.
-    """
-    from statsmodels.duration.survfunc import SurvfuncRight
-
-    times, events = complete_rows(numbers("time", time), binary("event", event))
-    curve = SurvfuncRight(times, events) if events.any() else None
-    estimates = []
-    for moment in at:
-        passed = int(np.searchsorted(curve.surv_times, moment, "right")) if curve else 0
-        if (times >= moment).sum() < FEWEST_AT_RISK:
-            estimates.append(
-                Estimate(None, None, None, len(times), f"fewer than {FEWEST_AT_RISK} people were followed so long")
-            )
-        elif curve is None or not passed or not curve.surv_prob[passed - 1]:
-            estimates.append(Estimate(float(bool(passed)), None, None, len(times)))
-        else:
-            survival, se = float(curve.surv_prob[passed - 1]), float(curve.surv_prob_se[passed - 1])
-            stretch = math.exp(_Z * se / survival / -math.log(survival))
-            estimates.append(Estimate(1 - survival, 1 - survival ** (1 / stretch), 1 - survival**stretch, len(times)))
-    return estimates
 
 
 def hazard_ratio(
@@ -80,7 +46,7 @@ def hazard_ratio(
         return Coefficient(
             None, None, None, n, "the events are all on one side of a predictor, so the ratio has no bound"
         )
-    value, lower, upper = (math.exp(estimate + side * _Z * se) for side in (0, -1, 1))
+    value, lower, upper = (math.exp(estimate + side * Z_95 * se) for side in (0, -1, 1))
     return Coefficient(value, lower, upper, n, None, float(se), float(fit.pvalues[0]))
 
 
