@@ -13,6 +13,10 @@ from cohortex.tables.reader import Reader, find_tables
 
 Measure = Literal["immediate", "short_delay", "long_delay"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
+BUILT_IN_NORMS = ("mayo_extended", "mayo", "age_bands")
+DEFAULT_NORMS = "mayo_extended"
+FIRST_DEFAULT_NORMS = "age_bands"
+"""The default of release 0.1.0, under which its stores and bundles were made."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,39 @@ class Regression:
     """A constant, age, age squared, male, and years of education."""
     residual_sd: float
     ages: tuple[int, int] = (30, 91)
+
+    def z(self, raw: pl.Expr, age: pl.Expr, sex: pl.Expr, education: pl.Expr) -> pl.Expr:
+        """Return the z-score, or null for someone whom the regression does not cover."""
+        is_male = (sex == "male").cast(float)
+        return pl.when(age.floor().is_between(*self.ages)).then(self._z(raw, age, is_male, education))
+
+    def _z(self, raw: pl.Expr, age: pl.Expr, is_male: pl.Expr, education: pl.Expr) -> pl.Expr:
+        steps = sorted(self.scaled_scores.items(), reverse=True)
+        scaled = pl.coalesce(pl.when(raw >= least).then(score) for least, score in steps)
+        constant, linear, square, male, schooling = self.coefficients
+        expected = constant + linear * age + square * age**2 + male * is_male + schooling * education
+        return (scaled - expected) / self.residual_sd
+
+
+@dataclass(frozen=True)
+class ExtendedRegression(Regression):
+    """The same regression for everyone from `youngest` on, whether or not their sex and education are known.
+
+    Someone outside its ages is compared with people of the nearest age, and someone of unknown sex with the mean of
+    women and men.
+    """
+
+    youngest: int = 16
+    usual_education: int = 14
+    """The years to compare with where a person's own are unknown: midway between high school and a first degree."""
+
+    def z(self, raw: pl.Expr, age: pl.Expr, sex: pl.Expr, education: pl.Expr) -> pl.Expr:
+        """Return the z-score, or null for a child or someone of unknown age."""
+        first, last = self.ages
+        nearest_age = age.clip(first, last + 1)
+        is_male = (sex == "male").cast(float).fill_null(0.5)
+        z = self._z(raw, nearest_age, is_male, education.fill_null(self.usual_education))
+        return pl.when(age >= self.youngest).then(z)
 
 
 # Attributed to Schmidt (1996), and not checked against the book. A band, then each measure's mean and SD.
@@ -85,11 +122,14 @@ class RecallNorms:
 
     @classmethod
     def named(cls, name: str) -> Self:
-        """Return the built-in norms `age_bands` or `mayo`."""
+        """Return the built-in norms `mayo_extended`, `mayo` or `age_bands`."""
+        if name == "mayo_extended":
+            return cls(name, regressions={measure: ExtendedRegression(**vars(each)) for measure, each in _MAYO.items()})
         if name == "mayo":
             return cls(name, regressions=_MAYO)
         if name != "age_bands":
-            raise SourceError(f"There are no norms called '{name}'. Use age_bands, mayo, or the name of a table.")
+            choices = ", ".join(BUILT_IN_NORMS)
+            raise SourceError(f"There are no norms called '{name}'. Use {choices}, or the name of a table.")
         bands = (
             Band(measure, *ages, *norm)
             for ages, *norms in _AGE_BANDS
@@ -134,15 +174,9 @@ class RecallNorms:
 
     def z(self, measure: Measure, raw: pl.Expr, age: pl.Expr, sex: pl.Expr, education: pl.Expr) -> pl.Expr:
         """Return the z-score, or null for someone whom the norms do not cover."""
-        years = age.floor()
         if regression := self.regressions.get(measure):
-            steps = sorted(regression.scaled_scores.items(), reverse=True)
-            scaled = pl.coalesce(pl.when(raw >= least).then(score) for least, score in steps)
-            constant, linear, square, male, schooling = regression.coefficients
-            expected = (
-                constant + linear * age + square * age**2 + male * (sex == "male").cast(float) + schooling * education
-            )
-            return pl.when(years.is_between(*regression.ages)).then((scaled - expected) / regression.residual_sd)
+            return regression.z(raw, age, sex, education)
+        years = age.floor()
         in_band = [
             pl.when(years.is_between(band.age_from, band.age_to), sex == band.sex if band.sex else True).then(
                 (raw - band.mean) / band.sd
