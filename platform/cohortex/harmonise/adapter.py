@@ -1,12 +1,13 @@
 """The contract of a cohort adapter."""
 
+import datetime as dt
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar, final
 
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, field_validator
 
 from cohortex.errors import PluginError
 from cohortex.settings import StudyPath
@@ -42,10 +43,23 @@ class Adapter(TextOptions, ABC):
     """Where variables come from, beyond or instead of what the adapter knows."""
     window_days: NonNegativeInt = 183
     """How far a scan or form may lie from the visit that it joins."""
+    records_end: dt.date | None = None
+    """The date up to which records of dementia and death are complete, such as `2022-10-31`. Follow-up ends there."""
     withdrawn: StudyPath | None = None
     """A file of participant ids, one a line. These people are removed from everything stored, old snapshots too."""
     simulated: bool = False
     """Whether the people are invented. A folder that holds `SIMULATED.txt` needs no such line."""
+
+    @field_validator("records_end", mode="before")
+    @classmethod
+    def _whole_date(cls, given: object) -> object:
+        """Refuse a bare number, which pydantic would read as seconds since 1970."""
+        if given is None or isinstance(given, dt.date):
+            return given
+        try:
+            return dt.date.fromisoformat(str(given))
+        except ValueError:
+            raise ValueError("write a date as year, month and day, such as 2022-10-31.") from None
 
     def files(self) -> list[Path]:
         """Return every file that `read` may open. The cohort is read again when one of them changes."""

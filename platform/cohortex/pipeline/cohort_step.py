@@ -10,6 +10,7 @@ from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.profile import Profile, profile
 from cohortex.harmonise.cohort import Cohort, harmonise
 from cohortex.harmonise.withdrawn import withdrawal_lists
+from cohortex.harmonise.recall_norms import DEFAULT_NORMS, FIRST_DEFAULT_NORMS, RecallNorms
 from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
 from cohortex.scoring.rows import TABLES, CohortRows
@@ -43,6 +44,7 @@ def cohort_rows(
         simulated=summary_of(snapshot).details["simulated"],
         source=adapter.name if adapter.names_a_cohort else None,
         scores={name: upstream[key].scan("scores") for name, key in scores.items() if key in upstream},
+        records_end=adapter.records_end,
     )
 
 
@@ -68,9 +70,14 @@ class CohortStep(Step):
     def settings(self) -> dict[str, Any]:
         adapter = self.study.cohorts[self.cohort]
         added = [repr(variable) for name, variable in self.study.dictionary.items() if name not in BUILT_IN]
-        norms = self.study.recall_norms
-        of_the_study = {"added_variables": added, "recall_norms": f"{norms.name} ({digest(repr(norms))[:8]})"}
+        of_the_study = {"added_variables": added, "recall_norms": _described(self.study.recall_norms)}
         return {"adapter": adapter.name, **self._dumped(adapter, exclude_defaults=True), **of_the_study}
+
+    def agrees_with(self, stored: Mapping[str, Any]) -> bool:
+        """Under the default norms, a cohort that was stored under the default of 0.1.0 stays until the next run."""
+        settings = self.settings()
+        as_first_released = settings | {"recall_norms": _described(RecallNorms.named(FIRST_DEFAULT_NORMS))}
+        return stored == settings or (self.study.recall_norms.name == DEFAULT_NORMS and stored == as_first_released)
 
     def code(self) -> str:
         return code_digest(self.study.cohorts[self.cohort])
@@ -93,6 +100,10 @@ class CohortStep(Step):
         described = profile(cohort.tables, self.study.dictionary)
         (work.folder / PROFILE).write_text(described.model_dump_json(), encoding="utf-8")
         return _summary(cohort, described, adapter.is_simulated())
+
+
+def _described(norms: RecallNorms) -> str:
+    return f"{norms.name} ({digest(repr(norms))[:8]})"
 
 
 def _summary(cohort: Cohort, described: Profile, simulated: bool) -> Summary:

@@ -1,5 +1,6 @@
 """A harmonised cohort as scorers and evaluations see it: one row a visit."""
 
+import datetime as dt
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,6 +35,8 @@ class CohortRows:
     """The adapter's name, where that names one cohort, whose ids then mean the same people in any download."""
     scores: Mapping[str, pl.LazyFrame] = field(default_factory=dict)
     """Other models' scores, by the name under which each serves as a variable."""
+    records_end: dt.date | None = None
+    """The date up to which records of dementia and death are complete, where the study file states it."""
 
     @cached_property
     def measured(self) -> frozenset[str]:
