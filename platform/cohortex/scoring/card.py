@@ -10,12 +10,15 @@ from pydantic import BaseModel
 from cohortex.dictionary import Dictionary
 from cohortex.dictionary.brain import CORTICAL_FEATURES
 from cohortex.scoring.combat import SiteReference
+from cohortex.scoring.output import Output
 from cohortex.scoring.rows import SCAN_DESCRIPTION, CohortRows, years_ago
-from cohortex.scoring.scorer import Scorer, reads_pictures
+from cohortex.scoring.scorer import Scorer, output_of, reads_pictures
 from cohortex.scoring.spread import FAR, Spread
 
 NO_SCAN = "no MRI scan at this visit"
 NO_PHOTOGRAPH = "no photograph at this visit"
+# The adapters recognise these pipelines from their files, so a scan of unstated origin is not theirs.
+_RECOGNISED = ("synthseg", "recon-all-clinical")
 
 
 class Measurement(BaseModel):
@@ -29,6 +32,8 @@ class Card(BaseModel):
     """Travels with a model, and holds no participant's id or row."""
 
     scorer: str
+    output: Output = Output()
+    """What the scorer declared its score to be. A model of release 0.1.0 recorded nothing."""
     required: list[str]
     imputable: list[str] = []
     optional: list[str] = []
@@ -48,6 +53,8 @@ class Card(BaseModel):
     reference: str | None = None
     people: int = 0
     cases: int | None = None
+    recall_norms: str | None = None
+    """The training study's `recall_norms`. None in a model of release 0.1.0."""
 
     @classmethod
     def of(cls, scorer: Scorer, dictionary: Dictionary) -> Self:
@@ -55,6 +62,7 @@ class Card(BaseModel):
         required, imputable = list(scorer.required()), list(scorer.imputable())
         return cls(
             scorer=scorer.name,
+            output=output_of(scorer),
             required=required,
             imputable=imputable,
             optional=[*scorer.optional(), *(["eye"] if reads_pictures(scorer) else [])],
@@ -129,7 +137,9 @@ class Card(BaseModel):
         theirs = _family(pipeline, atlas)
         ours = _family(pl.lit(trained.pipeline, pl.String), pl.lit(trained.atlas, pl.String))
         if not (cortical := [name for name in self.inputs if name in CORTICAL_FEATURES]):
-            return [refusal("pipeline", theirs != ours, pipeline, trained.pipeline)]
+            either_is_recognised = theirs.is_in(_RECOGNISED) | ours.is_in(_RECOGNISED)
+            differs = (theirs != ours) | (either_is_recognised & theirs.ne_missing(ours))
+            return [refusal("pipeline", differs, pipeline, trained.pipeline)]
         has_cortex = pl.any_horizontal(pl.col(cortical).is_not_null())
         return [
             refusal("atlas", has_cortex & atlas.ne_missing(pl.lit(trained.atlas, pl.String)), atlas, trained.atlas),

@@ -107,6 +107,11 @@ class Scorer(Settings, ABC):
             self._cache.mkdir(parents=True, exist_ok=True)
         return self._cache
 
+    @property
+    def trained_norms(self) -> Sequence[str]:
+        """The norms behind the training sample's recall z-scores, the commonest first, if the scorer records them."""
+        return ()
+
     def with_cache(self, folder: Path) -> Self:
         copy = self.model_copy(deep=True)
         copy._cache = folder

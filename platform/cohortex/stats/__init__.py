@@ -19,21 +19,19 @@ from cohortex.stats.bayes.piecewise import piecewise_regression
 from cohortex.stats.bayes.predictive import PredictiveCheck
 from cohortex.stats.bayes.priors import Prior, Priors
 from cohortex.stats.binning import Bin, binned_means
+from cohortex.stats.delong import AucComparison, auc, delong_paired, delong_unpaired
 from cohortex.stats.estimate import Estimate, HypothesisTest
 from cohortex.stats.incidence import Incidence, cumulative_incidence, cumulative_risk
 from cohortex.stats.inputs import StatsInputError
 from cohortex.stats.least_squares import Coefficient
 from cohortex.stats.probabilities import Calibration, DecisionCurve, calibration, decision_curve
 from cohortex.stats.roc import (
-    AucComparison,
     RocCurve,
     YoudenPoint,
-    auc,
-    delong_paired,
-    delong_unpaired,
     roc_curve,
     youden_point,
 )
+from cohortex.stats.sites import auc_within_site
 from cohortex.stats.survival import events_needed, hazard_ratio, trial_size
 from cohortex.stats.thresholds import threshold_metrics
 from cohortex.stats.uncertainty import (
@@ -77,6 +75,7 @@ __all__ = [
     "YoudenPoint",
     "accuracy_by_certainty",
     "auc",
+    "auc_within_site",
     "binned_means",
     "calibration",
     "compare_groups",

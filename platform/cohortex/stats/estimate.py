@@ -87,8 +87,12 @@ def proportion(count: int, total: int, *, n: int, if_empty: str) -> Estimate:
     """Return `count / total` with Wilson's score interval, which keeps its width at 0 and 1."""
     if total == 0:
         return Estimate.not_estimated(n, if_empty)
-    share = count / total
+    return Estimate(count / total, *wilson_interval(count / total, total), n)
+
+
+def wilson_interval(share: float, total: int) -> tuple[float, float]:
+    """Return the ends of Wilson's score interval for a share of so many people."""
     shrinkage = 1 + Z_95**2 / total
     centre = (share + Z_95**2 / (2 * total)) / shrinkage
     half_width = Z_95 * (share * (1 - share) / total + (Z_95 / (2 * total)) ** 2) ** 0.5 / shrinkage
-    return Estimate(share, centre - half_width if count else 0.0, centre + half_width if count < total else 1.0, n)
+    return centre - half_width if share else 0.0, centre + half_width if share < 1 else 1.0

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from cohortex.stats.design import complete_with, expand
 from cohortex.stats.estimate import Z_95
-from cohortex.stats.inputs import Covariates, StatsInputError, binary, complete_rows, numbers
+from cohortex.stats.inputs import Covariates, StatsInputError, binary, numbers
 from cohortex.stats.least_squares import Coefficient
 
 FEWEST_EVENTS = 5

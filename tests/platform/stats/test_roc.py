@@ -8,7 +8,7 @@ SCORES = ["score", "score_tied", "score2"]
 
 @pytest.mark.parametrize("score", SCORES)
 def test_auc_matches_proc(table, expected, score):
-    result, proc = stats.auc(table["truth"], table[score]), expected["roc"][score]
+    result, proc = stats.auc(table["truth"], table[score], interval="delong"), expected["roc"][score]
     assert (result.value, result.lower, result.upper) == pytest.approx(
         [proc["auc"], proc["ci_low"], proc["ci_high"]], abs=1e-9
     )
@@ -56,8 +56,8 @@ def test_equally_good_thresholds_give_the_most_sensitive():
     assert stats.youden_point([0, 1, 0, 1], [1, 2, 3, 4]).threshold == 1.5
 
 
-def test_perfect_separation_has_an_area_but_no_interval():
-    assert stats.auc([0, 0, 1, 1], [1, 2, 3, 4]) == stats.Estimate(1.0, None, None, 4)
+def test_perfect_separation_has_no_symmetric_interval():
+    assert stats.auc([0, 0, 1, 1], [1, 2, 3, 4], interval="delong") == stats.Estimate(1.0, None, None, 4)
 
 
 @pytest.mark.parametrize(("truth", "cause"), [([0, 0, 0], "no cases"), ([1, 1, 1], "no controls")])
