@@ -1,53 +1,108 @@
-"""Who progressed after their baseline visit, and when."""
+"""How long each person was followed after their baseline visit, and how that ended.
 
-from collections.abc import Iterator
+Follow-up is a frame with a row for each person at risk: the columns of their baseline, and these three.
+
+- `years`: from baseline to the onset, or else for as long as the person is known to have been free of it.
+- `event`: `CENSORED`, `ONSET` or `DEATH`.
+- `window`: for an onset found at a visit, the years since the visit before. `years` is then the midpoint. Otherwise 0.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Collection
 
 import polars as pl
 
 from cohortex.harmonise.derived import years_between
-from cohortex.scoring.rows import CohortRows
+from cohortex.scoring.rows import KEYS, CohortRows
+from cohortex.stats.incidence import CENSORED, DEATH, ONSET
 
-BASELINE = ("date", "age", "follow_up_years", "diagnosis", "dementia_date", "death_date", "lost_to_follow_up_date")
-_WORSE = {"unimpaired": ("mci", "dementia"), "mci": ("dementia",)}
-
-
-def transitions(baseline: pl.DataFrame, cohort: CohortRows) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Give each kind of progression that the cohort can show, with the `years` and `event` of those at risk of it."""
-    baseline = baseline.select("participant_id", "visit_number", "score", "sex", *BASELINE)
-    if "diagnosis" in cohort.measured:
-        visits = cohort.select(BASELINE[:4]).drop_nulls("diagnosis").collect()
-        for stage, worse in _WORSE.items():
-            at_risk = baseline.filter(diagnosis=stage)
-            yield (
-                f"{stage} to {' or '.join(worse)}",
-                at_risk.join(_by_visits(at_risk, visits, worse), on="participant_id"),
-            )
-    if "dementia_date" in cohort.measured:
-        # Records are taken to be complete up to the latest that anyone has.
-        records_end = cohort.tables["participants"].select(pl.col("dementia_date").max()).collect().item()
-        end = pl.min_horizontal("dementia_date", "death_date", "lost_to_follow_up_date", pl.lit(records_end))
-        timed = baseline.with_columns(
-            years=years_between(pl.col("date"), end), event=end.eq_missing(pl.col("dementia_date"))
-        )
-        yield (
-            "no record of dementia to a first record",
-            timed.filter(pl.col("years") > 0, pl.col("diagnosis").ne_missing("dementia")),
-        )
+LATE_SHARE = 0.05
+"""Without `records_end`, this share of the records of dementia may have come after the records were complete."""
+FEWEST_LATE = 5
+OVERDUE = 1.25
+"""A visit is overdue after this many times the usual gap, which is the upper quartile of the gaps between visits."""
+# Ages in whole years can put two visits at one time, and a later visit must come after the start.
+_SOONEST_YEARS = 0.01
 
 
-def _by_visits(at_risk: pl.DataFrame, visits: pl.DataFrame, worse: tuple[str, ...]) -> pl.DataFrame:
-    """The event is at the first later visit with a worse diagnosis. Others are followed to their last diagnosis."""
-    start = at_risk.select("participant_id", "visit_number", *BASELINE[:3])
-    later = visits.join(start, on="participant_id", suffix="_0").filter(
-        pl.col("visit_number") > pl.col("visit_number_0")
+def from_visits(baseline: pl.DataFrame, cohort: CohortRows, worse: Collection[str] = ("dementia",)) -> pl.DataFrame:
+    """Follow people from a visit to the first later one with a diagnosis in `worse`, or else to their last diagnosis.
+
+    A death competes if it came before the next visit was overdue. It is placed at the last visit, since nothing is
+    known of the diagnosis after that. Someone who died later had already left the study, and is censored like those
+    who left and lived.
+    """
+    visits = _visits_until_onset(baseline, cohort, worse)
+    overdue_years = OVERDUE * (visits["gap"].quantile(0.75) or 0)
+    died = pl.col("death_date")
+    is_recorded = died <= (cohort.records_end or dt.date.max)
+    died_in_study = is_recorded & (years_between(pl.col("date"), died) <= overdue_years)
+
+    last_visits = visits.filter(pl.col("participant_id").is_last_distinct())
+    window = pl.when("is_worse").then("gap").otherwise(0.0)
+    followed = last_visits.select(
+        "participant_id",
+        years=pl.col("years") - window / 2,
+        event=_event(onset=pl.col("is_worse"), death=died_in_study),
+        window=window,
     )
-    years = pl.coalesce(
+    # If some who never came back count as deaths, the others belong in the denominator of those deaths.
+    came_back = pl.col("years") > 0
+    any_died_first = (~came_back & (pl.col("event") == DEATH)).any()
+    followed = followed.filter(came_back | (any_died_first & came_back.any()))
+    return baseline.join(followed, on="participant_id", maintain_order="left")
+
+
+def from_records(baseline: pl.DataFrame, cohort: CohortRows) -> pl.DataFrame:
+    """Follow people without dementia from a visit to a first record of it, death, loss or the end of the records."""
+    dates = ("date", "dementia_date", "death_date", "lost_to_follow_up_date")
+    people = cohort.select([*dates, "diagnosis"]).join(baseline.lazy(), on=KEYS, how="semi")
+
+    last_day = pl.min_horizontal("lost_to_follow_up_date", pl.lit(cohort.records_end or _cautious_end(cohort)))
+    end = pl.min_horizontal("dementia_date", "death_date", last_day)
+    followed = people.filter(pl.col("diagnosis").ne_missing("dementia"), end > pl.col("date")).select(
+        "participant_id",
+        years=years_between(pl.col("date"), end),
+        # Dementia that was registered only after a death began before it.
+        event=_event(onset=pl.col("dementia_date") <= last_day, death=pl.col("death_date") <= last_day),
+        window=0.0,
+    )
+    return baseline.join(followed.collect(), on="participant_id", maintain_order="left")
+
+
+def _cautious_end(cohort: CohortRows) -> object:
+    """Return a date by which the records were still coming in, for a cohort that states no `records_end`.
+
+    Stragglers and mistyped dates lie past the true end. To stop early only loses events, whereas to stop late counts
+    people as free of dementia when nobody looked.
+    """
+    dates = cohort.tables["participants"].select("dementia_date").collect().to_series().drop_nulls()
+    return dates.top_k(max(FEWEST_LATE, math.ceil(LATE_SHARE * len(dates)))).min()
+
+
+def _event(onset: pl.Expr, death: pl.Expr) -> pl.Expr:
+    return pl.when(onset).then(ONSET).when(death).then(DEATH).otherwise(CENSORED).cast(pl.Int8)
+
+
+def _visits_until_onset(baseline: pl.DataFrame, cohort: CohortRows, worse: Collection[str]) -> pl.DataFrame:
+    """Return the diagnosed visits from baseline to any onset, in order, with `years`, `gap` and `is_worse`."""
+    clocks = ("date", "follow_up_years", "age")
+    visits = cohort.select([*clocks, "diagnosis", "death_date"]).drop_nulls("diagnosis")
+    start = visits.join(baseline.lazy(), on=KEYS, how="semi").filter(~pl.col("diagnosis").is_in(worse))
+    visits = visits.join(start.select("participant_id", "visit_number", *clocks), on="participant_id", suffix="_0")
+
+    elapsed = pl.coalesce(
         years_between(pl.col("date_0"), pl.col("date")),
-        *(pl.col(name) - pl.col(f"{name}_0") for name in ("follow_up_years", "age")),
+        pl.col("follow_up_years") - pl.col("follow_up_years_0"),
+        pl.col("age") - pl.col("age_0"),
     )
-    is_worse = pl.col("diagnosis").is_in(worse)
-    # Ages in whole years can put two visits at one time, and an event must come after the start.
-    timed = later.with_columns(years=years.clip(lower_bound=0.01)).drop_nulls("years")
-    return timed.group_by("participant_id").agg(
-        years=pl.coalesce(pl.col("years").filter(is_worse).min(), pl.col("years").max()), event=is_worse.any()
+    visits_since = pl.col("visit_number") - pl.col("visit_number_0")
+    years = pl.when(visits_since == 0).then(0.0).when(visits_since > 0).then(elapsed.clip(lower_bound=_SOONEST_YEARS))
+    timed = (
+        visits.with_columns(years=years, is_worse=pl.col("diagnosis").is_in(worse))
+        .drop_nulls("years")
+        .sort("participant_id", "years", "visit_number")
     )
+    earlier_onsets = pl.col("is_worse").cum_sum().over("participant_id") - pl.col("is_worse")
+    return timed.filter(earlier_onsets == 0).with_columns(gap=pl.col("years").diff().over("participant_id")).collect()

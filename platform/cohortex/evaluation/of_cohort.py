@@ -10,9 +10,8 @@ from cohortex.errors import ModelError
 from cohortex.evaluation.analyse import analyse
 from cohortex.evaluation.analysis import CONTINUOUS, USUAL_SHARE, Analysis, Ledger, Measure
 from cohortex.evaluation.describe import CHARACTERISTICS, describe, label_of
-from cohortex.evaluation.follow_up import BASELINE, transitions
 from cohortex.evaluation.groupings import banded, grouping
-from cohortex.evaluation.progression import assess_progression, progression_method
+from cohortex.evaluation.progression import PROGRESSION_VARIABLES, assess_progression
 from cohortex.evaluation.results import Results
 from cohortex.formatting import spelt
 from cohortex.scoring.evaluation import Evaluation, OutcomeSettings
@@ -120,7 +119,8 @@ class ScoredCohort:
         outcomes = self._outcome_settings(settings)
         covariates = [*settings.covariates, *settings.piecewise_covariates, *settings.association_covariates]
         grouped_by = [variable for text in settings.subgroups for variable in Expression(text).names]
-        people, flow = self.people(settings, [*CHARACTERISTICS, *outcomes, *covariates, *grouped_by, *BASELINE])
+        variables = [*CHARACTERISTICS, *outcomes, *covariates, *grouped_by, *PROGRESSION_VARIABLES]
+        people, flow = self.people(settings, variables)
 
         measures = [self._measure(people, outcome, how, settings) for outcome, how in outcomes.items()]
         measures = [measure for measure in measures if measure.values.count() or settings.outcomes is not None]
@@ -145,9 +145,8 @@ class ScoredCohort:
             **_covariates(people, settings),
         )
         ledger = analyse(analysis, self._results(name, settings, people, flow, analysis.is_positive))
-        for transition, at_risk in transitions(people, self.cohort) if "progression" in settings.analyses else ():
-            assess_progression(transition, at_risk, settings, ledger)
-        ledger.results.methods += [progression_method(settings.trial)] if ledger.results.progression else []
+        if "progression" in settings.analyses:
+            assess_progression(people, self.cohort, settings, ledger)
         return ledger
 
     def _results(

@@ -95,6 +95,9 @@ class Progression(BaseModel):
     median_years: float
     curves: dict[str, Curve]
     trial: Trial
+    knows_deaths: bool = False
+    caution: str | None = None
+    """What a reader must know of how follow-up was ended."""
 
 
 class Results(BaseModel):

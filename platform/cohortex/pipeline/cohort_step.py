@@ -9,8 +9,8 @@ import polars as pl
 from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.profile import Profile, profile
 from cohortex.harmonise.cohort import Cohort, harmonise
-from cohortex.harmonise.withdrawn import withdrawal_lists
 from cohortex.harmonise.recall_norms import DEFAULT_NORMS, FIRST_DEFAULT_NORMS, RecallNorms
+from cohortex.harmonise.withdrawn import withdrawal_lists
 from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
 from cohortex.scoring.rows import TABLES, CohortRows

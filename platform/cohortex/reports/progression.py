@@ -8,6 +8,7 @@ from cohortex.evaluation.results import Progression
 from cohortex.formatting import DASH, fixed, interval, masked, p_value, share, spelt
 from cohortex.reports.drawing import LINES, colour, name_panel, panels
 from cohortex.reports.evaluated import Evaluated, Row
+from cohortex.scoring.output import Output
 from cohortex.sections import Block, DataTable, Heading, Note, Picture, Section
 
 # Ten for each term of the Cox model.
@@ -24,6 +25,24 @@ def progression_section(evaluations: Sequence[Evaluated]) -> Section:
     return Section("Progression and trials", blocks)
 
 
+def progression_findings(each: Evaluated) -> Iterator[str]:
+    """Say who progressed in the primary evaluation, and how well the score foretold it."""
+    if not each.is_primary:
+        return
+    for transition, found in each.results.progression.items():
+        yield (
+            f"Of {found.people:,} people followed in {each.cohort} for a median of {fixed(found.median_years, 1)} "
+            f"years, {masked(found.events)} went from {spelt(transition)}."
+        )
+        wordings = {
+            "score_sd": f"for a score one SD {each.results.output.worse}",
+            "score_positive": f"for a score of {each.results.output.positive_range(each.results.thresholds[0])}",
+        }
+        rows = {words: each.effect(transition, "cox", term) for term, words in wordings.items()}
+        ratios = [f"{interval(row)} {words}" for words, row in rows.items() if row and not row["reason"]]
+        yield f"The hazard ratio was {', and '.join(ratios)}." if ratios else "No hazard ratio could be estimated."
+
+
 def _blocks(each: Evaluated, transition: str, found: Progression) -> Iterator[Block]:
     name = f"{each.title}-{transition}"
     yield Heading(f"{each.title}: {spelt(transition)}")
@@ -31,37 +50,19 @@ def _blocks(each: Evaluated, transition: str, found: Progression) -> Iterator[Bl
     yield f"Of {found.people:,} people followed for a median of {years} years, {masked(found.events)} progressed."
     if found.events < _COMFORTABLE_EVENTS:
         yield Note(f"All below rests on only {masked(found.events)} events. Read the intervals, and not the estimates.")
-    if found.curves:
-        figure, (axes,) = panels(1, 2, height=2.6)
-        for label, curve in found.curves.items():
-            index = int(label == "score-positive")
-            axes.step(
-                [0, *curve.x],
-                np.array([0, *curve.y], float),
-                where="post",
-                color=colour(index),
-                linestyle=LINES[index],
-                label=label,
-            )
-            axes.fill_between(
-                curve.x,
-                np.array(curve.lower, float),
-                np.array(curve.upper, float),
-                step="post",
-                color=colour(index),
-                alpha=0.15,
-                linewidth=0,
-            )
-        axes.set(xlabel="Years from baseline", ylabel="Share who progressed", ylim=(0, None))
-        axes.legend(loc="upper left")
-        name_panel(axes, each.title)
-        yield Picture(
-            f"progression-{name}",
-            figure,
-            "Kaplan-Meier estimates each half year, with 95% bands. A group with under 5 events is not drawn.",
+    if found.caution:
+        yield Note(found.caution)
+    if not found.knows_deaths:
+        yield Note(
+            "No deaths could be dated, so anyone who died counts as censored. That overstates the risk in the old."
         )
+    if found.curves:
+        yield _picture(f"progression-{name}", each.title, found)
 
-    terms = {"score_positive": "Score-positive against score-negative", "score_sd": "For one SD of score"}
+    terms = {
+        "score_positive": "Score-positive against score-negative",
+        "score_sd": f"For a score one SD {each.results.output.worse}",
+    }
     ratios = [(label, row) for term, label in terms.items() if (row := each.effect(transition, "cox", term))]
     rows = [
         [
@@ -76,7 +77,7 @@ def _blocks(each: Evaluated, transition: str, found: Progression) -> Iterator[Bl
         f"hazards-{name}",
         ["", "n", "Hazard ratio", "P"],
         rows,
-        f"Cox model, adjusted for {ratios[0][1]['covariates'] or 'nothing'}.",
+        f"Cause-specific Cox model, adjusted for {ratios[0][1]['covariates'] or 'nothing'}.",
     )
 
     trials = each.trials.filter(transition=transition).to_dicts()
@@ -87,13 +88,30 @@ def _blocks(each: Evaluated, transition: str, found: Progression) -> Iterator[Bl
             f"{trial.power:.0%} power. The range of the number to enrol follows from the 95% interval of the risk."
         )
         columns = ["Enrolling", "Eligible", "Events", "Risk", "Enrol", "Screen"]
-        yield DataTable(f"trial-{name}", columns, [_trial_row(row, found.people) for row in trials], caption)
+        rows = [_trial_row(row, found.people, each.results.output) for row in trials]
+        yield DataTable(f"trial-{name}", columns, rows, caption)
     else:
         yield f"No {found.trial.years:g}-year trial could be sized: {trials[0]['reason']}."
 
 
-def _trial_row(row: Row, people: int) -> list[str]:
-    who = "Everyone" if row["threshold"] is None else f"Score of {row['threshold']:g} or more"
+def _picture(name: str, title: str, found: Progression) -> Picture:
+    figure, (axes,) = panels(1, 2, height=2.6)
+    for label, curve in found.curves.items():
+        index = int(label == "score-positive")
+        years, risk, lower, upper = (
+            np.array([0, *part], float) for part in (curve.x, curve.y, curve.lower, curve.upper)
+        )
+        axes.plot(years, risk, color=colour(index), linestyle=LINES[index], label=label)
+        axes.fill_between(years, lower, upper, color=colour(index), alpha=0.15, linewidth=0)
+    axes.set(xlabel="Years from baseline", ylabel="Share who progressed", ylim=(0, None))
+    axes.legend(loc="upper left")
+    name_panel(axes, title)
+    caption = "Cumulative incidence each half year, with 95% bands. A group with under 5 events is not drawn."
+    return Picture(name, figure, caption)
+
+
+def _trial_row(row: Row, people: int, output: Output) -> list[str]:
+    who = "Everyone" if row["threshold"] is None else f"Score of {output.positive_range(row['threshold'])}"
     counts = [who, share(row["n"], people), masked(row["events"])]
     if row["enrol"] is None:
         return [*counts, "not estimated", DASH, DASH]
