@@ -49,7 +49,7 @@ class Caide(cohortex.Scorer):
         return {"cholesterol_mmol_l": self.carry_years} if self.carry_years else {}
 
     def evaluations(self, measured: Collection[str]) -> dict[str, Evaluation]:
-        analyses = ("discrimination", "groups", "association")
+        analyses = ("discrimination", "groups", "association", "progression")
         return {"primary": Evaluation(analyses=analyses, age_bands=(60,), interaction_age=60)}
 
     def sections(self, evidence: Evidence) -> Iterable[Section]:

@@ -35,7 +35,7 @@ class EvaluationStep(StepOfModel):
     cohort: str
 
     checks: ClassVar[Mapping[str, str]] = {
-        "better_than_chance": "The interval of the AUC, if there is one, lies above 0.5, or that of R2 above 0.",
+        "better_than_chance": "The headline's interval lies above 0.5 for an AUC, 0 for R2, or 1 for a hazard ratio.",
         "all_estimated": "Every outcome's model was estimated. The effects table gives the cause of any failure.",
     }
 
@@ -94,26 +94,39 @@ class EvaluationStep(StepOfModel):
 
 
 def _summary(primary: Results, metrics: pl.DataFrame, effects: pl.DataFrame) -> Summary:
+    from cohortex.evaluation.progression import headline_ratio, ratio_in_words
+
     figure = headline_metric(metrics)
+    ratio = headline_ratio(effects) if primary.output.kind == "risk" or not figure else None
     parts = [counted(primary.flow.included, "person", "people")]
+    if ratio:
+        parts.append(ratio_in_words(ratio))
     if figure:
         parts.append(f"{figure['metric'].upper()} {interval(figure, 3)} in {figure['n']:,}")
     if outcomes := effects.filter(pl.col("family") != "cox")["outcome"].n_unique():
         parts.append(counted(outcomes, "outcome"))
-    is_no_better = (
-        figure and figure["lower"] is not None and figure["lower"] <= (0.5 if figure["metric"] == "auc" else 0)
-    )
     failed = effects.filter(pl.col("term") == "positive").drop_nulls("reason").unique("outcome", maintain_order=True)
     causes = [
         f"{preview(rows['outcome'], 3)}: {reason}" for (reason,), rows in failed.group_by("reason", maintain_order=True)
     ]
     return Summary(
         headline=", ".join(parts),
+        notes=[found.caution for found in primary.progression.values() if found.caution],
         counts={"people": primary.flow.included} | ({figure["metric"]: figure["value"]} if figure else {}),
         checks={
             "better_than_chance": Check(
-                passed=not is_no_better, detail=parts[1] if figure else "There is no reference."
+                passed=not _may_be_chance(ratio, figure),
+                detail=parts[1] if ratio or figure else "There is no reference.",
             ),
             "all_estimated": Check(passed=not causes, detail="; ".join(causes) or "None failed."),
         },
+        details={"follow_up": ratio_in_words(ratio)} if ratio else {},
     )
+
+
+def _may_be_chance(ratio: Mapping[str, Any] | None, figure: Mapping[str, Any] | None) -> bool:
+    if ratio:
+        return bool(ratio["lower"] <= 1)
+    if figure is None or figure["lower"] is None:
+        return False
+    return bool(figure["lower"] <= (0.5 if figure["metric"] == "auc" else 0))

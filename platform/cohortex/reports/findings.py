@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cohortex.formatting import SMALLEST_COUNT, count_and_share, interval, listed, masked
 from cohortex.reports.evaluated import Evaluated, Row
+from cohortex.reports.progression import progression_findings
 from cohortex.sections import Block, Bullets, Note, Section
 
 _WHO = {
@@ -20,12 +21,22 @@ def findings_section(evaluations: Sequence[Evaluated], opening: Sequence[Block] 
         # Group comparisons make a paragraph of their own, so that nobody takes them for the primary evaluation's.
         if (groups := list(_groups(each))) and not each.is_primary:
             opening_words = f"In {each.title} ({masked(each.results.flow.included)} people):"
-            said[each.title] = [opening_words, *_accuracy(each), *groups]
+            said[each.title] = [opening_words, *_headline(each), *groups]
         else:
-            said.setdefault(each.cohort, []).extend([*_accuracy(each), *groups])
+            said.setdefault(each.cohort, []).extend([*_headline(each), *groups])
     sentences = [" ".join(cohort) for cohort in said.values() if cohort]
-    cautions = [f"{each.cohort}: {note}" for each in evaluations if each.is_primary for note in each.notes]
+    cautions = [f"{each.cohort}: {note}" for each in evaluations if each.is_primary for note in _cautions(each)]
     return Section("Findings", [*opening, Bullets(sentences), *map(Note, cautions)])
+
+
+def _cautions(each: Evaluated) -> list[str]:
+    return [*each.notes, *(found.caution for found in each.results.progression.values() if found.caution)]
+
+
+def _headline(each: Evaluated) -> list[str]:
+    """A declared risk is judged by its follow-up first, and any other score by its reference."""
+    accuracy, follow_up = list(_accuracy(each)), list(progression_findings(each))
+    return [*follow_up, *accuracy] if each.results.output.kind == "risk" else [*accuracy, *follow_up]
 
 
 def _accuracy(each: Evaluated) -> Iterator[str]:
@@ -50,7 +61,7 @@ def _accuracy(each: Evaluated) -> Iterator[str]:
         yield f"In {each.cohort}, {positives} of {results.flow.included:,} scored {results.thresholds[0]:g} or more."
         if auc or r2:
             yield "There were too few cases or controls to judge the score."
-        elif not results.judged:
+        elif not results.judged and not results.progression:
             yield "There is no reference to judge the score against."
     elif each.is_primary:
         yield f"In {each.cohort}, too few people could be evaluated."
