@@ -16,6 +16,7 @@ DEATH_RATE = 0.06
 LEAVING_SHARE = 0.1
 """Of those seen at a visit, the share who never come back."""
 VISITS = 8
+LATE_YEARS = 0.04
 HORIZONS = (2, 3.5, 5)
 RECORDS_END = dt.date(2020, 1, 1)
 
@@ -37,13 +38,13 @@ def deaths_in_records(rng, people=PEOPLE):
     cohort = _cohort(
         visits, dementia_date=_dates(start, np.where(onset < death, onset, 99)), death_date=_dates(start, death)
     )
-    return _risks(follow_up.from_records(visits, cohort), DEATH_RATE)
+    return _risks(follow_up.from_records(visits, cohort), map(_true_risk, HORIZONS))
 
 
 def _by_visits(rng, people, death_rate):
     start, onset, death = _lives(rng, people, death_rate)
     number = np.arange(VISITS)
-    years = number + (number > 0) * rng.normal(0.04, 0.08, (people, VISITS))
+    years = number + (number > 0) * rng.normal(LATE_YEARS, 0.08, (people, VISITS))
     has_stayed = number < rng.geometric(LEAVING_SHARE, (people, 1))
     person, visit = np.nonzero(has_stayed & (years < death[:, None]))
     years = years[person, visit]
@@ -57,7 +58,8 @@ def _by_visits(rng, people, death_rate):
         }
     )
     cohort = _cohort(visits, death_date=_dates(start, death), records_end=None)
-    return _risks(follow_up.from_visits(visits.filter(visit_number=0), cohort), death_rate)
+    followed = follow_up.from_visits(visits.filter(visit_number=0), cohort)
+    return _risks(followed, [_true_risk_found(years, death_rate) for years in HORIZONS])
 
 
 def _lives(rng, people, death_rate):
@@ -77,14 +79,22 @@ def _cohort(visits, records_end=RECORDS_END, **dates):
     return CohortRows("simulated", tables, BUILT_IN, records_end=records_end)
 
 
-def _risks(followed, death_rate):
-    """Return each horizon's estimate beside the true risk of an onset before death, seen at a visit or not."""
-    rate = ONSET_RATE + death_rate
+def _risks(followed, truths):
     risks = stats.cumulative_incidence(followed["years"], followed["event"], HORIZONS, followed["window"])
-    return {
-        f"risk by {years:g} years": (risk, ONSET_RATE / rate * (1 - np.exp(-rate * years)))
-        for years, risk in zip(HORIZONS, risks, strict=True)
-    }
+    return {f"risk by {years:g} years": pair for years, *pair in zip(HORIZONS, risks, truths, strict=True)}
+
+
+def _true_risk(years):
+    """Return the chance of an onset by a time, and before death."""
+    rate = ONSET_RATE + DEATH_RATE
+    return ONSET_RATE / rate * (1 - np.exp(-rate * years))
+
+
+def _true_risk_found(years, death_rate):
+    """Return the chance of an onset by a time in someone who lives to the next visit, as a trial would count it."""
+    visits = np.append(0, np.arange(1, VISITS) + LATE_YEARS)
+    onset_before_each = -np.diff(np.exp(-ONSET_RATE * visits.clip(max=years)))
+    return onset_before_each @ np.exp(-death_rate * visits[1:])
 
 
 FOLLOW_UP_TRIALS = {trial.__name__: trial for trial in (between_visits, deaths_in_records, deaths_between_visits)}
