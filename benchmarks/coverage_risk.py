@@ -97,4 +97,8 @@ def _true_risk_found(years, death_rate):
     return onset_before_each @ np.exp(-death_rate * visits[1:])
 
 
-FOLLOW_UP_TRIALS = {trial.__name__: trial for trial in (between_visits, deaths_in_records, deaths_between_visits)}
+TRIALS = {
+    "onsets between visits": between_visits,
+    "deaths, in records": deaths_in_records,
+    "onsets between visits, and deaths": deaths_between_visits,
+}
