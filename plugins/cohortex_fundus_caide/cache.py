@@ -16,7 +16,7 @@ from cohortex_fundus_caide.preparation import Preparation
 from cohortex_fundus_caide.reading import UnusableError
 
 UNREADABLE = "the file is absent or cannot be opened"
-_PREPARING_CODE = ("reading", "field", "gate", "colour", "preparation")
+_PREPARING_CODE = ("reading", "dicom", "field", "gate", "colour", "preparation")
 
 
 def digest(*parts: object) -> str:

@@ -1,9 +1,9 @@
 """Decode a JPEG, PNG, TIFF or DICOM file into an upright 8-bit colour picture."""
 
 import io
+import warnings
 from pathlib import Path
 
-import numpy as np
 from PIL import Image, ImageOps
 
 MOST_PIXELS = 100_000_000
@@ -11,6 +11,7 @@ TOO_LARGE = "the picture has over 100 megapixels"
 NOT_IN_COLOUR = "the picture is not in colour"
 DAMAGED = "the file is damaged, or is no picture"
 SEVERAL_PICTURES = "the file holds several pictures"
+OTHER_ENCODING = "the DICOM file is not uncompressed, RLE, JPEG, JPEG-LS or JPEG 2000"
 
 
 class UnusableError(Exception):
@@ -22,7 +23,11 @@ def read_picture(path: Path, least_side: int | None = None) -> Image.Image:
     try:
         with path.open("rb") as file:
             is_dicom = file.read(132)[128:] == b"DICM"
-        return _read_dicom(path, least_side) if is_dicom else _decode(path, least_side)
+        if not is_dicom:
+            return _decode(path, least_side)
+        # pydicom's warnings quote the values of tags.
+        with warnings.catch_warnings(action="ignore"):
+            return _read_dicom(path, least_side)
     except (UnusableError, MemoryError):
         raise
     except Image.DecompressionBombError:
@@ -51,21 +56,19 @@ def _decode(source: Path | io.BytesIO, least_side: int | None) -> Image.Image:
 
 def _read_dicom(path: Path, least_side: int | None) -> Image.Image:
     import pydicom
-    from pydicom.encaps import get_frame
-    from pydicom.pixels.decoders.base import get_decoder
-    from pydicom.uid import JPEGBaseline8Bit
+
+    from cohortex_fundus_caide import dicom
 
     header = pydicom.dcmread(path, stop_before_pixels=True)
     if header.Rows * header.Columns > MOST_PIXELS:
         raise UnusableError(TOO_LARGE)
     if int(header.get("NumberOfFrames") or 1) > 1:
         raise UnusableError(SEVERAL_PICTURES)
-    if header.SamplesPerPixel != 3:
+    if header.SamplesPerPixel != 3 and header.PhotometricInterpretation != dicom.PALETTE:
         raise UnusableError(NOT_IN_COLOUR)
-    syntax = header.file_meta.TransferSyntaxUID
-    if syntax == JPEGBaseline8Bit and header.PhotometricInterpretation.startswith("YBR_FULL"):
-        return _decode(io.BytesIO(get_frame(pydicom.dcmread(path).PixelData, 0, number_of_frames=1)), least_side)
-    if not get_decoder(syntax).is_available:
-        raise UnusableError(f"pydicom has no decoder installed for {syntax.name}")
-    pixels = pydicom.dcmread(path).pixel_array
-    return Image.fromarray((pixels >> max(header.BitsStored - 8, 0)).astype(np.uint8))
+    if header.file_meta.TransferSyntaxUID not in dicom.SYNTAXES:
+        raise UnusableError(OTHER_ENCODING)
+    dataset = pydicom.dcmread(path)
+    if jpeg := dicom.ordinary_jpeg(dataset):
+        return _decode(jpeg, least_side)
+    return Image.fromarray(dicom.rgb_pixels(dataset))
