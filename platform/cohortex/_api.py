@@ -6,8 +6,11 @@ from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
 from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError
 from cohortex.formatting import count_and_share, interval, masked
 from cohortex.harmonise.adapter import Adapter
+from cohortex.harmonise.brain_columns import BrainColumns
 from cohortex.harmonise.download import Download, Layout
+from cohortex.harmonise.folders import walk_folders
 from cohortex.harmonise.recall_norms import RecallNorms
+from cohortex.harmonise.stacks import StackedTable, open_stack
 from cohortex.hookspecs import hookimpl
 from cohortex.notebook import Study, load_bundle
 from cohortex.options import format_option, study_option
@@ -41,6 +44,7 @@ __all__ = [
     "FREESURFER_NAMES",
     "Adapter",
     "Attachment",
+    "BrainColumns",
     "Bullets",
     "Card",
     "CohortexError",
@@ -73,6 +77,7 @@ __all__ = [
     "Settings",
     "SklearnScorer",
     "SourceError",
+    "StackedTable",
     "StoreError",
     "Study",
     "StudyError",
@@ -95,8 +100,10 @@ __all__ = [
     "load_arrays",
     "load_bundle",
     "masked",
+    "open_stack",
     "plain",
     "save_arrays",
     "show",
     "study_option",
+    "walk_folders",
 ]

@@ -1,4 +1,4 @@
-"""How FreeSurfer's own tables spell the brain features."""
+"""How the tables of FreeSurfer, the ENIGMA protocols and SynthSeg spell the brain features."""
 
 from cohortex.dictionary.brain import CORTICAL_REGIONS, SIDES, SUBCORTICAL_REGIONS
 
@@ -20,4 +20,43 @@ FREESURFER_NAMES: dict[str, tuple[str, ...]] = {
     },
     "volume_brainstem": ("Brain-Stem",),
     "etiv": ("EstimatedTotalIntraCranialVol", "eTIV", "IntraCranialVol"),
+}
+
+_ENIGMA_STRUCTURES = {
+    "thalamus": "thal",
+    "caudate": "caud",
+    "putamen": "put",
+    "pallidum": "pal",
+    "hippocampus": "hippo",
+    "amygdala": "amyg",
+    "accumbens": "accumb",
+}
+_ENIGMA_SIDES = {"lh": "L", "rh": "R"}
+
+# The ENIGMA protocols copy FreeSurfer's numbers, and have no cortical volumes.
+ENIGMA_NAMES: dict[str, str] = {
+    **{
+        f"thickness_{region}_{side}": f"{letter}_{region}_thickavg"
+        for region in CORTICAL_REGIONS
+        for side, letter in _ENIGMA_SIDES.items()
+    },
+    **{
+        f"volume_{region}_{side}": f"{letter}{name}"
+        for region, name in _ENIGMA_STRUCTURES.items()
+        for side, letter in _ENIGMA_SIDES.items()
+    },
+    "etiv": "ICV",
+}
+
+_SYNTHSEG_STRUCTURES = {"accumbens": "accumbens area"}
+
+SYNTHSEG_NAMES: dict[str, str] = {
+    **{f"volume_{region}_{side}": f"ctx-{side}-{region}" for region in CORTICAL_REGIONS for side in SIDES},
+    **{
+        f"volume_{region}_{side}": f"{word} {_SYNTHSEG_STRUCTURES.get(region, region.replace('_', ' '))}"
+        for region in SUBCORTICAL_REGIONS
+        for side, word in SIDES.items()
+    },
+    "volume_brainstem": "brain-stem",
+    "etiv": "total intracranial",
 }

@@ -4,6 +4,7 @@ import polars as pl
 
 from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.schema import STORED_AS
+from cohortex.harmonise.site_cautions import site_cautions
 from cohortex.tables.identifiers import loose
 from cohortex.wording import preview
 
@@ -18,6 +19,8 @@ def cautions(tables: dict[str, pl.DataFrame], dictionary: Dictionary) -> list[st
         *_other_units(kept, tables["findings"], dictionary),
         *_lost_variables(kept, tables["findings"]),
         *_ids_that_may_have_lost_zeros(tables["participants"]),
+        *_ids_that_name_scans(tables["participants"]),
+        *site_cautions(tables["scans"]),
     ]
 
 
@@ -64,4 +67,15 @@ def _ids_that_may_have_lost_zeros(participants: pl.DataFrame) -> list[str]:
     return [
         "Some participant ids differ only by leading zeros, separators or letter case, and count as different people. "
         "A spreadsheet may have changed them in one of the files."
+    ]
+
+
+def _ids_that_name_scans(participants: pl.DataFrame) -> list[str]:
+    ids = participants["participant_id"]
+    people = ids.str.extract(r"\.long\.(.+)$").fill_null(ids.str.extract(r"^(.+)[_/]ses-"))
+    if not people.drop_nulls().is_duplicated().any():
+        return []
+    return [
+        "Some participant ids are the names of scans, with `ses-` or `.long.`, so one person counts as several and can "
+        "fall on both sides of a split. Give participant_id a `pattern` that finds the person, and map visit_id."
     ]
