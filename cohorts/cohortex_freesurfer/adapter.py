@@ -1,7 +1,7 @@
 """The `freesurfer` adapter."""
 
+import contextlib
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,30 +11,51 @@ from pydantic import field_validator
 
 import cohortex
 from cohortex import Reader, Records, SourceError, StudyPath
+from cohortex_freesurfer.folders import survey
+from cohortex_freesurfer.owners import Owners
 from cohortex_freesurfer.simulator import simulate
-from cohortex_freesurfer.stats_tables import read_stats_tables
-from cohortex_freesurfer.subjects import find_subjects, read_subjects
+from cohortex_freesurfer.stats_tables import open_stats_table, read_stats_tables
+from cohortex_freesurfer.streams import Stream, in_one_stream
+from cohortex_freesurfer.subjects import read_subjects
 
-_BIDS = r"^(?P<participant_id>sub-[A-Za-z0-9]+)(?:_(?P<visit_id>ses-[A-Za-z0-9]+))?(?:_|$)"
+_NOBODY = pl.DataFrame(schema={"participant_id": pl.String})
 
 
-def read_freesurfer(folder: Path, reader: Reader) -> list[Records]:
+def read_freesurfer(
+    folder: Path, reader: Reader, *, nested: bool = False, stream: Stream = "cross-sectional"
+) -> list[Records]:
     """Return the scans of a SUBJECTS_DIR or a folder of stats tables, with each scan's name as its `participant_id`."""
-    if subjects := find_subjects(folder):
-        return [read_subjects(subjects, reader)]
-    return list(read_stats_tables(cohortex.find_tables([folder]), reader))
+    contents = survey(folder, nested=nested)
+    subjects = [read_subjects(contents.subjects, reader)] if contents.subjects else []
+    if not any(subject.has_stats for subject in contents.subjects):
+        return in_one_stream([*subjects, *read_stats_tables(contents.tables, folder, reader)], stream, reader)
+    if any(_is_stats_table(path, reader) for path in contents.tables):
+        reader.note(
+            f"{reader.name(folder)} holds both subject folders and tables of measures, and only the subject folders "
+            "were read. To read the tables, give them a folder of their own and name it as `path`."
+        )
+    return in_one_stream(subjects, stream, reader)
+
+
+def _is_stats_table(path: Path, reader: Reader) -> bool:
+    # A damaged file that would not be read anyway is no reason to stop.
+    with contextlib.suppress(SourceError):
+        return open_stats_table(path, reader) is not None
+    return False
 
 
 class FreeSurferAdapter(cohortex.Adapter):
-    """A FreeSurfer or FastSurfer SUBJECTS_DIR, or a folder of aparcstats2table and asegstats2table files."""
+    """A FreeSurfer or FastSurfer SUBJECTS_DIR, or a folder of FreeSurfer's, ENIGMA's or SynthSeg's tables."""
 
     name = "freesurfer"
     names_a_cohort = False
 
     table: StudyPath | None = None
-    """Who the scans belong to. `columns` applies to this table."""
+    """Who the scans belong to: a file, or a folder or pattern of files to stack. `columns` applies to them."""
     id_pattern: str | None = None
     """Finds the person in a scan's name: its first group, and in a second the visit. BIDS names need none."""
+    stream: Stream = "cross-sectional"
+    """Which of FreeSurfer's streams is read for a person whose sessions went through both."""
 
     @field_validator("id_pattern")
     @classmethod
@@ -42,41 +63,44 @@ class FreeSurferAdapter(cohortex.Adapter):
         return pattern and cohortex.column("scan", pattern=pattern).pattern
 
     def files(self) -> list[Path]:
-        subjects = find_subjects(self.path)
-        scans = (
-            [file for subject in subjects for file in subject.files] if subjects else cohortex.find_tables([self.path])
-        )
-        return [*scans, *cohortex.find_tables([self.table] if self.table else [])]
+        contents = survey(self.path, nested=True)
+        of_subjects = [file for subject in contents.subjects for file in subject.files]
+        return [*of_subjects, *contents.tables, *cohortex.find_tables([self.table] if self.table else [])]
+
+    def listing(self) -> list[str]:
+        return [f"{subject.name} {subject.pipeline}" for subject in survey(self.path, nested=True).subjects]
 
     def read(self, reader: Reader) -> Iterator[Records]:
-        parts = read_freesurfer(self.path, reader)
+        parts = read_freesurfer(self.path, reader, nested=True, stream=self.stream)
         if not parts:
             raise SourceError(
                 f"{reader.name(self.path)} holds neither subject folders with stats/aseg.stats, nor tables from "
-                "aparcstats2table or asegstats2table. Correct `path`."
+                "aparcstats2table, asegstats2table, ENIGMA or SynthSeg. Correct `path`."
             )
         people = self._people(reader)
+        listed = pl.concat([_NOBODY, *(records.frame for records in people)], how="diagonal")
         names = pl.concat(
             column for part in parts for column in (part.frame["scan_id"], part.findings["participant_id"])
         )
-        owners = self._owners(names.drop_nulls().unique(), people.frame if people else None)
-        if people:
-            self._check_overlap(owners, people.frame, reader)
-            yield people
+        owners = Owners(listed, self.id_pattern).of(names.drop_nulls().unique(), reader)
+        if self.table:
+            self._check_overlap(owners, listed, reader.name(self.table), reader)
+        yield from people
         for part in parts:
-            yield self._described(_with_owners(part, owners), reader)
+            yield self._described(_with_owners(part, owners))
 
-    def _people(self, reader: Reader) -> Records | None:
+    def _people(self, reader: Reader) -> list[Records]:
         if self.table is None:
             if needing := [name for name, ways in self.columns.items() if any(way.inputs for way in ways)]:
                 raise SourceError(f"`columns` maps {needing[0]}, but there is no `table` to read it from. Add one.")
-            return None
-        table = reader.open(
-            cohortex.find_tables([self.table])[-1], self.columns.get("participant_id", "participant_id")
-        )
-        return table.records(table.named_as_variables() | self.columns)
+            return []
+        people = []
+        for file in cohortex.open_stack([self.table], self.columns.get("participant_id", "participant_id"), reader):
+            by_name = file.table.available({"visit_id": "session_id"}) | file.table.named_as_variables()
+            people.append(file.table.records(file.with_named_keys(by_name | self.columns)))
+        return people
 
-    def _described(self, scans: Records, reader: Reader) -> Records:
+    def _described(self, scans: Records) -> Records:
         """Apply constants such as `pipeline` and `site`, which describe the scans whether or not there is a table."""
         stated = {
             name: pl.lit(str(ways[0].value))
@@ -85,29 +109,15 @@ class FreeSurferAdapter(cohortex.Adapter):
         }
         return scans.with_columns(**stated)
 
-    def _owners(self, names: pl.Series, people: pl.DataFrame | None) -> pl.DataFrame:
-        """Return the `participant_id` and `visit_id` of each `scan_id`."""
-        pattern = re.compile(self.id_pattern or _BIDS)
-        ids = set() if people is None else set(people["participant_id"])
-        has_scan_ids = people is not None and "scan_id" in people.columns
-        listed = dict(people.select("scan_id", "participant_id").rows()) if people is not None and has_scan_ids else {}
-        rows = []
-        for name in names:
-            found = None if name in ids and not self.id_pattern else pattern.search(name)
-            person, visit, *_ = (*(found.groups() or found.group(0, 0)[:1]), None) if found else (name, None)
-            rows.append((name, listed[name], None) if name in listed else (name, person, visit))
-        owners = pl.DataFrame(rows, dict.fromkeys(("scan_id", "participant_id", "visit_id"), pl.String), orient="row")
-        return _with_sessions_as_listed(owners, people)
-
-    def _check_overlap(self, owners: pl.DataFrame, people: pl.DataFrame, reader: Reader) -> None:
+    def _check_overlap(self, owners: pl.DataFrame, people: pl.DataFrame, table: str, reader: Reader) -> None:
         is_listed = owners["participant_id"].is_in(people["participant_id"].implode())
         if not is_listed.any():
             raise SourceError(
-                f"No scan's name is a participant_id in {people['file'].first()!s}. "
+                f"No scan's name is a participant_id in {table}. "
                 "Map scan_id to the column that holds the scans' names, or set id_pattern."
             )
         if not is_listed.all():
-            reader.note(f"Some scans have no row in {people['file'].first()!s}, and so no age or sex.")
+            reader.note(f"Some scans have no row in {table}, and so no age or sex.")
 
     @classmethod
     def simulate(cls, folder: Path, people: int, seed: int) -> None:
@@ -120,19 +130,8 @@ class FreeSurferAdapter(cohortex.Adapter):
         )
 
 
-def _with_sessions_as_listed(owners: pl.DataFrame, people: pl.DataFrame | None) -> pl.DataFrame:
-    """Spell sessions as the table does, with or without `ses-`. Where it has none, a lone session needs no name."""
-    if people is None:
-        return owners
-    if "visit_id" not in people.columns:
-        return owners.with_columns(pl.when(pl.col("visit_id").n_unique().over("participant_id") > 1).then("visit_id"))
-    bare = pl.col("visit_id").str.strip_prefix("ses-").str.strip_chars_start("0")
-    listed = people.select("participant_id", bare=bare, listed="visit_id").unique(["participant_id", "bare"])
-    joined = owners.with_columns(bare=bare).join(listed, on=["participant_id", "bare"], how="left")
-    return joined.select("scan_id", "participant_id", visit_id=pl.coalesce("listed", "visit_id"))
-
-
 def _with_owners(scans: Records, owners: pl.DataFrame) -> Records:
-    frame = scans.frame.drop("participant_id").join(owners, on="scan_id", how="left", maintain_order="left")
-    found = scans.findings.with_columns(pl.col("participant_id").replace(owners["scan_id"], owners["participant_id"]))
+    named = scans.frame.drop("participant_id").rename({"scan_id": "name"})
+    frame = named.join(owners, on="name", how="left", maintain_order="left").drop("name")
+    found = scans.findings.with_columns(pl.col("participant_id").replace(owners["name"], owners["participant_id"]))
     return replace(scans, frame=frame, findings=found)

@@ -1,4 +1,4 @@
-"""Parse one `.stats` file."""
+"""Parse one subject's `.stats` file, or its file of SynthSeg's volumes."""
 
 import re
 from dataclasses import dataclass, field
@@ -35,6 +35,16 @@ def parse_stats(text: str) -> StatsFile:
             else:
                 stats.broken_lines.append(number)
     return stats
+
+
+def parse_synthseg(text: str) -> StatsFile:
+    """Read the header and the one row of `synthseg.vol.csv` as if they were the structures of an aseg.stats."""
+    header, row, *_ = (line.split(",") for line in [*text.splitlines(), "", ""])
+    if len(header) != len(row):
+        return StatsFile(broken_lines=[2])
+    return StatsFile(
+        structures={name: (2, {"Volume_mm3": cell}) for name, cell in zip(header[1:], row[1:], strict=True)}
+    )
 
 
 def _release(version: str) -> str | None:

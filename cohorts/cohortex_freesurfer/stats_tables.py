@@ -1,57 +1,99 @@
-"""Read the tables that `aparcstats2table` and `asegstats2table` write."""
+"""Read the tables of `aparcstats2table`, `asegstats2table`, the ENIGMA protocols and SynthSeg."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 import cohortex
-from cohortex import Column, Header, Reader, Records, SourceError, Table, plain
+from cohortex import BrainColumns, Header, Reader, Records, SourceError, Table, plain
+from cohortex_freesurfer.names import shortened
 
-_COLUMNS = {variable: cohortex.column(*names) for variable, names in cohortex.FREESURFER_NAMES.items()}
-_FEATURE_NAMES = [name for variable in cohortex.BRAIN_FEATURES for name in cohortex.FREESURFER_NAMES[variable]]
-_ATLASES = {"": "desikan", "dktatlas": "dkt", "dktatlas40": "dkt", "dktatlasmapped": "dkt"}
-
-
-def read_stats_tables(paths: list[Path], reader: Reader) -> Iterator[Records]:
-    """Give the scans of each table that is recognised by its header, with their `scan_id` as `participant_id`."""
-    opened = [reader.recognise(path, _has_features, separators="\t,; ") for path in paths]
-    tables = [(table, _describe(table)) for table in opened if table]
-    has_desikan = any(described.get("atlas") == "desikan" for _, described in tables if described)
-    for table, described in tables:
-        if described is None:
-            reader.note(
-                f"{table.file} was not read: it has other measures than thickness and volume, or another atlas."
-            )
-        elif has_desikan and described.get("atlas") == "dkt":
-            reader.note(f"{table.file} was not read: it has the DKT atlas, and there are Desikan tables.")
-        else:
-            # A subject given to FreeSurfer as a path is written as one.
-            scan = cohortex.column(_first_column(table), pattern=r"([^/\\]+)[/\\]*$")
-            constants = {name: Column(value=value) for name, value in described.items()}
-            mapping = {"participant_id": scan, "scan_id": scan, **constants, **table.available(_COLUMNS)}
-            yield table.records(mapping, are_visits=False)
+# The export of eTIV to six figures, as in ENIGMA's tables, is no disagreement.
+_ROUNDING = 1e-5
 
 
-def _has_features(header: Header) -> bool:
-    return any(name in header for name in _FEATURE_NAMES)
+def open_stats_table(path: Path, reader: Reader) -> Table | None:
+    return reader.recognise(path, BrainColumns.are_in, separators="\t,; ")
+
+
+def read_stats_tables(paths: list[Path], root: Path, reader: Reader) -> list[Records]:
+    """Return the scans of each table that is recognised by its header, with their `scan_id` as `participant_id`."""
+    tables = {path: table for path in paths if (table := open_stats_table(path, reader))}
+    found = {path: BrainColumns.of(table, reader) for path, table in tables.items()}
+    has_desikan = any(brain.description.get("atlas") == "desikan" for brain in found.values())
+    freesurfer, synthseg = [], {}
+    for path, brain in found.items():
+        if has_desikan and brain.description.get("atlas") == "dkt":
+            reader.note(f"{tables[path].file} was not read: it has the DKT atlas, and there are Desikan tables.")
+        elif brain.is_synthseg:
+            synthseg[path] = _read(tables[path], brain)
+        elif brain.has_features:
+            freesurfer.append(_read(tables[path], brain))
+
+    measured = [name for part in freesurfer for name in part.frame["scan_id"].drop_nulls()]
+    detail = "SynthSeg's volumes are not read for a scan that has FreeSurfer's measures"
+    only_synthseg = [
+        part.set_aside(pl.col("scan_id").is_in(measured), "other pipeline", detail=detail)
+        for part in _named_by_place(synthseg, root)
+    ]
+    return [*_with_one_etiv(freesurfer), *only_synthseg]
+
+
+def _read(table: Table, brain: BrainColumns) -> Records:
+    scan = cohortex.column(_first_column(table))
+    mapping = {"participant_id": scan, "scan_id": scan, **brain.constants, **brain.measures}
+    records = table.records(mapping, are_visits=False)
+    # A subject given to FreeSurfer as a path is written as one.
+    paths = {name: name.replace("\\", "/").strip("/") for name in records.frame["scan_id"].drop_nulls()}
+    short = shortened(paths.values())
+    return _renamed(records, {name: short[path] for name, path in paths.items()})
 
 
 def _first_column(table: Table) -> str:
     """Return the column of the scans' names, which an index of pandas or R may have pushed along."""
     names = [name for name in table.columns if name]
-    first = next((name for name in names if re.match(r"[lr]haparc|measure(volume|mean|std)$", plain(name))), names[0])
-    if first in Header(_FEATURE_NAMES):
+    first = next(
+        (name for name in names if re.match(r"[lr]haparc|(measurevolume|subjid|subject)$", plain(name))), names[0]
+    )
+    if BrainColumns.are_in(Header([first])) or plain(first) in ("totalintracranial", "leftcerebralwhitematter"):
         raise SourceError(f"The column of the scans' names in {table.file} has no header. Give it one.")
     return first
 
 
-def _describe(table: Table) -> dict[str, str] | None:
-    """Return what the first header says of the pipeline and atlas, or None if the numbers are not the ones wanted.
+def _renamed(scans: Records, names: dict[str, str]) -> Records:
+    renamed = pl.col("participant_id").replace(names)
+    frame = scans.frame.with_columns(renamed, scan_id=renamed)
+    return replace(scans, frame=frame, findings=scans.findings.with_columns(renamed))
 
-    Tables of pial measures and of mean intensity have the same column names as those of thickness and volume.
-    """
-    first = plain(_first_column(table))
-    if aparc := re.fullmatch(r"[lr]haparc(.*?)(thickness|volume)", first):
-        pipeline = "fastsurfer" if aparc[1].endswith("mapped") else "freesurfer"
-        return {"pipeline": pipeline, "atlas": _ATLASES[aparc[1]]} if aparc[1] in _ATLASES else None
-    return None if first.startswith("measure") and first != "measurevolume" else {}
+
+def _named_by_place(tables: dict[Path, Records], root: Path) -> list[Records]:
+    """Name SynthSeg's files of one scan after where they lie. Their rows bear the image's name, which may be `T1`."""
+    single = {path: part.frame["scan_id"][0] for path, part in tables.items() if part.frame.height == 1}
+    rows, neighbours = Counter(single.values()), Counter(path.parent for path in single)
+    named = dict(tables)
+    for path, row in single.items():
+        if row is None or not root.is_dir():
+            continue
+        folders = path.relative_to(root).parent.parts
+        if rows[row] == 1:
+            place = (*folders, row)
+        elif folders and neighbours[path.parent] == 1:
+            place = folders
+        else:
+            place = (*folders, path.stem)
+        named[path] = _renamed(tables[path], {row: "/".join(place)})
+    return list(named.values())
+
+
+def _with_one_etiv(parts: list[Records]) -> list[Records]:
+    """Give a scan's eTIV as its first table does, wherever a later table differs only by rounding."""
+    stated = [part.frame.select("scan_id", "etiv").drop_nulls() for part in parts if "etiv" in part.frame]
+    if len(stated) < 2:
+        return parts
+    firsts = pl.concat(stated).unique("scan_id", keep="first")
+    first = pl.col("scan_id").replace_strict(*firsts, default=None, return_dtype=pl.Float64)
+    etiv = pl.when(pl.col("etiv").is_close(first, rel_tol=_ROUNDING)).then(first).otherwise("etiv")
+    return [part.with_columns(etiv=etiv) if "etiv" in part.frame else part for part in parts]

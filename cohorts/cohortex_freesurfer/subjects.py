@@ -1,20 +1,27 @@
-"""Read a SUBJECTS_DIR."""
+"""Read the stats files of subject folders."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from cohortex import BRAIN_FEATURES, FREESURFER_NAMES, Reader, Records, findings
-from cohortex_freesurfer.stats_file import StatsFile, parse_stats
+from cohortex import BRAIN_FEATURES, FREESURFER_NAMES, Reader, Records, findings, plain
+from cohortex_freesurfer.stats_file import StatsFile, parse_stats, parse_synthseg
+
+BASE = "longitudinal base"
 
 # In order of preference. FastSurfer writes both aseg files, and aseg.stats is the one comparable with FreeSurfer's.
 _ASEG = ("aseg.stats", "aseg+DKT.stats")
 _APARC = {"desikan": "{}.aparc.stats", "dkt": "{}.aparc.DKTatlas.mapped.stats"}
-_VARIABLES = {name: variable for variable, names in FREESURFER_NAMES.items() for name in names}
+_SYNTHSEG = "synthseg.vol.csv"
+_CLINICAL_LOG = "recon-all-clinical.log"
+# In their plain spelling, FreeSurfer's names for the structures are SynthSeg's too.
+_VARIABLES = {plain(name): variable for variable, names in FREESURFER_NAMES.items() for name in names}
+_VARIABLES[plain("total intracranial")] = "etiv"
 _MEASURES = ("etiv", *BRAIN_FEATURES)
 _DESCRIPTION = ("scan_id", "file", "pipeline", "pipeline_version", "atlas", "unused")
 _PROBLEM = {"scan_id": pl.String, "file": pl.String, "row": pl.Int64, "variable": pl.String, "value": pl.String}
@@ -23,54 +30,72 @@ _PROBLEM = {"scan_id": pl.String, "file": pl.String, "row": pl.Int64, "variable"
 @dataclass(frozen=True)
 class Subject:
     folder: Path
+    name: str
+    """Its path from the cohort's folder."""
 
-    @property
-    def aseg(self) -> Path | None:
-        return next((path for name in _ASEG if (path := self.folder / "stats" / name).is_file()), None)
+    def _present(self, subfolder: str, *names: str) -> list[Path]:
+        return [path for name in names if (path := self.folder / subfolder / name).is_file()]
 
-    @property
+    @cached_property
     def aparc(self) -> tuple[str | None, dict[str, Path]]:
         """The atlas, and its file for each hemisphere."""
         for atlas, name in _APARC.items():
-            paths = {side: self.folder / "stats" / name.format(side) for side in ("lh", "rh")}
-            if present := {side: path for side, path in paths.items() if path.is_file()}:
+            if present := {side: path for side in ("lh", "rh") for path in self._present("stats", name.format(side))}:
                 return atlas, present
         return None, {}
+
+    @cached_property
+    def pipeline(self) -> str:
+        if self._present("scripts", _CLINICAL_LOG):
+            return "recon-all-clinical"
+        if self._fastsurfer_signs:
+            return "fastsurfer"
+        # From release 8, recon-all writes SynthSeg's volumes too, long before its own.
+        is_recon_all = self._present("stats", *_ASEG) or self._present("scripts", "recon-all.log")
+        if is_recon_all or not self._present("stats", _SYNTHSEG):
+            return "freesurfer"
+        return "recon-all-clinical" if self.aparc[1] else "synthseg"
+
+    @property
+    def _fastsurfer_signs(self) -> list[Path]:
+        return self._present("stats", _ASEG[1], _APARC["dkt"].format("lh"))
+
+    @cached_property
+    def sources(self) -> dict[str, Path]:
+        """The file of each hemisphere's cortex, and under an empty name that of the subcortical volumes."""
+        names = _ASEG if self.pipeline in ("freesurfer", "fastsurfer") else (*_ASEG, _SYNTHSEG)
+        volumes = self._present("stats", *names)
+        return self.aparc[1] | ({"": volumes[0]} if volumes else {})
+
+    @property
+    def has_stats(self) -> bool:
+        return (self.folder / "stats").is_dir() and bool(self.sources)
+
+    @property
+    def was_started(self) -> bool:
+        """Whether a pipeline made this folder, though it may have left no measures."""
+        stats = self.folder / "stats"
+        holds_tables = any(path.suffix != ".stats" for path in stats.glob("*"))
+        return (self.folder / "mri").is_dir() or (stats.is_dir() and not holds_tables)
 
     @property
     def stamp(self) -> Path:
         return self.folder / "scripts" / "build-stamp.txt"
 
     @property
-    def fastsurfer_signs(self) -> list[Path]:
-        names = (_ASEG[1], _APARC["dkt"].format("lh"))
-        return [path for name in names if (path := self.folder / "stats" / name).is_file()]
+    def _timepoint_lists(self) -> list[Path]:
+        return self._present("", "base-tps", "base-tps.fastsurfer")
 
     @property
     def files(self) -> list[Path]:
-        optional = [self.aseg, self.stamp, self.folder / "base-tps"]
-        return [
-            *(path for path in optional if path and path.is_file()),
-            *self.aparc[1].values(),
-            *self.fastsurfer_signs,
-        ]
+        signs = [*self._present("scripts", self.stamp.name), *self._timepoint_lists, *self._fastsurfer_signs]
+        return [*self.sources.values(), *signs]
 
     @property
     def why_unused(self) -> str | None:
-        if ".long." in self.folder.name or (self.folder / "base-tps").exists():
-            return "longitudinal stream"
-        return None if self.aseg or self.aparc[1] else "no stats files"
-
-
-def find_subjects(folder: Path) -> list[Subject]:
-    """Return the subjects in a folder, or the folder itself if it is one. FreeSurfer's own templates are not."""
-    candidates = [folder] if (folder / "stats").is_dir() else sorted(folder.iterdir()) if folder.is_dir() else []
-    return [
-        Subject(candidate)
-        for candidate in candidates
-        if any((candidate / part).is_dir() for part in ("stats", "mri"))
-        and not re.match(r"\.|fsaverage|cvs_avg35|[lr]h\.EC_average", candidate.name)
-    ]
+        if self._timepoint_lists and ".long." not in self.folder.name:
+            return BASE
+        return None if self.sources else "no stats files"
 
 
 def read_subjects(subjects: list[Subject], reader: Reader) -> Records:
@@ -89,7 +114,7 @@ def read_subjects(subjects: list[Subject], reader: Reader) -> Records:
 
 
 def _read_subject(subject: Subject, reader: Reader, problems: list[Any]) -> dict[str, Any]:
-    name = subject.folder.name
+    name = subject.name
     scan: dict[str, Any] = {
         "scan_id": name,
         "file": reader.name(subject.folder / "stats"),
@@ -97,11 +122,10 @@ def _read_subject(subject: Subject, reader: Reader, problems: list[Any]) -> dict
     }
     if scan["unused"]:
         return scan
-    scan["atlas"], aparc = subject.aparc
-    scan["pipeline"] = "fastsurfer" if subject.fastsurfer_signs else "freesurfer"
-    sources = [*aparc.items(), *([("", subject.aseg)] if subject.aseg else [])]
-    for side, path in sources:
-        stats = parse_stats(path.read_text(encoding="utf-8-sig", errors="replace"))
+    scan["atlas"], scan["pipeline"] = subject.aparc[0], subject.pipeline
+    for side, path in subject.sources.items():
+        parse = parse_synthseg if path.name == _SYNTHSEG else parse_stats
+        stats = parse(path.read_text(encoding="utf-8-sig", errors="replace"))
         scan["pipeline_version"] = stats.release or scan.get("pipeline_version")
         broken = stats.broken_lines if stats.structures else stats.broken_lines[:1] or [1]
         problems += [(name, reader.name(path), line, None, None) for line in broken]
@@ -115,11 +139,16 @@ def _read_subject(subject: Subject, reader: Reader, problems: list[Any]) -> dict
     return scan
 
 
+@cache
+def _variable(name: str) -> str | None:
+    return _VARIABLES.get(plain(name))
+
+
 def _cells(stats: StatsFile, side: str) -> Iterator[tuple[str, int, str]]:
     if etiv := stats.measures.get("eTIV") or stats.measures.get("ICV"):
         yield "etiv", *etiv
     for structure, (line, row) in stats.structures.items():
         names = {f"{side}_{structure}_thickness": "ThickAvg", f"{side}_{structure}_volume": "GrayVol"}
         for name, header in (names if side else {structure: "Volume_mm3"}).items():
-            if name in _VARIABLES and header in row:
-                yield _VARIABLES[name], line, row[header]
+            if header in row and (variable := _variable(name)):
+                yield variable, line, row[header]

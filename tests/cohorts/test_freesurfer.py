@@ -69,14 +69,14 @@ def test_release_8_failed_segmentations_and_folders_that_are_not_scans(study):
     study.write("subjects/crashed/mri/orig.mgz", b"")
     tables = read(study, 'path = "subjects"')
     assert tables["scans"].select("scan_id", "etiv", "volume_hippocampus_lh").rows() == [
-        ("cut", 1500000.5, None),
         ("s1", 1500000.5, 3812.5),
+        ("cut", 1500000.5, None),
     ]
     assert found(tables, "participant_id", "variable", "reason") == [
         ("crashed", None, "no stats files"),
         ("cut", None, "unreadable line"),
-        ("s1.long.base", None, "longitudinal stream"),
-        ("s1", "volume_hippocampus_rh", "out of range"),
+        ("base", None, "longitudinal stream"),
+        ("base", "volume_hippocampus_rh", "out of range"),
     ]
 
 
