@@ -10,7 +10,7 @@ from pydantic import field_validator
 
 import cohortex
 from cohortex import Reader, Records, SourceError, StudyPath
-from cohortex_checkup.folder import find_photographs, signature
+from cohortex_checkup.folder import find_pictures, signature
 from cohortex_checkup.owners import PATTERN_GROUPS, Owners
 from cohortex_checkup.people import People, read_people
 from cohortex_checkup.photographs import Photographs
@@ -25,7 +25,7 @@ class CheckupAdapter(cohortex.Adapter):
     paper_size = 20_690
 
     table: StudyPath | None = None
-    """Who was examined, and what was measured. `columns` applies to this table."""
+    """Who was examined, and what was measured: a file, or a folder or pattern of files. `columns` applies to them."""
     left_photograph: str | None = None
     """The table's column that names the left eye's file."""
     right_photograph: str | None = None
@@ -52,7 +52,9 @@ class CheckupAdapter(cohortex.Adapter):
         return cohortex.find_tables([self.table] if self.table else [])
 
     def listing(self) -> list[str]:
-        return [f"{file.relative_to(self.path).as_posix()} {signature(file)}" for file in self._photographs()]
+        photographs, other_formats = self._pictures()
+        signed = [f"{file.relative_to(self.path).as_posix()} {signature(file)}" for file in photographs]
+        return [*signed, *sorted(other_formats)]
 
     def is_simulated(self) -> bool:
         beside_table = (
@@ -61,28 +63,34 @@ class CheckupAdapter(cohortex.Adapter):
         return beside_table or super().is_simulated()
 
     def read(self, reader: Reader) -> Iterator[Records]:
-        files = [PurePosixPath(file.relative_to(self.path).as_posix()) for file in self._photographs()]
+        paths, other_formats = self._pictures()
+        files = [PurePosixPath(path.relative_to(self.path).as_posix()) for path in paths]
         if not files:
             raise SourceError(
                 f"{reader.name(self.path)} holds no JPEG, PNG, TIFF or DICOM file. Correct `path`, or read a table "
                 'without photographs with adapter = "table".'
             )
+        if other_formats:
+            reader.note(
+                f"The {', '.join(sorted(other_formats))} files in {reader.name(self.path)} were not read. "
+                "Export them as JPEG, PNG, TIFF or DICOM."
+            )
         people = self._people(reader)
-        listed = set(people.visits.frame["participant_id"].drop_nulls()) if people else None
+        listed = set(people.ids.drop_nulls()) if people else None
         photographs = Photographs(self.path, files, Owners(listed, self.id_pattern), reader)
         if people is None:
             yield self._placed(photographs.by_their_names(), reader)
             return
-        yield people.visits
+        yield from people.visits
         yield self._of_people(photographs, people, reader)
 
-    def _photographs(self) -> list[Path]:
+    def _pictures(self) -> tuple[list[Path], set[str]]:
         if not self.path.is_dir():
             raise SourceError(
                 f"{self.path} is not a folder. `path` is the folder of photographs and `table` the table; both start "
                 "from the folder of cohortex.toml."
             )
-        return find_photographs(self.path)
+        return find_pictures(self.path)
 
     def _people(self, reader: Reader) -> People | None:
         by_eye = {"left": self.left_photograph, "right": self.right_photograph}
@@ -102,7 +110,7 @@ class CheckupAdapter(cohortex.Adapter):
             return self._placed(named, reader)
 
         records = self._placed(photographs.by_their_names(), reader)
-        visits, person = people.visits.frame, pl.col("participant_id")
+        visits, person = people.ids.to_frame(), pl.col("participant_id")
         of_listed = records.frame.join(visits, on="participant_id", how="semi")
         if of_listed.is_empty():
             raise SourceError(

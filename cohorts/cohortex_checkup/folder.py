@@ -7,7 +7,10 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-SUFFIXES = {".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".dcm", ".dicom"}
+import cohortex
+
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".dcm", ".dicom"}
+_OTHER_SUFFIXES = {".bmp", ".gif", ".heic", ".j2k", ".jp2", ".jxl", ".ppm", ".webp", ".e2e", ".fda", ".fds"}
 _DATES = ("AcquisitionDateTime", "AcquisitionDate", "ContentDate", "StudyDate")
 _SAMPLED_BYTES = 4096
 _SIDES = {"L": "left", "R": "right"}
@@ -23,14 +26,11 @@ class Clue:
     date: dt.date | None = None
 
 
-def find_photographs(folder: Path) -> list[Path]:
-    """List them from the folder down, without hidden files and the litter of archives made on a Mac."""
-    visible = (
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    )
-    return sorted(path for path in visible if path.is_file() and (path.suffix.lower() in SUFFIXES or is_dicom(path)))
+def find_pictures(root: Path) -> tuple[list[Path], set[str]]:
+    """Return the photographs at any depth, and the suffixes of the pictures that are in a format which is not read."""
+    files = [folder / name for folder, _, names in cohortex.walk_folders(root) for name in names]
+    photographs = [path for path in files if path.suffix.lower() in SUFFIXES or is_dicom(path)]
+    return sorted(photographs), {path.suffix.lower() for path in files} & _OTHER_SUFFIXES
 
 
 def signature(path: Path) -> str:

@@ -6,27 +6,45 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Columns, Reader, Records, SourceError, Table, Variable, Ways
+from cohortex import Columns, Reader, Records, SourceError, StackedTable, Table, Variable, Ways, open_stack
 from cohortex_checkup.headers import KNOWN, LEFT_PHOTOGRAPH, PERSON, RIGHT_PHOTOGRAPH
 
 _LABELLED_FORMATS = (".sav", ".zsav", ".dta")
 _DEPRESSIVE_CESD10 = 12
 _DIABETIC = {"hba1c_percent": 6.5, "fasting_glucose_mmol_l": 7.0}
-_KEYS = {"participant_id": pl.String(), "visit_id": pl.String(), "date": pl.Date(), "row": pl.Int64()}
+_KEYS = {
+    "participant_id": pl.String(),
+    "visit_id": pl.String(),
+    "date": pl.Date(),
+    "file": pl.String(),
+    "row": pl.Int64(),
+}
 
 
 @dataclass(frozen=True)
 class People:
-    """A table's visits, and a row for each photograph that it names, with the cell's text as `cell`."""
+    """The visits of each table, and a row for each photograph that they name, with the cell's text as `cell`."""
 
-    visits: Records
+    visits: list[Records]
     named: pl.DataFrame
 
+    @property
+    def ids(self) -> pl.Series:
+        """The person of each row."""
+        return pl.concat(part.frame["participant_id"] for part in self.visits)
 
-def read_people(path: Path, reader: Reader, columns: Columns, eye_columns: dict[str, str]) -> People:
-    table = reader.open(path, columns.get("participant_id") or PERSON)
-    has_labels = path.suffix.lower() in _LABELLED_FORMATS
-    mapping: dict[Any, Ways] = {**_known(table, has_labels=has_labels), **columns}
+
+def read_people(place: Path, reader: Reader, columns: Columns, eye_columns: dict[str, str]) -> People:
+    """Read a table, or all those of a folder or pattern."""
+    stack = open_stack([place], columns.get("participant_id") or PERSON, reader)
+    read = [_read_table(file, columns, eye_columns) for file in stack]
+    return People([visits for visits, _ in read], pl.concat(named for _, named in read))
+
+
+def _read_table(file: StackedTable, columns: Columns, eye_columns: dict[str, str]) -> tuple[Records, pl.DataFrame]:
+    table = file.table
+    has_labels = table.file.lower().endswith(_LABELLED_FORMATS)
+    mapping: dict[Any, Ways] = file.with_named_keys(_known(table, has_labels=has_labels) | columns)
     by_eye: dict[str, Ways] = dict(eye_columns)
     if not by_eye and "image_path" not in columns:
         by_eye = table.available({"left": LEFT_PHOTOGRAPH, "right": RIGHT_PHOTOGRAPH})
@@ -50,7 +68,7 @@ def read_people(path: Path, reader: Reader, columns: Columns, eye_columns: dict[
     if named or "eye" in records.frame:
         # A table with a row for each photograph repeats its visits, and rightly.
         visits = replace(visits, frame=visits.frame.unique(pl.exclude("row"), keep="first", maintain_order=True))
-    return People(_with_covariates(visits), photographs.drop_nulls(["participant_id", "cell"]))
+    return _with_covariates(visits), photographs.drop_nulls(["participant_id", "cell"])
 
 
 def _known(table: Table, *, has_labels: bool) -> dict[str, Ways]:

@@ -19,7 +19,7 @@ _ADVICE = {
     _AMBIGUOUS: "give the file's folder in the table too",
 }
 _ROWS = pl.Schema(
-    dict.fromkeys(("participant_id", "eye", "visit_id"), pl.String())
+    dict.fromkeys(("participant_id", "eye", "visit_id", "file"), pl.String())
     | {"date": pl.Date(), "image_path": pl.String(), "row": pl.Int64(), "problem": pl.String()}
 )
 
@@ -50,7 +50,7 @@ class Photographs:
                     rows.append(row | {"eye": eye, "image_path": self.reader.name(self.folder / file)})
                 case files:
                     rows.append(row | {"image_path": cell, "problem": _AMBIGUOUS if files else _ABSENT})
-        frame = pl.DataFrame(rows, _ROWS).unique(pl.exclude("row"), keep="first", maintain_order=True)
+        frame = pl.DataFrame(rows, _ROWS).unique(pl.exclude("file", "row"), keep="first", maintain_order=True)
         shared = pl.when(pl.col("participant_id").n_unique().over("image_path") > 1).then(pl.lit(TWO_OWNERS))
         return _records(frame.with_columns(problem=pl.coalesce("problem", shared)), table, "the files that it names")
 
@@ -58,7 +58,7 @@ class Photographs:
 def _records(rows: pl.DataFrame, source: str, origin: str) -> Records:
     """A photograph's name holds an id, so findings give it as their `value`, and never as their `file`."""
     origins = dict.fromkeys(("image_path", "eye"), f"{source}: {origin}")
-    records = Records(rows.with_columns(file=pl.lit(source)), are_visits=False, origins=origins)
+    records = Records(rows.with_columns(pl.col("file").fill_null(source)), are_visits=False, origins=origins)
     for problem, advice in _ADVICE.items():
         records = records.set_aside(pl.col("problem") == problem, problem, variable="image_path", detail=advice)
     return replace(records, frame=records.frame.drop_nulls("image_path").drop("problem"))

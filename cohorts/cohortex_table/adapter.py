@@ -8,14 +8,22 @@ import polars as pl
 from pydantic import model_validator
 
 import cohortex
-from cohortex import Columns, OneOrMore, Reader, Records, SourceError, StudyPath, Table, Ways
+from cohortex import (
+    BrainColumns,
+    Columns,
+    OneOrMore,
+    Reader,
+    Records,
+    SourceError,
+    StackedTable,
+    StudyPath,
+    Table,
+    Ways,
+)
+from cohortex_table import bids
+from cohortex_table.measurements import require_one_method_a_scan
 
-_KEYS = ("participant_id", "visit_id", "date", "scan_id")
-# Early FreeSurfer releases put the measure after the structure.
-_BRAIN_COLUMNS = {
-    variable: cohortex.column(*names, *(f"{name} VOLUME" for name in names if "_" not in name))
-    for variable, names in cohortex.FREESURFER_NAMES.items()
-}
+_KEYS = ("participant_id", "visit_id", "date", "follow_up_years", "scan_id")
 
 
 class Joined(cohortex.Settings):
@@ -48,42 +56,81 @@ class TableAdapter(cohortex.Adapter):
 
     def read(self, reader: Reader) -> Iterator[Records]:
         main = Joined.model_construct(path=self.path)
-        groups = [(group, self._open(group, reader)) for group in (main, *self.join)]
-        self._require_mapped_columns(groups)
-        supplied: set[str] = set()
-        for group, tables in groups:
-            mappings = [self._mapping(table, group, supplied) for table in tables]
-            in_any = {variable for mapping in mappings for variable in mapping}
-            for table, mapping in zip(tables, mappings, strict=True):
-                if lacking := sorted(in_any - set(mapping)):
-                    more = " and others" if len(lacking) > 5 else ""
-                    reader.note(f"{table.file} lacks {', '.join(lacking[:5])}{more}, which a file stacked with it has.")
-                yield table.records(mapping, are_visits=group is main)
-            supplied |= in_any - {*_KEYS, *self._constants()}
+        stacks = [self._open(group, reader) for group in (main, *self.join)]
+        self._require_mapped_columns([file.table for stack in stacks for file in stack])
+        main_tables = [file.table for file in stacks[0]]
+        sessions: dict[str, Ways] = {}
+        if bids.sessions_are_visits(main_tables, self.columns):
+            sessions["visit_id"] = bids.SESSION
 
-    def _open(self, group: Joined, reader: Reader) -> list[Table]:
+        people, supplied = self._read_stack(stacks[0], main, sessions, set(), reader, are_visits=True)
+        left_to_sessions = set()
+        if all(map(bids.is_participants_file, main_tables)):
+            left_to_sessions = {name for name in supplied if reader.dictionary[name].table == "visits"}
+        joined: list[Records] = []
+        for group, stack in zip(self.join, stacks[1:], strict=True):
+            has_sessions = any(file.table.has(bids.SESSION) or "visit_id" in file.named_keys for file in stack)
+            offered = left_to_sessions if has_sessions else set()
+            parts, read = self._read_stack(stack, group, sessions, supplied - offered, reader, are_visits=False)
+            people = [bids.with_sessions_first(part, parts, offered & read) for part in people]
+            left_to_sessions = left_to_sessions - read
+            supplied |= read
+            joined += parts
+        require_one_method_a_scan([*people, *joined])
+        yield from (*people, *joined)
+
+    def _open(self, group: Joined, reader: Reader) -> list[StackedTable]:
         key = (self.columns | group.columns).get("participant_id") or "participant_id"
-        return [reader.open(path, key, sheet=group.sheet) for path in cohortex.find_tables(group.path)]
+        return cohortex.open_stack(group.path, key, reader, sheet=group.sheet, is_joined=bool(self.join))
 
-    def _mapping(self, table: Table, group: Joined, supplied: set[str]) -> dict[str, Ways]:
-        by_name = table.available(_BRAIN_COLUMNS) | table.named_as_variables()
-        mapped_anywhere = {
-            *self.columns,
-            *(name for joined in self.join for name in joined.columns if name not in _KEYS),
-        }
-        mapping = {name: ways for name, ways in by_name.items() if name not in mapped_anywhere}
-        mapping |= table.available(self.columns)
-        return {name: ways for name, ways in mapping.items() if name not in supplied} | group.columns
+    def _read_stack(
+        self,
+        stack: list[StackedTable],
+        group: Joined,
+        sessions: dict[str, Ways],
+        supplied: set[str],
+        reader: Reader,
+        *,
+        are_visits: bool,
+    ) -> tuple[list[Records], set[str]]:
+        """Return the records of some stacked files, and the variables that later files need not supply."""
+        brains = [BrainColumns.of(file.table, reader) for file in stack]
+        mappings = [
+            file.with_named_keys(self._mapping(file.table, group, sessions | brain.measures, supplied))
+            for file, brain in zip(stack, brains, strict=True)
+        ]
+        in_any = {variable for mapping in mappings for variable in mapping}
+        parts = []
+        for file, brain, mapping in zip(stack, brains, mappings, strict=True):
+            if lacking := sorted(in_any - set(mapping)):
+                more = " and others" if len(lacking) > 5 else ""
+                reader.note(
+                    f"{file.table.file} lacks {', '.join(lacking[:5])}{more}, which a file stacked with it has."
+                )
+            has_features = not mapping.keys().isdisjoint(cohortex.BRAIN_FEATURES)
+            described = self._unmapped(brain.constants, supplied) if has_features else {}
+            parts.append(file.table.records(described | mapping, are_visits=are_visits))
+        return parts, in_any - {*_KEYS, *self._constants()}
+
+    def _mapping(self, table: Table, group: Joined, known: dict[str, Ways], supplied: set[str]) -> dict[str, Ways]:
+        by_name = self._unmapped(table.available(known) | table.named_as_variables(), supplied)
+        mapped = {name: ways for name, ways in table.available(self.columns).items() if name not in supplied}
+        return by_name | mapped | group.columns
+
+    def _unmapped(self, mapping: dict[str, Ways], supplied: set[str]) -> dict[str, Ways]:
+        """Leave out the variables that the study file maps, and those that an earlier file has supplied."""
+        in_joined = {name for joined in self.join for name in joined.columns if name not in _KEYS}
+        taken = {*self.columns, *in_joined, *supplied}
+        return {name: ways for name, ways in mapping.items() if name not in taken}
 
     def _constants(self) -> set[str]:
         return {name for name, ways in self.columns.items() if not any(way.inputs for way in ways)}
 
-    def _require_mapped_columns(self, groups: list[tuple[Joined, list[Table]]]) -> None:
-        tables = [table for _, opened in groups for table in opened]
+    def _require_mapped_columns(self, tables: list[Table]) -> None:
         problems = [
             f"{tables[0].lacking(ways)} for {name}"
             for name, ways in self.columns.items()
-            if ways and not any(table.has(ways) for table in tables)
+            if ways and name != "participant_id" and not any(table.has(ways) for table in tables)
         ]
         if problems:
             where = (

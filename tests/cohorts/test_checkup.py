@@ -193,3 +193,15 @@ def test_the_simulated_download_is_read_whole_and_its_pictures_carry_the_signal(
 
     spots = [bright_spots(path) for path in tables["images"]["path"]]
     assert np.corrcoef(spots, tables["images"]["age"])[0, 1] > 0.3
+
+
+def test_every_table_of_a_folder_and_every_linked_folder_of_photographs_is_read(study):
+    study.write("tables/north.csv", "ID,Age,Left-Fundus\n1,50,a.jpg\n")
+    study.write("tables/south.csv", "编号,年龄,左眼照片\n2,60,b.jpg\n3,70,lost.jpg\n")
+    for name in ("photos/a.jpg", "photos/c.bmp", "elsewhere/b.jpg"):
+        study.write(name, b"")
+    (study.folder / "photos/south").symlink_to(study.folder / "elsewhere")
+    tables = study.harmonise('path = "photos"\ntable = "tables"', "checkup")
+    assert owners(tables, "age") == {"a.jpg": ("1", "left", 50), "south/b.jpg": ("2", "left", 60)}
+    assert found(tables, "file", "row", "reason") == [("tables/south.csv", 3, "photograph not found")]
+    assert "The .bmp files in photos were not read" in tables["notes"][0]
