@@ -42,6 +42,7 @@ def simulate(model, rng, people=PEOPLE, positive_share=POSITIVE_SHARE):
     age = rng.normal(64 + 3 * positive, 7.5)
     decades = (age - age.mean()) / 10
     noises = {
+        "gaussian_by_group": distributions.norm(0, 1 + positive),
         "gaussian": distributions.norm(),
         "student": distributions.t(4),
         "skew_normal": distributions.skewnorm(-4),

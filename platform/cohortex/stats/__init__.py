@@ -20,10 +20,11 @@ from cohortex.stats.bayes.predictive import PredictiveCheck
 from cohortex.stats.bayes.priors import Prior, Priors
 from cohortex.stats.binning import Bin, binned_means
 from cohortex.stats.delong import AucComparison, auc, delong_paired, delong_unpaired
+from cohortex.stats.discovery import discoveries
 from cohortex.stats.estimate import Estimate, HypothesisTest
 from cohortex.stats.incidence import Incidence, cumulative_incidence, cumulative_risk
 from cohortex.stats.inputs import StatsInputError
-from cohortex.stats.least_squares import Coefficient
+from cohortex.stats.least_squares import Coefficient, JointTest
 from cohortex.stats.probabilities import Calibration, DecisionCurve, calibration, decision_curve
 from cohortex.stats.roc import (
     RocCurve,
@@ -59,6 +60,7 @@ __all__ = [
     "HypothesisTest",
     "Incidence",
     "Interaction",
+    "JointTest",
     "Loo",
     "PiecewiseFit",
     "PredictiveCheck",
@@ -84,6 +86,7 @@ __all__ = [
     "decision_curve",
     "delong_paired",
     "delong_unpaired",
+    "discoveries",
     "events_needed",
     "grade_evidence",
     "hazard_ratio",

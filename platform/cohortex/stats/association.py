@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortex.stats.design import categories, complete_with, expand, label, require_variation
-from cohortex.stats.estimate import SMALLEST_GROUP, HypothesisTest, NotEstimableError, require_sample
+from cohortex.stats.estimate import SMALLEST_GROUP, NotEstimableError, require_sample
 from cohortex.stats.inputs import Covariates, column, numbers
-from cohortex.stats.least_squares import Coefficient, LeastSquares
+from cohortex.stats.least_squares import Coefficient, JointTest, LeastSquares
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class QuartileAncova:
 
     Attributes
     ----------
-    test : HypothesisTest
-        The partial F test that the quartiles do not differ.
+    test : JointTest
+        The F test that the quartiles do not differ.
     trend : Coefficient
         The change from one quartile to the next, with the quartile's number as a slope.
     cuts : tuple of float
@@ -42,7 +42,7 @@ class QuartileAncova:
         Quartiles 2, 3 and 4 against the first.
     """
 
-    test: HypothesisTest
+    test: JointTest
     trend: Coefficient
     n: int
     cuts: tuple[float, ...] = ()
@@ -58,22 +58,24 @@ class Interaction:
 
     Attributes
     ----------
-    test : HypothesisTest
-        The partial F test that all groups share one slope.
+    test : JointTest
+        The F test that all groups share one slope.
     slopes : dict of str to Coefficient
         The slope in each group, from the one joint model. Its `n` counts that group.
     differences : dict of str to Coefficient
         Each later group's slope minus that of the first, in sorted order.
     """
 
-    test: HypothesisTest
+    test: JointTest
     n: int
     slopes: dict[str, Coefficient] = field(default_factory=dict)
     differences: dict[str, Coefficient] = field(default_factory=dict)
     reason: str | None = None
 
 
-def linear_association(outcome: ArrayLike, score: ArrayLike, covariates: Covariates | None = None) -> Association:
+def linear_association(
+    outcome: ArrayLike, score: ArrayLike, covariates: Covariates | None = None, *, robust: bool = True
+) -> Association:
     """Regress the outcome on the score: the crude slope without covariates, the adjusted slope with them.
 
     Parameters
@@ -82,24 +84,28 @@ def linear_association(outcome: ArrayLike, score: ArrayLike, covariates: Covaria
         Numbers.
     covariates : mapping of str to array-like, optional
         What to adjust for. A text column is a set of categories.
+    robust : bool, default=True
+        Use HC3 standard errors, which hold when the outcome's spread is unequal. If false, use the ordinary ones.
     """
     (values, scores), others = complete_with(covariates, numbers("outcome", outcome), numbers("score", score))
     n = len(values)
     try:
         require_sample(n)
         require_variation("score", scores)
-        fit = LeastSquares(values, {"score": scores, **expand(others)})
+        fit = LeastSquares(values, {"score": scores, **expand(others)}, robust=robust)
     except NotEstimableError as cause:
         return Association(Coefficient.not_estimated(n, cause), n, reason=str(cause))
     return Association(fit.coefficient("score"), n, fit.adjusted_r2, fit.coefficients())
 
 
-def quartile_ancova(outcome: ArrayLike, score: ArrayLike, covariates: Covariates | None = None) -> QuartileAncova:
+def quartile_ancova(
+    outcome: ArrayLike, score: ArrayLike, covariates: Covariates | None = None, *, robust: bool = True
+) -> QuartileAncova:
     """Compare the outcome between quartiles of the score, and test for a linear trend across them.
 
     Parameters
     ----------
-    outcome, score, covariates
+    outcome, score, covariates, robust
         As for `linear_association`.
     """
     (values, scores), others = complete_with(covariates, numbers("outcome", outcome), numbers("score", score))
@@ -113,11 +119,11 @@ def quartile_ancova(outcome: ArrayLike, score: ArrayLike, covariates: Covariates
             raise NotEstimableError(f"tied scores leave a quartile with fewer than {SMALLEST_GROUP} people")
         adjustment = {name: each - each.mean() for name, each in expand(others).items()}
         indicators = {f"quartile {number + 1}": (quartile == number).astype(np.float64) for number in (1, 2, 3)}
-        fit = LeastSquares(values, indicators | adjustment)
-        trend = LeastSquares(values, {"quartile": quartile.astype(np.float64), **adjustment})
+        fit = LeastSquares(values, indicators | adjustment, robust=robust)
+        trend = LeastSquares(values, {"quartile": quartile.astype(np.float64), **adjustment}, robust=robust)
     except NotEstimableError as cause:
         return QuartileAncova(
-            HypothesisTest.not_estimated(n, cause), Coefficient.not_estimated(n, cause), n, reason=str(cause)
+            JointTest.not_estimated(n, cause), Coefficient.not_estimated(n, cause), n, reason=str(cause)
         )
     return QuartileAncova(
         test=fit.joint_test(list(indicators)),
@@ -131,13 +137,18 @@ def quartile_ancova(outcome: ArrayLike, score: ArrayLike, covariates: Covariates
 
 
 def interaction(
-    outcome: ArrayLike, score: ArrayLike, grouping: ArrayLike, covariates: Covariates | None = None
+    outcome: ArrayLike,
+    score: ArrayLike,
+    grouping: ArrayLike,
+    covariates: Covariates | None = None,
+    *,
+    robust: bool = True,
 ) -> Interaction:
     """Test whether the slope on the score differs between groups, such as the sexes or age bands.
 
     Parameters
     ----------
-    outcome, score, covariates
+    outcome, score, covariates, robust
         As for `linear_association`. The grouping may be among the covariates; it is adjusted for once.
     grouping : array-like
         Each distinct value, number or text, is a group.
@@ -162,9 +173,9 @@ def interaction(
         }
         levels = {f"group[{name}]": members[name].astype(np.float64) for name in later}
         products = {f"score x group[{name}]": scores * members[name] for name in later}
-        fit = LeastSquares(values, {"score": scores} | levels | products | expand(not_absorbed))
+        fit = LeastSquares(values, {"score": scores} | levels | products | expand(not_absorbed), robust=robust)
     except NotEstimableError as cause:
-        return Interaction(HypothesisTest.not_estimated(n, cause), n, reason=str(cause))
+        return Interaction(JointTest.not_estimated(n, cause), n, reason=str(cause))
     extra_slope = dict(zip(later, products, strict=True))
     slopes = {name: fit.combination({"score": 1, term: 1}) for name, term in ({first: "score"} | extra_slope).items()}
     return Interaction(

@@ -1,27 +1,47 @@
-"""Ordinary least squares, by statsmodels, with its terms addressed by name."""
+"""Least squares with HC3 errors, tested by statsmodels, with its terms addressed by name."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigvalsh
 
-from cohortex.stats.design import require_independent, require_variation
+from cohortex.stats.design import DEPENDENCE, require_independent, require_variation
 from cohortex.stats.estimate import Estimate, HypothesisTest, require_sample
 from cohortex.stats.inputs import Floats
+from cohortex.stats.sandwich import Sandwich
+
+_NO_SPREAD = "the outcome does not vary among the people who are compared"
 
 
 @dataclass(frozen=True)
 class Coefficient(Estimate):
-    """An estimate from a linear model, with its standard error and the two-sided p value against zero."""
+    """An estimate from a linear model.
+
+    Attributes
+    ----------
+    se, p : float or None
+        The standard error, and the two-sided p value against zero.
+    ordinary_p : float or None
+        The p value if everyone has the same residual variance.
+    """
 
     se: float | None = None
     p: float | None = None
+    ordinary_p: float | None = None
+
+
+@dataclass(frozen=True)
+class JointTest(HypothesisTest):
+    """The F test that several coefficients are all zero. `ordinary_p` is as for `Coefficient`."""
+
+    ordinary_p: float | None = None
 
 
 class LeastSquares:
-    """A linear model of the outcome on an `intercept` and the named predictors."""
+    """A linear model of the outcome on an `intercept` and the named predictors. Its errors are HC3 if `robust`."""
 
-    def __init__(self, outcome: Floats, predictors: Mapping[str, Floats]) -> None:
+    def __init__(self, outcome: Floats, predictors: Mapping[str, Floats], *, robust: bool) -> None:
         from statsmodels.regression.linear_model import OLS
 
         self.n = len(outcome)
@@ -32,14 +52,27 @@ class LeastSquares:
         design = np.column_stack([np.ones(self.n), *predictors.values()])
         # Columns of one length, or the pseudo-inverse would drop a predictor that is merely in small units.
         self._lengths = np.linalg.norm(design, axis=0)
-        self._fit = OLS(outcome, design / self._lengths, hasconst=True).fit()
+        design /= self._lengths
+        self._fit = OLS(outcome, design, hasconst=True).fit()
+        self._covariance = Sandwich(design, outcome).hc3 if robust else self._fit.cov_params()
         self.adjusted_r2 = float(self._fit.rsquared_adj)
 
     def combination(self, weights: Mapping[str, float]) -> Coefficient:
         """Return a weighted sum of the coefficients, with its 95% t interval."""
-        result = self._fit.t_test(self._contrast(weights))
+        contrast = self._contrast(weights)
+        if not self._has_spread(contrast[None]):
+            return Coefficient.not_estimated(self.n, _NO_SPREAD)
+        result = self._fit.t_test(contrast, cov_p=self._covariance)
         lower, upper = result.conf_int()[0].tolist()
-        return Coefficient(result.effect.item(), lower, upper, self.n, se=result.sd.item(), p=result.pvalue.item())
+        return Coefficient(
+            result.effect.item(),
+            lower,
+            upper,
+            self.n,
+            se=result.sd.item(),
+            p=result.pvalue.item(),
+            ordinary_p=self._fit.t_test(contrast).pvalue.item(),
+        )
 
     def coefficient(self, term: str) -> Coefficient:
         """Return one coefficient."""
@@ -49,10 +82,20 @@ class LeastSquares:
         """Return every coefficient."""
         return {term: self.coefficient(term) for term in self.terms}
 
-    def joint_test(self, terms: Sequence[str]) -> HypothesisTest:
-        """Return the partial F test that these coefficients are all zero."""
-        result = self._fit.f_test(np.array([[float(term == each) for each in self.terms] for term in terms]))
-        return HypothesisTest(float(result.fvalue), float(result.pvalue), len(terms), self.n)
+    def joint_test(self, terms: Sequence[str]) -> JointTest:
+        """Return Wald's F test that these coefficients are all zero."""
+        contrasts = np.array([[float(term == each) for each in self.terms] for term in terms])
+        if not self._has_spread(contrasts):
+            return JointTest.not_estimated(self.n, _NO_SPREAD)
+        result, ordinary = self._fit.f_test(contrasts, cov_p=self._covariance), self._fit.f_test(contrasts)
+        return JointTest(
+            float(result.fvalue), float(result.pvalue), len(terms), self.n, ordinary_p=float(ordinary.pvalue)
+        )
+
+    def _has_spread(self, contrasts: Floats) -> bool:
+        """Say whether these contrasts have errors above zero, which they lack if all their people are at a floor."""
+        own, ordinary = (contrasts @ each @ contrasts.T for each in (self._covariance, self._fit.cov_params()))
+        return bool(eigvalsh(own, ordinary).min() > DEPENDENCE**2)
 
     def _contrast(self, weights: Mapping[str, float]) -> Floats:
         contrast = np.zeros(len(self.terms))

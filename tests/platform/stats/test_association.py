@@ -16,7 +16,8 @@ def assert_matches(ours, lm):
 
 @pytest.mark.parametrize(("model", "covariates"), [("crude", []), ("adjusted", ["age", "sex"])])
 def test_slopes_match_lm(table, expected, model, covariates):
-    result = stats.linear_association(table["y_break"], table["score"], {name: table[name] for name in covariates})
+    adjustment = {name: table[name] for name in covariates}
+    result = stats.linear_association(table["y_break"], table["score"], adjustment, robust=False)
     lm = expected["least_squares"][model]
     assert result.adjusted_r2 == pytest.approx(lm["adjusted_r2"], abs=1e-9)
     assert_matches(result.slope, lm["coefficients"]["score"])
@@ -25,7 +26,9 @@ def test_slopes_match_lm(table, expected, model, covariates):
 
 
 def test_quartiles_match_lm(table, expected):
-    result = stats.quartile_ancova(table["y_break"], table["score"], {"age": table["age"], "sex": table["sex"]})
+    result = stats.quartile_ancova(
+        table["y_break"], table["score"], {"age": table["age"], "sex": table["sex"]}, robust=False
+    )
     lm = expected["least_squares"]["ancova"]
     assert result.cuts == pytest.approx(lm["cuts"][1:4], abs=1e-9)
     assert (result.test.statistic, result.test.p) == pytest.approx((lm["F"], lm["p"]), rel=1e-7, abs=0)
@@ -41,7 +44,9 @@ def test_quartiles_match_lm(table, expected):
 
 @pytest.mark.parametrize("covariates", [["age"], ["age", "sex"]])
 def test_interaction_matches_lm(table, expected, covariates):
-    result = stats.interaction(table["y_break"], table["score"], table["sex"], {c: table[c] for c in covariates})
+    result = stats.interaction(
+        table["y_break"], table["score"], table["sex"], {c: table[c] for c in covariates}, robust=False
+    )
     lm = expected["least_squares"]["interaction"]["coefficients"]
     assert_matches(result.slopes["F"], lm["score"])
     assert_matches(result.differences["M"], lm["score:sexM"])

@@ -11,7 +11,7 @@ RNG = np.random.default_rng(0)
 SCORE, AGE = RNG.random(N), RNG.normal(70, 7, N)
 POSITIVE = SCORE >= 0.5
 LATENT = POSITIVE + (AGE - 70) / 20 + RNG.normal(size=N)
-DISCRETE = stats.FAMILIES[3:]
+DISCRETE = stats.FAMILIES[4:]
 
 
 def outcome_for(family):
@@ -182,7 +182,7 @@ def test_awkward_clinical_outcomes_get_an_estimate_near_the_difference_in_means(
 def test_a_mass_at_zero_falls_back_to_gaussian_and_says_so(family, cause):
     data = clinical("cdr_sum", 1500, 300)
     result = compare(*data, family=family)
-    assert (result.family, result.effects) == ("gaussian", compare(*data).effects)
+    assert (result.family, result.effects) == ("gaussian", compare(*data, family="gaussian").effects)
     assert cause in result.notes[0]
     assert "spread is unequal" in result.notes[1]
     assert_not_estimated(compare(*data, family=family, fall_back=False), cause)

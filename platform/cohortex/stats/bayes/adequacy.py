@@ -1,8 +1,5 @@
 """Ways in which a continuous family can converge well and still mislead about the group effect."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
 from cohortex.stats.bayes.effects import ROPE_IN_SDS
@@ -12,27 +9,6 @@ from cohortex.stats.estimate import NotEstimableError
 PILED_SHARE = 0.1
 DISAGREEMENT_IN_SES = 3
 UNDERSTATED_BY = 1.5
-
-
-@dataclass(frozen=True)
-class MeanDifference:
-    """The adjusted difference in means by least squares, with the usual and the sandwich (HC1) standard error."""
-
-    value: float
-    se: float
-    sandwich_se: float
-
-    @classmethod
-    def of(cls, rows: Rows) -> Self:
-        """Measure it on unmerged rows, in outcome SDs."""
-        n, size = rows.design.shape
-        projection = np.linalg.pinv(rows.design)
-        coefficients = projection @ rows.outcome
-        squares = (rows.outcome - rows.design @ coefficients) ** 2 * n / (n - size)
-        influence = projection[1] ** 2
-        return cls(
-            float(coefficients[1]), float(influence.sum() * squares.mean()) ** 0.5, float(influence @ squares) ** 0.5
-        )
 
 
 def require_few_ties(family: str, rows: Rows) -> None:
@@ -51,24 +27,24 @@ def require_few_ties(family: str, rows: Rows) -> None:
 
 def mean_notes(rows: Rows, effect: float, outcome_sd: float) -> list[str]:
     """Warn when a standardised effect that should be the difference in means is not, and decline it when far off."""
-    difference = MeanDifference.of(rows)
-    gap = abs(effect - difference.value)
-    if gap <= max(DISAGREEMENT_IN_SES * difference.se, ROPE_IN_SDS):
+    difference = float(rows.least_squares.coefficients[1])
+    gap = abs(effect - difference)
+    if gap <= max(DISAGREEMENT_IN_SES * np.sqrt(rows.least_squares.ordinary[1, 1]), ROPE_IN_SDS):
         return []
-    if gap > max(abs(effect), abs(difference.value)) / 2:
+    if gap > max(abs(effect), abs(difference)) / 2:
         raise NotEstimableError("its effect is far from the difference between the groups' adjusted means")
     return [
         "The family's shape does not fit well and pulls on the effect: the groups' adjusted means differ by "
-        f"{difference.value * outcome_sd:.3g}."
+        f"{difference * outcome_sd:.3g}."
     ]
 
 
 def spread_notes(rows: Rows) -> list[str]:
     """Warn when the one residual SD of a Gaussian model makes the interval much too narrow."""
-    difference = MeanDifference.of(rows)
-    if difference.sandwich_se <= UNDERSTATED_BY * difference.se:
+    widening = np.sqrt(rows.least_squares.hc3[1, 1] / rows.least_squares.ordinary[1, 1])
+    if widening <= UNDERSTATED_BY:
         return []
     return [
-        "The outcome's spread is unequal, which the model does not allow for: an interval that did would be about "
-        f"{difference.sandwich_se / difference.se:.1f} times as wide."
+        "The outcome's spread is unequal, which this family does not allow for: the interval of gaussian_by_group "
+        f"would be about {widening:.1f} times as wide."
     ]

@@ -1,16 +1,17 @@
 """The three models of a piecewise regression: what each needs of the data, and what it reports."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import ndtr
 
-from cohortex.stats.bayes.effects import ROPE_IN_SDS, Effect, Scale, Summary
+from cohortex.stats.bayes.effects import ROPE_IN_SDS, Effect, Scale, Summary, tail_probability
 from cohortex.stats.bayes.hinge import HingeModel, Lines
 from cohortex.stats.bayes.loo import Loo
 from cohortex.stats.bayes.predictive import REPLICATES, PredictiveCheck, bin_labels, check_group, histogram_cuts
 from cohortex.stats.bayes.priors import Priors
 from cohortex.stats.bayes.sampler import Posterior
+from cohortex.stats.bayes.spread import UnequalSpread
 from cohortex.stats.bayes.units import Units
 from cohortex.stats.design import expand, require_independent, require_variation
 from cohortex.stats.estimate import SMALLEST_GROUP, TAILS, NotEstimableError, require_sample
@@ -50,6 +51,7 @@ class PiecewiseFit:
     draws : dict of (term, scale) to ndarray
     parameters : dict of str to Summary
         The terms, the covariates, `sigma`, and `intercept`: the level at the breakpoint with each covariate at zero.
+        They are those of the model with one scale, whether or not `effects`, `draws` and `curve` are robust.
     curve : Curve or None
     checks : tuple of PredictiveCheck
         For the people below the fixed breakpoint (negative) and the rest, where there are five or more.
@@ -78,6 +80,7 @@ class PiecewiseAnalysis:
     breakpoint_range: tuple[float, float]
     priors: Priors
     rope: float | None
+    robust: bool
 
     def model(self, name: str) -> HingeModel:
         """Return the model of this name on the standardised scale, or decline."""
@@ -108,35 +111,34 @@ class PiecewiseAnalysis:
     ) -> PiecewiseFit:
         """Report a fit in the units of the data, as yet without its ELPD."""
         n, own = len(self.score), lines.in_own_units(model.units, model.score_scale)
-        below, above = own.group[:, 0], own.group[:, -1]
-        available = {
-            "slope": below,
-            "slope_below": below,
-            "slope_above": above,
-            "slope_difference": above - below,
-            "breakpoint": lines.breakpoint[:, 0] * model.score_scale + self.score.mean(),
-        }
-        draws = {(term, scale): available[term] for term, scale in TERMS[name].items()}
+        available = _terms(lines)
+        spread = UnequalSpread.of(model, lines) if self.robust else None
         rope = self.rope or ROPE_IN_SDS * model.units.outcome_scale / model.score_scale
-        effects = tuple(
-            Effect.of(term, scale, each, rope if scale == "outcome" else None, n, posterior)
-            for (term, scale), each in draws.items()
-        )
+        draws, effects, plain_draws = {}, [], {}
+        for term, scale in TERMS[name].items():
+            plain = self._in_own_units(term, available[term], model)
+            reported = self._in_own_units(term, spread.term(term, available[term]), model) if spread else plain
+            effect = Effect.of(term, scale, reported, rope if scale == "outcome" else None, n, posterior)
+            if effect.p is not None:
+                # Far in the tail, HC3 errs one way on a skewed outcome and a common scale the other.
+                effect = replace(effect, p=max(effect.p, tail_probability(plain)))
+            draws[term, scale], plain_draws[term] = reported, plain
+            effects.append(effect)
         named = {
             "intercept": own.intercepts,
-            **{term: available[term] for term in TERMS[name]},
+            **plain_draws,
             **dict(zip(expand(self.covariates), own.slopes.T, strict=True)),
             **own.shapes,
         }
         low, high = self._span(name)
         narrowed = name == "free" and (low, high) != tuple(self.breakpoint_range)
         return PiecewiseFit(
-            effects,
+            tuple(effects),
             Loo(),
             n,
             draws,
             parameters={term: Summary.of(each) for term, each in named.items()},
-            curve=self._curve(lines, model.units),
+            curve=self._curve(lines, model.units, spread),
             checks=self._checks(model, lines[:REPLICATES], rng),
             notes=(f"The scores only allow a breakpoint from {low:.2g} to {high:.2g}.",) if narrowed else (),
         )
@@ -153,13 +155,20 @@ class PiecewiseAnalysis:
             raise NotEstimableError(f"fewer than {SMALLEST_GROUP} people have scores on one side of the breakpoint")
         return self.breakpoint, self.breakpoint
 
+    def _in_own_units(self, term: str, draws: Floats, model: HingeModel) -> Floats:
+        if term == "breakpoint":
+            return np.asarray(draws * model.score_scale + self.score.mean())
+        return draws * model.units.outcome_scale / model.score_scale
+
     def _standard(self, scores: Floats) -> Floats:
         return np.asarray((scores - self.score.mean()) / self.score.std(ddof=1))
 
-    def _curve(self, lines: Lines, units: Units) -> Curve:
+    def _curve(self, lines: Lines, units: Units, spread: UnequalSpread | None) -> Curve:
         grid = np.linspace(self.score[FEWEST_BEYOND - 1], self.score[-FEWEST_BEYOND], CURVE_POINTS)
         average_person = np.zeros((CURVE_POINTS, len(units.centres)))
         means = units.outcome_centre + units.outcome_scale * lines.mean(self._standard(grid), average_person)
+        if spread:
+            means = spread.curve(self._standard(grid), means)
         return Curve(grid, means.mean(axis=0), *np.quantile(means, TAILS, axis=0))
 
     def _checks(self, model: HingeModel, lines: Lines, rng: np.random.Generator) -> tuple[PredictiveCheck, ...]:
@@ -174,3 +183,15 @@ class PiecewiseAnalysis:
                 chances = np.diff(below, prepend=0, append=1)
                 checks.append(check_group(group, bin_labels(cuts), cells[rows], chances, sizes, rng))
         return tuple(checks)
+
+
+def _terms(lines: Lines) -> dict[str, Floats]:
+    """Return the draws of every term that a model may report, on the standardised scale."""
+    below, above = lines.slopes[:, 0], lines.slopes[:, -1]
+    return {
+        "slope": below,
+        "slope_below": below,
+        "slope_above": above,
+        "slope_difference": above - below,
+        "breakpoint": lines.breakpoint[:, 0],
+    }

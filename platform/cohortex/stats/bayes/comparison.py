@@ -1,6 +1,6 @@
 """The result of a group comparison, made from its posterior."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,7 +33,7 @@ class GroupComparison:
     draws : dict of (term, scale) to ndarray
         The posterior draws of each effect that is estimated.
     parameters : dict of str to Summary
-        Every parameter, in the units of the data.
+        Every parameter of the model, in the units of the data, with no allowance for skew.
     checks : tuple of PredictiveCheck
         For the negative and the positive group.
     boundary : str or None
@@ -92,12 +92,17 @@ def discrete_terms(model: GroupModel, posterior: Posterior, boundaries: list[str
 
 def effect_rows(terms: TermDraws, rope: float | None, n: int, posterior: Posterior) -> tuple[Effect, ...]:
     """Sum up each term."""
-    return tuple(
+    effects = [
         Effect(term, scale, n, reason="separation: a group has nobody at one of the two levels")
         if draws is None
         else Effect.of(term, scale, draws, None if scale == "link" else rope, n, posterior)
         for (term, scale), draws in terms.items()
-    )
+    ]
+    links = [effect for effect in effects if effect.scale == "link"]
+    if len(links) == 1:
+        # One group effect gives every term its sign, and its own scale is the one on which the tail is near normal.
+        return tuple(replace(effect, p=links[0].p) for effect in effects)
+    return tuple(effects)
 
 
 def parameter_summaries(

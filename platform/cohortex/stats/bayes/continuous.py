@@ -9,7 +9,11 @@ from scipy.special import betaln, log_ndtr, ndtr, owens_t, stdtr
 
 from cohortex.stats.bayes.likelihood import Likelihood, Parameters
 from cohortex.stats.bayes.rows import Rows
-from cohortex.stats.inputs import Floats
+from cohortex.stats.inputs import Bools, Floats
+
+# This share of the pooled residual variance is added to each group's sum of squares. Without it, a group whose people
+# all have one value, as at a floor, would have a scale of zero and no posterior.
+BORROWED_VARIANCE = 0.1
 
 
 class Continuous(Likelihood):
@@ -19,20 +23,22 @@ class Continuous(Likelihood):
     shape_starts: tuple[tuple[float, ...], ...] = ()
 
     def starts(self, rows: Rows) -> list[Floats]:
-        root_weight = np.sqrt(rows.weight)
-        coefficients = np.linalg.lstsq(rows.design * root_weight[:, None], rows.outcome * root_weight)[0]
-        variance = np.average((rows.outcome - rows.design @ coefficients) ** 2, weights=rows.weight)
-        return [np.r_[coefficients, np.log(variance + 1e-12) / 2, rest] for rest in product(*self.shape_starts)]
+        log_sigma = np.log(_pooled_variance(rows) + 1e-12) / 2
+        return [np.r_[rows.least_squares.coefficients, log_sigma, rest] for rest in product(*self.shape_starts)]
 
     def pointwise(self, parameters: Parameters, rows: Rows) -> Floats:
         coefficients = np.hstack([parameters.intercepts, parameters.group, parameters.slopes])
-        sigma = parameters.shapes["sigma"]
+        sigma = self._sigma(parameters, rows.positive)
         return self._log_density((rows.outcome - coefficients @ rows.design.T) / sigma, parameters) - np.log(sigma)
 
     def cell_probabilities(self, parameters: Parameters, offset: Floats, positive: bool, cuts: Floats) -> Floats:
         centre = parameters.intercepts + positive * parameters.group + offset
-        below = [self._cdf((cut - centre) / parameters.shapes["sigma"], parameters) for cut in cuts]
+        below = [self._cdf((cut - centre) / self._sigma(parameters, positive), parameters) for cut in cuts]
         return np.diff(np.stack(below, axis=-1), prepend=0, append=1)
+
+    def _sigma(self, parameters: Parameters, positive: Floats | bool) -> Floats:
+        """Return the residual scale of people in these groups, with a row for each draw."""
+        return parameters.shapes["sigma"]
 
     @abstractmethod
     def _log_density(self, residuals: Floats, parameters: Parameters) -> Floats:
@@ -46,26 +52,37 @@ class Continuous(Likelihood):
 class Gaussian(Continuous):
     """Normal noise."""
 
-    shapes = ("sigma",)
+    shapes: tuple[str, ...] = ("sigma",)
     has_sufficient_statistics = True
 
     def log_likelihood(self, rows: Rows) -> Callable[[Floats], Floats]:
-        # The triangular factor has the sums of squares of all the rows, in as many rows as it has columns.
-        columns = np.column_stack([rows.design, rows.outcome]) * np.sqrt(rows.weight)[:, None]
-        factor = np.asarray(np.linalg.qr(columns, mode="r"))
-        n = rows.weight.sum()
-
-        def total(points: Floats) -> Floats:
-            squares = np.sum((points[:, :-1] @ factor[:, :-1].T - factor[:, -1]) ** 2, axis=1)
-            return np.asarray(-n * points[:, -1] - squares / (2 * np.exp(2 * points[:, -1])))
-
-        return total
+        normal = _normal_log_likelihood(rows, rows.weight)
+        return lambda points: normal(points[:, :-1], points[:, -1])
 
     def _log_density(self, residuals: Floats, parameters: Parameters) -> Floats:
         return -0.5 * residuals**2
 
     def _cdf(self, residuals: Floats, parameters: Parameters) -> Floats:
         return ndtr(residuals)
+
+
+class GaussianByGroup(Gaussian):
+    """Normal noise with a scale for each group."""
+
+    shapes = ("sigma[negative]", "sigma[positive]")
+
+    def starts(self, rows: Rows) -> list[Floats]:
+        squares, borrowed = rows.least_squares.residuals**2, BORROWED_VARIANCE * _pooled_variance(rows)
+        variances = [(squares[members].sum() + borrowed) / rows.weight[members].sum() for members in _groups(rows)]
+        return [np.r_[rows.least_squares.coefficients, np.log(variances) / 2]]
+
+    def log_likelihood(self, rows: Rows) -> Callable[[Floats], Floats]:
+        borrowed = BORROWED_VARIANCE * _pooled_variance(rows)
+        negative, positive = (_normal_log_likelihood(rows, rows.weight * each, borrowed) for each in _groups(rows))
+        return lambda points: negative(points[:, :-2], points[:, -2]) + positive(points[:, :-2], points[:, -1])
+
+    def _sigma(self, parameters: Parameters, positive: Floats | bool) -> Floats:
+        return np.where(positive, parameters.shapes["sigma[positive]"], parameters.shapes["sigma[negative]"])
 
 
 class Student(Continuous):
@@ -100,6 +117,28 @@ class SkewNormal(Continuous):
         mean, sd = _skew_normal_moments(alpha)
         standard = mean + sd * residuals
         return ndtr(standard) - 2 * owens_t(standard, alpha)
+
+
+def _normal_log_likelihood(rows: Rows, weight: Floats, extra_squares: float = 0) -> Callable[[Floats, Floats], Floats]:
+    """Return the log likelihood of the weighted rows, as a function of draws of the coefficients and of log sigma."""
+    # The triangular factor has the sums of squares of all the rows, in as many rows as it has columns.
+    columns = np.column_stack([rows.design, rows.outcome]) * np.sqrt(weight)[:, None]
+    factor = np.asarray(np.linalg.qr(columns, mode="r"))
+    n = weight.sum()
+
+    def total(coefficients: Floats, log_sigma: Floats) -> Floats:
+        squares = np.sum((coefficients @ factor[:, :-1].T - factor[:, -1]) ** 2, axis=1) + extra_squares
+        return np.asarray(-n * log_sigma - squares / (2 * np.exp(2 * log_sigma)))
+
+    return total
+
+
+def _groups(rows: Rows) -> tuple[Bools, Bools]:
+    return rows.positive == 0, rows.positive == 1
+
+
+def _pooled_variance(rows: Rows) -> float:
+    return float(np.sum(rows.least_squares.residuals**2) / rows.weight.sum())
 
 
 def _skew_normal_moments(alpha: Floats) -> tuple[Floats, Floats]:

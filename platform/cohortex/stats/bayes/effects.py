@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
+from scipy.special import ndtr
 
 from cohortex.stats.bayes.sampler import Posterior
 from cohortex.stats.estimate import TAILS
@@ -50,6 +51,8 @@ class Effect:
         See `grade_evidence`. None without a ROPE.
     pareto_k, ess : float or None
         The fit's convergence figures: the tail shape and the effective number of its importance weights.
+    p : float or None
+        For a term that can be zero, twice the posterior probability that it has the other sign.
     reason : str or None
         Why the term is not estimated.
     """
@@ -67,6 +70,7 @@ class Effect:
     pareto_k: float | None = None
     ess: float | None = None
     reason: str | None = None
+    p: float | None = None
 
     @classmethod
     def of(cls, term: str, scale: Scale, draws: Floats, rope: float | None, n: int, posterior: Posterior) -> Self:
@@ -85,7 +89,15 @@ class Effect:
             evidence=None if rope is None else grade_evidence(summary.mean, summary.lower, summary.upper, rope),
             pareto_k=posterior.pareto_k,
             ess=posterior.ess,
+            p=None if scale == "score" else tail_probability(draws),
         )
+
+
+def tail_probability(draws: Floats) -> float:
+    """Return twice the share of draws beyond zero, or the normal tail if that is larger, as it is beyond the draws."""
+    counted = min(np.mean(draws <= 0), np.mean(draws >= 0))
+    normal = ndtr(-abs(draws.mean()) / draws.std(ddof=1))
+    return float(min(2 * max(counted, normal), 1))
 
 
 def grade_evidence(mean: float, lower: float, upper: float, rope: float) -> Evidence:

@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-from cohortex.stats.bayes.continuous import Gaussian, SkewNormal, Student
+from cohortex.stats.bayes.continuous import Gaussian, GaussianByGroup, SkewNormal, Student
 from cohortex.stats.bayes.discrete import AdjacentCategory, Bernoulli, CumulativeProbit
 from cohortex.stats.bayes.likelihood import Likelihood
 from cohortex.stats.inputs import Ints
 
-CONTINUOUS: dict[str, Likelihood] = {"gaussian": Gaussian(), "student": Student(), "skew_normal": SkewNormal()}
+CONTINUOUS: dict[str, Likelihood] = {
+    "gaussian_by_group": GaussianByGroup(),
+    "gaussian": Gaussian(),
+    "student": Student(),
+    "skew_normal": SkewNormal(),
+}
 
 # Each is made from the number of people at each level. As in brms, "cs" is a category-specific group effect.
 DISCRETE: dict[str, Callable[[Ints], Likelihood]] = {

@@ -17,6 +17,7 @@ from cohortex.stats.bayes.priors import Priors
 from cohortex.stats.bayes.rows import Rows
 from cohortex.stats.bayes.sampler import require_draws
 from cohortex.stats.bayes.separation import require_overlap, separated_boundaries
+from cohortex.stats.bayes.skew import allow_for_skew
 from cohortex.stats.bayes.units import Units
 from cohortex.stats.design import complete_with, expand, require_independent, require_variation, varies
 from cohortex.stats.estimate import SMALLEST_GROUP, NotEstimableError, require_sample
@@ -31,7 +32,7 @@ def compare_groups(
     covariates: Covariates | None = None,
     *,
     threshold: float = 0.5,
-    family: str = "gaussian",
+    family: str = "gaussian_by_group",
     levels: Levels | None = None,
     priors: Priors | None = None,
     rope: float | None = None,
@@ -49,9 +50,10 @@ def compare_groups(
         What to adjust for. A text column is a set of categories.
     threshold : float, default=0.5
         A score at or above it is positive.
-    family : str, default="gaussian"
-        One of `FAMILIES`. The adjacent-category families have a logit link unless named `probit`, and one group
-        effect unless they end in `_cs`, which gives one for each boundary.
+    family : str, default="gaussian_by_group"
+        One of `FAMILIES`. The default gives each group its own residual scale, and its interval allows for skew.
+        The adjacent-category families have a logit link unless named `probit`, and one group effect unless they end
+        in `_cs`, which gives one for each boundary.
     levels : sequence, optional
         The values of a binary or ordered outcome from lowest to highest. Needed for text. By default 0 and 1 for
         `bernoulli`, and otherwise the numbers that occur.
@@ -127,8 +129,11 @@ class _Analysis:
             effect = model.likelihood.unpack(posterior.points).group[:, 0]
             if family == "skew_normal":
                 notes += adequacy.mean_notes(model.rows, float(effect.mean()), model.units.outcome_scale)
+            if family == "gaussian_by_group":
+                fit = model.rows.least_squares
+                effect = allow_for_skew(effect, fit.influence[1], fit.residuals, self.positive)
         except NotEstimableError as cause:
-            if family == "gaussian" or not fall_back:
+            if family.startswith("gaussian") or not fall_back:
                 raise
             result = self.continuous("gaussian", fall_back=False)
             return replace(result, notes=(f"Fitted as gaussian, since {family} does not suit: {cause}.", *result.notes))

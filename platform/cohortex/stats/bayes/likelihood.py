@@ -17,9 +17,16 @@ CHUNK = 2**15
 # Each shape parameter is sampled on an unbounded scale: the way back from it, and the log of that map's derivative.
 _SHAPES: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
     "sigma": (np.exp, lambda free: free),
+    "sigma[negative]": (np.exp, lambda free: free),
+    "sigma[positive]": (np.exp, lambda free: free),
     "alpha": (np.sinh, lambda free: np.logaddexp(free, -free)),
     "nu": (lambda free: 1 + np.exp(free), lambda free: free),
 }
+
+
+def _kind(shape: str) -> str:
+    """Return the name of a shape without its group, which is also the name of its prior."""
+    return shape.partition("[")[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +44,7 @@ class Parameters:
             priors.intercept.log_density(self.intercepts),
             priors.slope.log_density(self.group),
             priors.slope.log_density(self.slopes),
-            *(getattr(priors, name).log_density(values) for name, values in self.shapes.items()),
+            *(getattr(priors, _kind(name)).log_density(values) for name, values in self.shapes.items()),
         ]
         return np.asarray(np.hstack(parts).sum(axis=1))
 
@@ -99,7 +106,10 @@ class Likelihood(ABC):
             sign * units.own_intercepts(sign * parameters.intercepts, parameters.slopes),
             parameters.group * units.outcome_scale,
             units.own_slopes(parameters.slopes),
-            {name: each * units.outcome_scale if name == "sigma" else each for name, each in parameters.shapes.items()},
+            {
+                name: each * units.outcome_scale if _kind(name) == "sigma" else each
+                for name, each in parameters.shapes.items()
+            },
         )
 
     def _intercepts(self, free: Floats) -> Floats:

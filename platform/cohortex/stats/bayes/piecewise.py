@@ -25,6 +25,7 @@ def piecewise_regression(
     breakpoint_range: tuple[float, float] = (0.25, 0.75),
     models: Sequence[str] = ("none", "fixed", "free"),
     z_scored: bool = False,
+    robust: bool = True,
     priors: Priors | None = None,
     rope: float | None = None,
     draws: int = 4000,
@@ -46,6 +47,9 @@ def piecewise_regression(
     z_scored : bool, default=False
         Z-score the outcome and the score first, as the code behind the paper's Table 5 does. Breakpoints, given and
         estimated, are then in SDs from the mean score, and slopes in SDs of outcome for an SD of score.
+    robust : bool, default=True
+        Rescale the effects and the curve's band to HC3 errors, which hold when the outcome's spread changes along
+        the score. If false, they are those of the model, which has one residual scale.
     priors : Priors, optional
         By default `Priors()`.
     rope : float, optional
@@ -69,7 +73,7 @@ def piecewise_regression(
     (scores, values), others = complete_with(covariates, numbers("score", score), numbers("outcome", outcome))
     if z_scored and varies(scores) and varies(values):
         scores, values = ((each - each.mean()) / each.std(ddof=1) for each in (scores, values))
-    analysis = PiecewiseAnalysis(values, scores, others, breakpoint, breakpoint_range, priors or Priors(), rope)
+    analysis = PiecewiseAnalysis(values, scores, others, breakpoint, breakpoint_range, priors or Priors(), rope, robust)
 
     fits, elpds = {}, {}
     for name in models:

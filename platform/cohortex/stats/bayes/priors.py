@@ -90,7 +90,7 @@ class Priors:
     slope : Prior, default="normal(0, 2.5)"
         For the group effect, the slopes on the score, and each covariate.
     sigma : Prior, default="student_t(3, 0, 2.5)"
-        For the residual scale.
+        For each residual scale.
     alpha : Prior, default="normal(0, 4)"
         For the shape of the skew normal.
     nu : Prior, default="gamma(2, 0.1)"

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cohortex.stats.inputs import Floats
+from cohortex.stats.sandwich import Sandwich
 
 BIN_WIDTHS = (0.25, 0.1, 0.03)  # In units of each column's spread.
 FEW_ROWS = 200
@@ -28,6 +29,12 @@ class Rows:
     def design(self) -> Floats:
         """The intercept, the group and the covariates as columns."""
         return np.column_stack([np.ones(len(self)), self.positive, self.covariates])
+
+    @cached_property
+    def least_squares(self) -> Sandwich:
+        """The fit of the outcome on the design. Each of its residuals is multiplied by the root of the row's weight."""
+        root_weight = np.sqrt(self.weight)
+        return Sandwich(self.design * root_weight[:, None], self.outcome * root_weight)
 
     def distinct(self) -> "Rows":
         """Return the same data with identical rows merged."""

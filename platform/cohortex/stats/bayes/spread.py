@@ -1,0 +1,65 @@
+"""Piecewise draws rescaled to HC3 errors, so that their intervals hold when the spread changes along the score."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cohortex.stats.bayes.hinge import HingeModel, Lines
+from cohortex.stats.bayes.skew import allow_for_skew
+from cohortex.stats.estimate import Z_95, t_95
+from cohortex.stats.inputs import Floats
+from cohortex.stats.sandwich import Sandwich
+
+# The weights of each term on the slope below the breakpoint, the change in slope, and a shift of the breakpoint.
+_WEIGHTS = {
+    "slope": (1, 0, 0),
+    "slope_below": (1, 0, 0),
+    "slope_above": (1, 1, 0),
+    "slope_difference": (0, 1, 0),
+    "breakpoint": (0, 0, 1),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class UnequalSpread:
+    """The least-squares fit that mirrors a piecewise model at its likeliest breakpoint, on the standardised scale."""
+
+    model: HingeModel
+    breakpoint: float
+    fit: Sandwich
+
+    @classmethod
+    def of(cls, model: HingeModel, lines: Lines) -> Self:
+        """Fit it at the median of the drawn breakpoints."""
+        breakpoint = float(np.median(lines.breakpoint))
+        design = _design(model, breakpoint, model.score, model.covariates)
+        return cls(model, breakpoint, Sandwich(design, model.outcome))
+
+    def term(self, name: str, draws: Floats) -> Floats:
+        """Return a term's draws, in standardised units, with the spread and skew that the residuals give it."""
+        contrast = np.zeros(self.fit.design.shape[1])
+        contrast[:3] = _WEIGHTS[name]
+        influence = contrast @ self.fit.influence
+        # An HC3 error that rests on few people is itself uncertain (Satterthwaite).
+        degrees_of_freedom = np.sum(influence**2) ** 2 / np.sum(influence**4)
+        factor = self.fit.widening(contrast) * t_95(degrees_of_freedom) / Z_95
+        rescaled = draws.mean() + factor * (draws - draws.mean())
+        if name == "breakpoint":
+            return np.asarray(np.clip(rescaled, *self.model.span))
+        return allow_for_skew(rescaled, influence, self.fit.residuals, self.model.score >= self.breakpoint)
+
+    def curve(self, score: Floats, means: Floats) -> Floats:
+        """Rescale draws of the expected outcome at these scores and mean covariates, given as draws by scores."""
+        average_person = np.zeros((len(score), self.model.covariates.shape[1]))
+        factors = self.fit.widening(_design(self.model, self.breakpoint, score, average_person))
+        return np.asarray(means.mean(axis=0) + factors * (means - means.mean(axis=0)))
+
+
+def _design(model: HingeModel, breakpoint: float, score: Floats, covariates: Floats) -> Floats:
+    """Return the model's derivatives by its parameters, with a column of zeros for any that it lacks."""
+    is_beyond = model.bends & (score > breakpoint)
+    is_free = model.span[0] < model.span[1]
+    return np.column_stack(
+        [score, is_beyond * (score - breakpoint), is_beyond & is_free, np.ones(len(score)), covariates]
+    )

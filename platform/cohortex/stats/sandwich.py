@@ -1,0 +1,55 @@
+"""The covariance of least-squares coefficients when people's residuals differ in spread (MacKinnon and White, 1985)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cohortex.stats.inputs import Floats
+
+# A row with a leverage this close to 1 is fitted exactly, as is the only person from a site.
+EXACT_FIT = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Sandwich:
+    """A least-squares fit of `outcome` on the columns of `design`, with its ordinary and its HC3 covariance."""
+
+    design: Floats
+    outcome: Floats
+
+    @cached_property
+    def influence(self) -> Floats:
+        """The weight of each row's outcome in each coefficient, as coefficients by rows."""
+        return np.asarray(np.linalg.pinv(self.design))
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        return self.influence @ self.outcome
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.outcome - self.design @ self.coefficients
+
+    @cached_property
+    def ordinary(self) -> Floats:
+        """The covariance if everyone has the same residual variance."""
+        return self._variance * self.influence @ self.influence.T
+
+    @cached_property
+    def hc3(self) -> Floats:
+        """The covariance if each row has its own. A row that is fitted exactly shows none, and gets the common one."""
+        unexplained = 1 - np.vecdot(self.design, self.influence.T)
+        own = (self.residuals / np.maximum(unexplained, EXACT_FIT)) ** 2
+        variances = np.where(unexplained > EXACT_FIT, own, self._variance)
+        return np.asarray((self.influence * variances) @ self.influence.T)
+
+    def widening(self, contrasts: Floats) -> Floats:
+        """Return the HC3 standard error over the ordinary one, for each row of weights on the coefficients."""
+        robust, ordinary = (np.vecdot(contrasts @ each, contrasts) for each in (self.hc3, self.ordinary))
+        return np.asarray(np.sqrt(robust / ordinary))
+
+    @cached_property
+    def _variance(self) -> float:
+        n, size = self.design.shape
+        return float(self.residuals @ self.residuals / (n - size))
