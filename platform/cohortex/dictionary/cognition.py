@@ -6,14 +6,14 @@ _LOWER = Outcome("cognition", worse="lower")
 _HIGHER = Outcome("cognition", worse="higher")
 
 VARIABLES = [
-    Variable("mmse", "MMSE", (0, 30), outcome=Outcome("cognition", "lower", "skew_normal")),
+    Variable("mmse", "MMSE", (0, 30), outcome=Outcome("cognition", "lower")),
     Variable("mmse_converted", "MMSE, converted from another test", (0, 30)),
     Variable("moca", "MoCA", (0, 30), outcome=_LOWER),
     Variable("moca_raw", "MoCA without the point for education", (0, 30)),
     Variable("moca_basic", "MoCA Basic", (0, 30), outcome=_LOWER),
     Variable("short_test_of_mental_status", "Short Test of Mental Status", (0, 38), outcome=_LOWER),
     Variable("cdr_global", "Global CDR", categories=(0.0, 0.5, 1.0, 2.0, 3.0)),
-    Variable("cdr_sum", "CDR sum of boxes", (0, 18), outcome=Outcome("cognition", "higher", "skew_normal")),
+    Variable("cdr_sum", "CDR sum of boxes", (0, 18), outcome=Outcome("cognition", "higher")),
     Variable("mpacc_trails_b", "mPACC composite with Trails B", (-70, 20), outcome=_LOWER),
     Variable("ravlt_immediate", "RAVLT immediate recall", (0, 75), outcome=_LOWER),
     Variable("ravlt_short_delay", "RAVLT short-delay recall", (0, 15)),
@@ -23,7 +23,7 @@ VARIABLES = [
         "RAVLT forgetting",
         (-1400, 100),
         "%",
-        outcome=Outcome("cognition", "higher", "skew_normal"),
+        outcome=Outcome("cognition", "higher"),
     ),
     Variable("cvlt_immediate", "CVLT immediate recall", (0, 80), outcome=_LOWER),
     Variable("cvlt_short_delay", "CVLT short-delay recall", (0, 16)),

@@ -52,7 +52,7 @@ VARIABLES = [
         kind="boolean",
         outcome=_RISK_PRESENT,
     ),
-    Variable("neuroticism", "Neuroticism", (0, 12), outcome=Outcome("risk factors", "higher", "student")),
+    Variable("neuroticism", "Neuroticism", (0, 12), outcome=Outcome("risk factors", "higher")),
     _levels(
         "overall_health",
         "Self-rated health",

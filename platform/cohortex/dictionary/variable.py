@@ -10,6 +10,7 @@ import polars as pl
 Kind = Literal["number", "integer", "boolean", "category", "text", "identifier", "date"]
 TableName = Literal["participants", "visits", "scans", "pet", "images"]
 Family = Literal[
+    "gaussian_by_group",
     "gaussian",
     "student",
     "skew_normal",
@@ -55,7 +56,7 @@ class Outcome:
         The section of the report that it belongs to.
     worse : {"higher", "lower"} or None
         Which end is the bad one. Ordered categories run from first to last.
-    family : str, default="gaussian"
+    family : str, default="gaussian_by_group"
         The likelihood.
     rope : float, optional
         Half-width of the region of practical equivalence, where it is not 0.1 control SD.
@@ -63,7 +64,7 @@ class Outcome:
 
     domain: Literal["cognition", "risk factors", "general health"]
     worse: Literal["higher", "lower"] | None
-    family: Family = "gaussian"
+    family: Family = "gaussian_by_group"
     rope: float | None = None
 
 

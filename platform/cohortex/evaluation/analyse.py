@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from cohortex.evaluation import association, bayesian
+from cohortex.evaluation import association, bayesian, discovery
 from cohortex.evaluation.analysis import Analysis, Ledger
 from cohortex.evaluation.discrimination import discriminate
 from cohortex.evaluation.results import Histogram, Results
@@ -34,6 +34,7 @@ def analyse(analysis: Analysis, results: Results) -> Ledger:
         fit(analysis, measure, ledger)
         analysis.progress(done / len(fits))
     results.methods += [method(analysis) for _, _, method in chosen]
+    results.methods += [discovery.METHOD] if chosen else []
     return ledger
 
 

@@ -1,18 +1,19 @@
 """The columns that an evaluation works on, wherever they came from, and the rows that it produces."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from cohortex import stats
+from cohortex.evaluation.discovery import with_discoveries
 from cohortex.evaluation.results import EFFECTS, METRICS, TRIALS, Curve, OutcomeResults, Results
-from cohortex.formatting import SMALLEST_COUNT
+from cohortex.formatting import SMALLEST_COUNT, listed
 from cohortex.scoring.evaluation import Evaluation, PriorSettings
 from cohortex.scoring.output import Output
 
-CONTINUOUS = ("gaussian", "student", "skew_normal")
+CONTINUOUS = ("gaussian_by_group", "gaussian", "student", "skew_normal")
 USUAL_SHARE = 0.8
 """A default covariate that fewer people have is left out, since it would shrink every model's sample."""
 
@@ -51,6 +52,8 @@ class Analysis:
     piecewise_covariates: Mapping[str, pl.Series] = field(default_factory=dict)
     association_covariates: Mapping[str, pl.Series] = field(default_factory=dict)
     interactions: Mapping[str, pl.Series] = field(default_factory=dict)
+    inputs: Collection[str] = ()
+    """The variables that the score is computed from, where they are known."""
     seed: int = 0
     progress: Callable[[float], None] = lambda share: None
 
@@ -65,6 +68,16 @@ class Analysis:
     @property
     def is_probability(self) -> bool:
         return self.output.is_probability
+
+    def input_note(self, covariates: Iterable[str]) -> str | None:
+        """Say what it means to adjust for those of the covariates that the score is computed from."""
+        shared = [name for name in covariates if name in self.inputs]
+        if not shared:
+            return None
+        return (
+            f"The score's own inputs include {listed(shared)}. Adjusting compares people who are alike in that "
+            "respect, so the adjusted effect is that of the rest of the score."
+        )
 
     def priors(self, measure: Measure) -> stats.Priors:
         return stats.Priors.parse(self.settings.priors | measure.priors)
@@ -103,7 +116,7 @@ class Ledger:
 
     @property
     def effects(self) -> pl.DataFrame:
-        return pl.DataFrame(self._effects, EFFECTS)
+        return pl.DataFrame(with_discoveries(self._effects), EFFECTS)
 
     @property
     def trials(self) -> pl.DataFrame:

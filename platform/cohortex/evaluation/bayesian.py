@@ -11,6 +11,10 @@ from cohortex.evaluation.results import Curve, Predictive
 from cohortex.formatting import is_small, listed
 
 _DENSITY_BINS = 40
+_BY_GROUP = (
+    "In the family Gaussian by group, each group had its own residual scale, and the interval was lengthened on the "
+    "side of the residuals' longer tail in proportion to their skewness."
+)
 
 
 def compare_groups(analysis: Analysis, measure: Measure, ledger: Ledger) -> None:
@@ -18,9 +22,8 @@ def compare_groups(analysis: Analysis, measure: Measure, ledger: Ledger) -> None
     try:
         fit = stats.compare_groups(
             measure.values,
-            analysis.score,
+            analysis.is_positive,
             analysis.covariates,
-            threshold=analysis.threshold,
             family=measure.family,
             levels=measure.levels,
             priors=analysis.priors(measure),
@@ -31,10 +34,9 @@ def compare_groups(analysis: Analysis, measure: Measure, ledger: Ledger) -> None
     except stats.StatsInputError as error:
         raise stats.StatsInputError(f"{measure.name} cannot be fitted as {measure.family}. {error}") from None
     outcome.positives, outcome.boundary, outcome.predictive = fit.n_positive, fit.boundary, _predictive(fit.checks)
+    remarks = _remarks([measure.note, *fit.notes, analysis.input_note(analysis.covariates)], fit.checks)
     for effect in fit.effects:
-        ledger.effect(
-            measure, fit.family, analysis.covariates, **vars(effect), **_remarks(measure, fit.notes, fit.checks)
-        )
+        ledger.effect(measure, fit.family, analysis.covariates, **vars(effect), **remarks, question="groups")
     if (draws := fit.draws.get((fit.effect.term, fit.effect.scale))) is not None:
         outcome.posterior = _density(draws)
 
@@ -49,13 +51,15 @@ def fit_piecewise(analysis: Analysis, measure: Measure, ledger: Ledger) -> None:
         breakpoint=breakpoint,
         breakpoint_range=bounds,
         z_scored=z_scored,
+        robust=not analysis.settings.as_published,
         priors=analysis.priors(measure),
         draws=analysis.settings.draws,
         seed=analysis.seed,
     )
     outcome = ledger.outcome(measure)
     for model, fit in fits.items():
-        family, remarks = f"piecewise_{model}", _remarks(measure, fit.notes, fit.checks)
+        family = f"piecewise_{model}"
+        remarks = _remarks([measure.note, *fit.notes, analysis.input_note(analysis.piecewise_covariates)], fit.checks)
         for effect in fit.effects:
             ledger.effect(measure, family, analysis.piecewise_covariates, **vars(effect), **remarks)
         loo = fit.loo
@@ -89,8 +93,8 @@ def _breakpoints(analysis: Analysis) -> tuple[float, tuple[float, float]]:
     return analysis.threshold, (analysis.threshold - reach, analysis.threshold + reach)
 
 
-def _remarks(measure: Measure, notes: Sequence[str], checks: Sequence[stats.PredictiveCheck]) -> dict[str, object]:
-    note = " ".join(filter(None, [measure.note, *notes]))
+def _remarks(notes: Sequence[str | None], checks: Sequence[stats.PredictiveCheck]) -> dict[str, object]:
+    note = " ".join(filter(None, notes))
     return {"note": note or None, "predictive_p": min((check.p for check in checks), default=None)}
 
 
@@ -117,8 +121,9 @@ def group_method(analysis: Analysis) -> str:
     adjusted = f"adjusted for {listed(analysis.covariates)}" if analysis.covariates else "with no covariates"
     priors = stats.Priors.parse(analysis.settings.priors)
     own = [f"{measure.name} had {measure.priors}" for measure in analysis.outcomes if measure.priors]
-    return (
-        f"People scoring at or above {analysis.threshold:g} were compared with the rest by Bayesian regression, "
+    side = "above" if analysis.output.worse == "higher" else "below"
+    method = (
+        f"People scoring at or {side} {analysis.threshold:g} were compared with the rest by Bayesian regression, "
         f"{adjusted}, in the likelihood family shown for each outcome, leaving out those with a missing value. Priors, "
         f"on {'standardised' if priors.standardised else 'unstandardised'} variables, were {priors.slope} on slopes, "
         f"{priors.intercept} on intercepts and {priors.sigma} on scales{''.join(f'; {text}' for text in own)}. Each "
@@ -128,14 +133,17 @@ def group_method(analysis: Analysis) -> str:
         "difference is strong where the 95% interval lies outside the ROPE, and some where only the mean does. "
         "An interval inside the ROPE is evidence of no difference."
     )
+    by_group = any(measure.family == "gaussian_by_group" for measure in analysis.outcomes)
+    return " ".join(filter(None, [method, _BY_GROUP if by_group else None, analysis.input_note(analysis.covariates)]))
 
 
 def piecewise_method(analysis: Analysis) -> str:
     breakpoint, (least, greatest) = _breakpoints(analysis)
     scale = " (both z-scored)" if analysis.settings.piecewise_z_scored else ""
     covariates = f", adjusted for {listed(analysis.piecewise_covariates)}" if analysis.piecewise_covariates else ""
+    robust = "" if analysis.settings.as_published else " Intervals were rescaled to HC3 errors and allow for skew."
     return (
         f"Outcomes were regressed on the score{scale} with "
         f"no breakpoint, one fixed at {breakpoint:g} and one free from {least:.3g} to {greatest:.3g}{covariates}. The "
-        "three were compared by leave-one-out expected log predictive density (ELPD)."
+        f"three were compared by leave-one-out expected log predictive density (ELPD).{robust}"
     )

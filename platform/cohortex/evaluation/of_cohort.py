@@ -12,6 +12,7 @@ from cohortex.evaluation.analysis import CONTINUOUS, USUAL_SHARE, Analysis, Ledg
 from cohortex.evaluation.describe import CHARACTERISTICS, describe, label_of
 from cohortex.evaluation.groupings import banded, grouping
 from cohortex.evaluation.progression import PROGRESSION_VARIABLES, assess_progression
+from cohortex.evaluation.published import published_family, with_published_settings
 from cohortex.evaluation.results import Results
 from cohortex.formatting import spelt
 from cohortex.scoring.evaluation import Evaluation, OutcomeSettings
@@ -57,7 +58,7 @@ class ScoredCohort:
         # The primary evaluation's choice of visit is everyone's default.
         usual = Sample(visit=(evaluations["primary"].sample or usual).visit).over(usual)
         return {
-            name: each.model_copy(
+            name: with_published_settings(each).model_copy(
                 update={
                     "sample": (each.sample or usual).over(usual),
                     "thresholds": each.thresholds or (self._threshold(each),),
@@ -140,6 +141,7 @@ class ScoredCohort:
                 if measure.family in CONTINUOUS and (measure.domain == "cognition" or settings.outcomes is not None)
             ],
             interactions=_varying({"sex": people["sex"], "age": _age_groups(people["age"], settings.interaction_age)}),
+            inputs=self._inputs,
             seed=self.scorer.seed,
             progress=progress,
             **_covariates(people, settings),
@@ -168,13 +170,17 @@ class ScoredCohort:
             notes=[note for note in (reference and reference.note, sample_note) if note],
         )
 
+    @property
+    def _inputs(self) -> set[str]:
+        return {*self.scorer.required(), *self.scorer.imputable(), *self.scorer.optional()}
+
     def _outcome_settings(self, settings: Evaluation) -> dict[str, OutcomeSettings]:
         if not {"groups", "piecewise", "association"} & set(settings.analyses):
             return {}
         if settings.outcomes is not None:
             return settings.outcomes
         # Groups formed from an input would differ on it by construction.
-        inputs = {*self.scorer.required(), *self.scorer.imputable(), *self.scorer.optional()}
+        inputs = self._inputs
         battery = [name for name, variable in self.cohort.dictionary.items() if variable.outcome and name not in inputs]
         return {name: OutcomeSettings() for name in battery if name in self.cohort.measured}
 
@@ -190,12 +196,15 @@ class ScoredCohort:
                 else None
             )
         own = variable.outcome
-        by_kind = {"boolean": "bernoulli", "category": "cumulative_probit"}.get(variable.kind, "gaussian")
+        by_kind = {"boolean": "bernoulli", "category": "cumulative_probit"}.get(variable.kind, "gaussian_by_group")
+        family = own.family if own else by_kind
+        if settings.as_published:
+            family = published_family(name, family)
         return Measure(
             name,
             label_of(variable),
             values,
-            family=how.family or (own.family if own else by_kind),
+            family=how.family or family,
             domain=own.domain if own else "other outcomes",
             worse=own.worse if own else None,
             levels=tuple(map(str, variable.categories)) if variable.kind == "category" else None,

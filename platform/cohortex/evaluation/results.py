@@ -23,6 +23,7 @@ EFFECTS = pl.Schema(
     | {"evidence": _TEXT, "n": _COUNT}
     | dict.fromkeys(("sd", "pareto_k", "ess", "predictive_p", "p"), _NUMBER)
     | dict.fromkeys(("covariates", "note", "reason"), _TEXT)
+    | {"discovery": pl.Boolean()}
 )
 
 TRIALS = pl.Schema(

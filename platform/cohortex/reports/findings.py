@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from cohortex.formatting import SMALLEST_COUNT, count_and_share, interval, listed, masked
+from cohortex.formatting import SMALLEST_COUNT, count_and_share, interval, masked
+from cohortex.reports.discoveries import outcomes_tried
 from cohortex.reports.evaluated import Evaluated, Row
+from cohortex.reports.gradients import association_findings
+from cohortex.reports.groups import group_findings
 from cohortex.reports.progression import progression_findings
 from cohortex.sections import Block, Bullets, Note, Section
 
@@ -12,18 +15,18 @@ _WHO = {
     "external": ", an external sample",
     "unknown": "",
 }
-_MOST_NAMED = 6
 
 
 def findings_section(evaluations: Sequence[Evaluated], opening: Sequence[Block] = ()) -> Section:
     said: dict[str, list[str]] = {}
     for each in evaluations:
-        # Group comparisons make a paragraph of their own, so that nobody takes them for the primary evaluation's.
-        if (groups := list(_groups(each))) and not each.is_primary:
+        outcomes = _outcomes(each)
+        # Findings on outcomes make a paragraph of their own, so that nobody takes them for the primary evaluation's.
+        if outcomes and not each.is_primary:
             opening_words = f"In {each.title} ({masked(each.results.flow.included)} people):"
-            said[each.title] = [opening_words, *_headline(each), *groups]
+            said[each.title] = [opening_words, *_headline(each), *outcomes]
         else:
-            said.setdefault(each.cohort, []).extend([*_headline(each), *groups])
+            said.setdefault(each.cohort, []).extend([*_headline(each), *outcomes])
     sentences = [" ".join(cohort) for cohort in said.values() if cohort]
     cautions = [f"{each.cohort}: {note}" for each in evaluations if each.is_primary for note in _cautions(each)]
     return Section("Findings", [*opening, Bullets(sentences), *map(Note, cautions)])
@@ -71,23 +74,5 @@ def _direction(row: Row) -> int:
     return 0 if row["lower"] is None else (row["lower"] > 0) - (row["upper"] < 0)
 
 
-def _groups(each: Evaluated) -> Iterator[str]:
-    found: dict[tuple[str | None, str], list[str]] = {}
-    for name, row in each.group_effects.items():
-        outcome, side = each.results.outcomes[name], ""
-        if row["evidence"] in ("strong", "some"):
-            side = "higher" if row["mean"] > 0 else "lower"
-            side = side if outcome.worse is None else "worse" if side == outcome.worse else "better"
-        found.setdefault((row["evidence"], side), []).append(outcome.label.partition(",")[0])
-    for evidence in ("strong", "some", "no_difference"):
-        for side in ("worse", "better", "higher", "lower", ""):
-            if labels := found.pop((evidence, side), None):
-                rest = [f"{len(labels) - _MOST_NAMED} more"] if len(labels) > _MOST_NAMED else []
-                claim = (
-                    f"{evidence} evidence that score-positive people were {side}"
-                    if side
-                    else "evidence of no difference"
-                )
-                yield f"There was {claim} on: {listed([*labels[:_MOST_NAMED], *rest])}."
-    if unsettled := sum(map(len, found.values())):
-        yield f"Inconclusive or not estimated: {unsettled} of {len(each.group_effects)} comparisons."
+def _outcomes(each: Evaluated) -> list[str]:
+    return [*outcomes_tried(each), *group_findings(each), *association_findings(each)]

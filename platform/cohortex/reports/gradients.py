@@ -6,6 +6,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cohortex.formatting import DASH, fixed, in_words, interval, masked, p_value
+from cohortex.reports.discoveries import MARK, discovered, marked, marked_interval
 from cohortex.reports.drawing import GREY, colour, draw_band, draw_points, name_panel, panels
 from cohortex.reports.evaluated import Evaluated, Row
 from cohortex.sections import Block, Bullets, DataTable, Heading, Picture, Section
@@ -29,7 +30,8 @@ def piecewise_section(evaluations: Sequence[Evaluated], score_title: str) -> Sec
         rows = [row for name in drawn for row in _piecewise_rows(each, name, outcomes[name])]
         columns = ["Outcome", "Breakpoint", "Slope below", "Slope above", "Difference", "ELPD (SE)"]
         caption = (
-            "Posterior mean (95% interval), for one unit of score. ELPD is the difference from the best of the three."
+            "Posterior mean (95% interval), for one unit of score. ELPD is the difference from the best of the three. "
+            + MARK
         )
         blocks += [DataTable(f"piecewise-{each.title}", columns, rows, caption, labels=2)] if rows else []
         blocks += _not_estimated(each, pl.col("family").str.starts_with("piecewise"))
@@ -44,7 +46,7 @@ def _piecewise_rows(each: Evaluated, outcome: str, label: str) -> Iterator[list[
         yield [
             label if model == "free" else "",
             interval(each.effect(outcome, family, "breakpoint")) if model == "free" else model,
-            *(interval(each.effect(outcome, family, term), None) for term in terms),
+            *(marked_interval(each.effect(outcome, family, term)) for term in terms),
             f"{fixed(elpd['mean'], 1)} ({fixed(elpd['sd'], 1)})" if elpd and elpd["mean"] is not None else DASH,
         ]
 
@@ -81,8 +83,25 @@ def association_section(evaluations: Sequence[Evaluated]) -> Section:
     return Section("Associations", blocks)
 
 
+def association_findings(each: Evaluated) -> Iterator[str]:
+    """Name the outcomes that go with the score, by the adjusted slope if there is one."""
+    slopes = each.effects.filter(pl.col("term").is_in(["crude_slope", "adjusted_slope"]), family=_LEAST_SQUARES)
+    # An outcome's adjusted slope comes after its crude one, and so replaces it.
+    by_outcome = {row["outcome"]: row for row in slopes.iter_rows(named=True)}
+    for side, outcomes in discovered(each, by_outcome).items():
+        yield f"People with higher scores were {side} on: {outcomes}."
+    tested = [row for row in by_outcome.values() if row["p"] is not None]
+    if tested and not any(row["discovery"] for row in tested):
+        kind = "adjusted slope" if tested[0]["covariates"] else "slope"
+        yield f"No {kind} on the score survived."
+
+
 def _with_p(row: Row | None) -> list[str]:
-    return [interval(row, None), p_value(row["p"] if row else None)]
+    return [marked_interval(row), p_value(row["p"] if row else None)]
+
+
+def _marked_p(row: Row | None) -> str:
+    return marked(p_value(row["p"] if row else None), row)
 
 
 def _slopes(each: Evaluated, outcomes: dict[str, str]) -> DataTable:
@@ -95,7 +114,7 @@ def _slopes(each: Evaluated, outcomes: dict[str, str]) -> DataTable:
     caption = "The change for one unit of score (95% interval)." + (
         f" Adjusted for {covariates}." if covariates else ""
     )
-    return DataTable(f"slopes-{each.title}", columns, rows, caption)
+    return DataTable(f"slopes-{each.title}", columns, rows, f"{caption} {MARK}")
 
 
 def _quartiles(each: Evaluated, outcomes: dict[str, str]) -> DataTable:
@@ -103,7 +122,7 @@ def _quartiles(each: Evaluated, outcomes: dict[str, str]) -> DataTable:
     for name, label in outcomes.items():
         model = "adjusted" if each.effect(name, _LEAST_SQUARES, "adjusted_trend") else "crude"
         contrasts = [
-            interval(each.effect(name, _LEAST_SQUARES, f"{model}_quartile_{number}"), None) for number in (2, 3, 4)
+            marked_interval(each.effect(name, _LEAST_SQUARES, f"{model}_quartile_{number}")) for number in (2, 3, 4)
         ]
         rows.append([label, *contrasts, *_with_p(each.effect(name, _LEAST_SQUARES, f"{model}_trend"))])
     columns = ["Outcome", "Quartile 2", "Quartile 3", "Quartile 4", "Trend", "P"]
@@ -111,7 +130,7 @@ def _quartiles(each: Evaluated, outcomes: dict[str, str]) -> DataTable:
         f"quartiles-{each.title}",
         columns,
         rows,
-        f"{in_words(model)} differences from the lowest quartile of the score.",
+        f"{in_words(model)} differences from the lowest quartile of the score. {MARK}",
     )
 
 
@@ -123,7 +142,7 @@ def _interactions(each: Evaluated, outcomes: dict[str, str]) -> DataTable:
         for test in tests:
             grouping = test.removeprefix("interaction[").removesuffix("]")
             slopes = [
-                f"{term.removeprefix(f'slope[{grouping}=').removesuffix(']')}: {interval(row, None)}"
+                f"{term.removeprefix(f'slope[{grouping}=').removesuffix(']')}: {marked_interval(row)}"
                 for term in terms.unique(maintain_order=True)
                 if term.startswith(f"slope[{grouping}=") and (row := each.effect(name, _LEAST_SQUARES, term))
             ]
@@ -132,10 +151,10 @@ def _interactions(each: Evaluated, outcomes: dict[str, str]) -> DataTable:
                     label if test == tests[0] else "",
                     grouping,
                     "; ".join(slopes),
-                    _with_p(each.effect(name, _LEAST_SQUARES, test))[1],
+                    _marked_p(each.effect(name, _LEAST_SQUARES, test)),
                 ]
             )
-    caption = "P is for the interaction of the score with the grouping."
+    caption = f"P is for the interaction of the score with the grouping. {MARK}"
     return DataTable(
         f"interactions-{each.title}", ["Outcome", "By", "Slope in each group", "P"], rows, caption, labels=3
     )

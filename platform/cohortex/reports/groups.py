@@ -1,12 +1,13 @@
 """The sections on group differences, and on whether their models fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from cohortex.evaluation.results import Predictive
-from cohortex.formatting import DASH, brief, fixed, in_words, interval, is_small, masked, total
+from cohortex.formatting import DASH, brief, fixed, in_words, is_small, masked, total
+from cohortex.reports.discoveries import MARK, discovered, marked_interval
 from cohortex.reports.drawing import GREY, colour, name_panel, panels
 from cohortex.reports.evaluated import Evaluated, Row
 from cohortex.sections import Block, Bullets, DataTable, Heading, Picture, Section
@@ -39,6 +40,19 @@ def group_section(evaluations: Sequence[Evaluated]) -> Section:
     return Section("Group differences", blocks)
 
 
+def group_findings(each: Evaluated) -> Iterator[str]:
+    """Name the outcomes on which the groups differ, keeping apart the differences that are too small to matter."""
+    slight = {name: row for name, row in each.group_effects.items() if row["evidence"] == "no_difference"}
+    others = {name: row for name, row in each.group_effects.items() if name not in slight}
+    for side, outcomes in discovered(each, others).items():
+        yield f"Score-positive people were {side} on: {outcomes}."
+    for side, outcomes in discovered(each, slight).items():
+        yield f"Score-positive people were {side}, though by too little to matter in practice, on: {outcomes}."
+    tested = [row for row in each.group_effects.values() if row["p"] is not None]
+    if tested and not any(row["discovery"] for row in tested):
+        yield "No difference between score-positive and score-negative people survived."
+
+
 def _in_parts(names: list[str]) -> list[list[str]]:
     return [names[start : start + _PANELS_A_FIGURE] for start in range(0, len(names), _PANELS_A_FIGURE)]
 
@@ -55,14 +69,14 @@ def _table(each: Evaluated, effects: Mapping[str, Row], name: str) -> DataTable:
                 row["family"].replace("_", " "),
                 total(row["n"], groups),
                 DASH if is_small(groups[1]) else masked(groups[0]),
-                interval(row, None),
+                marked_interval(row),
                 DASH if row["rope_upper"] is None else "\u00b1" + brief(row["rope_upper"], 2),
                 in_words(row["evidence"]) if row["evidence"] else DASH,
             ]
         )
     covariates = next(iter(effects.values()))["covariates"]
     adjusted = f", adjusted for {covariates}" if covariates else ""
-    caption = f"Score-positive minus score-negative{adjusted}: posterior mean (95% interval)."
+    caption = f"Score-positive minus score-negative{adjusted}: posterior mean (95% interval). {MARK}"
     columns = ["Outcome", "Family", "n", "Positive", "Difference", "ROPE", "Evidence"]
     return DataTable(f"groups-{name}", columns, rows, caption, labels=2)
 
@@ -72,7 +86,10 @@ def _remarks(each: Evaluated, effects: Mapping[str, Row]) -> list[str]:
     for name, row in effects.items():
         for remark in filter(None, (row["reason"] and f"Not estimated: {row['reason']}.", row["note"])):
             outcomes.setdefault(remark, []).append(each.results.outcomes[name].label)
-    return [f"{'; '.join(labels)}. {remark}" for remark, labels in outcomes.items()]
+    return [
+        remark if len(labels) == len(effects) else f"{'; '.join(labels)}. {remark}"
+        for remark, labels in outcomes.items()
+    ]
 
 
 def _posteriors(each: Evaluated, outcomes: Sequence[str]) -> Figure:

@@ -13,6 +13,7 @@ from cohortex.wording import suggestion
 
 Analysis = Literal["discrimination", "calibration", "uncertainty", "groups", "piecewise", "association", "progression"]
 PriorSettings = dict[str, str | bool]
+_USUAL_COVARIATES = ("age", "sex", "education_years")
 
 
 def _known_variable(name: str, info: ValidationInfo) -> str:
@@ -87,8 +88,10 @@ class Evaluation(Settings):
     """The ages at which a new band starts."""
     outcomes: dict[VariableName, OutcomeSettings] | None = None
     """Names, or a table of their settings. Left out: every outcome in the dictionary but the model's own inputs."""
-    covariates: OneOrMore[VariableName] = ("age",)
+    covariates: OneOrMore[VariableName] = _USUAL_COVARIATES
     """Of the group comparisons."""
+    as_published: bool = False
+    """Use the papers' models: their families, priors and covariates, one residual scale and ordinary errors."""
     priors: CheckedPriors = {}
     """Such as `{ slope = "cauchy(0, 2.5)" }`."""
     draws: Annotated[int, Field(ge=1000, le=100_000)] = 4000
@@ -97,7 +100,7 @@ class Evaluation(Settings):
     """Of the piecewise regressions."""
     piecewise_z_scored: bool = False
     """Z-score the outcome and the score first, as the code behind Table 5 of Azevedo et al. does."""
-    association_covariates: OneOrMore[VariableName] = ("age", "sex", "education_years")
+    association_covariates: OneOrMore[VariableName] = _USUAL_COVARIATES
     """Of the adjusted slopes and quartile contrasts."""
     interaction_age: float | None = None
     """The age that divides the two age groups of the interaction test. Left out: the median."""

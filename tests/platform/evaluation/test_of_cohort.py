@@ -99,18 +99,17 @@ def test_subgroups_match_scikit_learn_and_small_ones_give_no_number(study):
     assert aucs["site=tiny"] is None
 
 
-def test_the_default_battery_is_adjusted_for_age_and_carries_an_earlier_outcome(study):
+def test_the_default_battery_is_adjusted_for_age_and_sex_and_carries_an_earlier_outcome(study):
     people = scored(study).join(EARLIER.select("participant_id", "neuroticism"), on="participant_id")
     ((mean, n, covariates, note),) = study.sql(
         "SELECT mean, n, covariates, note FROM effects WHERE outcome = 'neuroticism' AND term = 'positive'"
     )
-    fit = sm.OLS(
-        people["neuroticism"].to_numpy(), sm.add_constant(people.select(pl.col("score") >= 0.5, "age").to_numpy())
-    ).fit()
+    predictors = people.select(pl.col("score") >= 0.5, "age", pl.col("sex") == "male")
+    fit = sm.OLS(people["neuroticism"].to_numpy(), sm.add_constant(predictors.to_numpy())).fit()
     assert mean == pytest.approx(fit.params[1], abs=fit.bse[1])
-    assert (n, covariates) == (300, "age")
+    assert (n, covariates) == (300, "age, sex")
     assert "a median of 5.0 years before" in note
-    assert {"skew_normal", "piecewise_free", "least_squares"} <= {
+    assert {"gaussian_by_group", "piecewise_free", "least_squares"} <= {
         family for (family,) in study.sql("SELECT family FROM effects WHERE outcome = 'mmse'")
     }
 
