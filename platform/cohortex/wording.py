@@ -1,7 +1,24 @@
 """Small phrases that messages share."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+_SPELLINGS = {"l": "lh", "left": "lh", "r": "rh", "right": "rh", "vol": "volume", "thickavg": "thickness"}
+_SPELLINGS |= {"thick": "thickness", "surfavg": "area", "yrs": "years"}
+# Names that differ in one of these can look much alike, and are never the same thing.
+_CONTRASTS = (
+    {"lh", "rh"},
+    {"thickness", "volume", "area"},
+    {"systolic", "diastolic"},
+    {"immediate", "delayed", "delay"},
+    {"short", "long"},
+    {"forward", "backward"},
+    {"self", "informant"},
+    {"birth", "death", "visit", "scan", "pet"},
+    {"a", "b"},
+    {"inferior", "middle", "superior"},
+)
 
 
 def preview(names: Iterable[str], most: int = 5) -> str:
@@ -11,10 +28,22 @@ def preview(names: Iterable[str], most: int = 5) -> str:
     return ", ".join(listed[:most]) + rest
 
 
+def words_of(name: str) -> list[str]:
+    """Split a name into lower-case words, numbers and signs, with one spelling for each side and brain measure."""
+    spaced = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", name).casefold()
+    return [_SPELLINGS.get(word, word) for word in re.findall(r"[^\W\d_]+|\d+|[%+<>#]|___", spaced)]
+
+
 def nearest(name: str, known: Iterable[str], most: int = 3) -> list[str]:
-    """Return the known names that look most like `name`, whatever their case."""
+    """Return the known names that look most like `name`, whatever their case, but none of another side or measure."""
     spellings = {candidate.casefold(): candidate for candidate in known}
-    return [spellings[match] for match in difflib.get_close_matches(name.casefold(), spellings, most)]
+    alike = [spellings[match] for match in difflib.get_close_matches(name.casefold(), spellings, most)]
+    return [candidate for candidate in alike if not _are_contrasted(name, candidate)]
+
+
+def _are_contrasted(name: str, other: str) -> bool:
+    first, second = set(words_of(name)), set(words_of(other))
+    return any(first & words and second & words and not first & second & words for words in _CONTRASTS)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -14,9 +14,10 @@ _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 
 @click.command()
 @click.option("--cohort", "cohorts", multiple=True, metavar="NAME", help="Only this cohort. Can be repeated.")
+@click.option("--unread", is_flag=True, help="List every column that was not read.")
 @format_option
 @study_option
-def check(cohorts: tuple[str, ...], form: str, folder: Path) -> None:
+def check(cohorts: tuple[str, ...], unread: bool, form: str, folder: Path) -> None:
     """List every problem with the study file and its cohorts, and what each can feed. Nothing is written."""
     import polars as pl
     from pydantic import ValidationError
@@ -45,7 +46,7 @@ def check(cohorts: tuple[str, ...], form: str, folder: Path) -> None:
 
     remarks = [Remark(STUDY_FILE, "error", "setting", problem) for problem in problems]
     for name in study.cohorts:
-        remarks += check_cohort(study, name, scorers) if not cohorts or name in cohorts else []
+        remarks += check_cohort(study, name, scorers, list_unread=unread) if not cohorts or name in cohorts else []
     if form == "table":
         for index, remark in enumerate(remarks):
             if not index or remark.cohort != remarks[index - 1].cohort:

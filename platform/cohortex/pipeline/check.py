@@ -14,10 +14,13 @@ from cohortex.scoring.sample import lacking
 from cohortex.scoring.scorer import Scorer, reads_pictures, reference_of
 from cohortex.scoring.training_set import training_set
 from cohortex.study import StudyFile
+from cohortex.tables.hints import Hints
+from cohortex.tables.names import Header
 from cohortex.tables.reader import Reader
-from cohortex.wording import counted, nearest, preview
+from cohortex.wording import counted, preview
 
 Level = Literal["ok", "note", "warning", "error"]
+_COLUMNS_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,9 @@ class Remark:
     message: str
 
 
-def check_cohort(study: StudyFile, name: str, scorers: Collection[Scorer]) -> Iterator[Remark]:
+def check_cohort(
+    study: StudyFile, name: str, scorers: Collection[Scorer], *, list_unread: bool = False
+) -> Iterator[Remark]:
     """Give the remarks on one cohort: its tables, their columns, its findings, and what it can feed."""
     adapter = study.cohorts[name]
     reader = reader_for(adapter, study.folder, study.dictionary)
@@ -42,7 +47,11 @@ def check_cohort(study: StudyFile, name: str, scorers: Collection[Scorer]) -> It
         rows = CohortRows(
             name, {table: cohort.tables[table].lazy() for table in TABLES}, study.dictionary, study.folder
         )
-        remarks = [*_tables(reader, rows.measured), *_near_misses(reader, rows, adapter.columns), *_contents(cohort)]
+        remarks = [
+            *_tables(reader, rows.measured),
+            *_unread_columns(reader, rows, adapter.columns, list_unread),
+            *_contents(cohort),
+        ]
         remarks += [_feeds(scorer, rows) for scorer in scorers]
         remarks += _models(study, rows)
     return (Remark(name, *remark) for remark in remarks)
@@ -64,18 +73,23 @@ def _tables(reader: Reader, measured: Collection[str] = ()) -> Iterator[tuple[Le
         yield "warning" if why.startswith("it looks like") else "note", "not read", f"{file}: {why}"
 
 
-def _near_misses(reader: Reader, rows: CohortRows, mapped: Collection[str]) -> Iterator[tuple[Level, str, str]]:
-    """For the user's own tables, name the unread columns, and the variables that they resemble."""
-    unmeasured = lacking(rows.dictionary, {*rows.measured, *mapped})
-    for table in reader.opened if not reader.inventory.found else ():
-        unread = [column for column in table.columns if column and column not in table.used]
-        near = {column: nearest(column, unmeasured, 1) if len(column) > 2 else [] for column in unread[:200]}
-        named = [
-            f"{column} (is it {like[0]}?)" if like else column
-            for column, like in sorted(near.items(), key=lambda entry: not entry[1])
-        ]
+def _unread_columns(
+    reader: Reader, rows: CohortRows, mapped: Collection[str], list_all: bool
+) -> Iterator[tuple[Level, str, str]]:
+    """Name the columns that were not read, first those that seem to hold a variable that the cohort lacks."""
+    # A cohort's own tables have thousands of other columns, so they are named only on request.
+    if reader.inventory.found and not list_all:
+        return
+    hints = Hints(rows.dictionary[name] for name in lacking(rows.dictionary, {*rows.measured, *mapped}))
+    for table in (table for table in reader.opened if table.used):
+        header = Header(table.columns)
+        unread = {name: hints.for_column(name, header) for name in table.columns if name and name not in table.used}
+        hinted = [f"{name} (is it {hint}?)" for name, hint in unread.items() if hint]
+        named = [*hinted, *(name for name, hint in unread.items() if not hint)]
+        shown = len(named) if list_all else max(len(hinted), _COLUMNS_NAMED)
+        rest = ". `check --unread` lists them all" if len(named) > shown else ""
         if named:
-            yield "note", "columns not read", f"{table.file}: {preview([*named, *unread[200:]], 8)}"
+            yield "note", "columns not read", f"{table.file}: {preview(named, shown)}{rest}"
 
 
 def _contents(cohort: Cohort) -> Iterator[tuple[Level, str, str]]:

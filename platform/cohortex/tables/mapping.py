@@ -12,24 +12,49 @@ from cohortex.tables import codes
 from cohortex.tables.column import Column
 from cohortex.wording import suggestion
 
+_UNIT_WORDS = {
+    word: unit
+    for unit, words in {
+        "years": "year yrs yr y",
+        "months": "month mo",
+        "days": "day d",
+        "hours": "hour h",
+        "min": "minute minutes mins",
+        "s": "second seconds sec secs",
+        "in": "inch inches",
+        "lb": "lbs pound pounds",
+        "m": "meter meters metre metres",
+    }.items()
+    for word in words.split()
+}
+
 
 def unit_factor(unit: str | None, variable: Variable) -> float:
     """Return what one `unit` is worth in the variable's own."""
-
-    def spelt(name: str) -> str:
-        return re.sub(r"[\s^]", "", unicodedata.normalize("NFKC", name).casefold())
-
-    factors = {spelt(name): factor for name, factor in variable.units.items()}
-    if unit is not None and spelt(unit) not in factors:
+    if unit is None:
+        return 1.0
+    if (known := known_unit(unit, variable)) is None:
         raise ValueError(
             f"{variable.name} cannot be read from '{unit}'. Its units: {', '.join(variable.units) or 'none'}."
         )
-    return 1.0 if unit is None else factors[spelt(unit)]
+    return variable.units[known]
+
+
+def known_unit(unit: str, variable: Variable) -> str | None:
+    """Return the variable's spelling of a unit, or None if it cannot be read from that unit."""
+
+    def spelt(name: str) -> str:
+        bare = re.sub(r"[\s^]", "", unicodedata.normalize("NFKC", name).casefold())
+        return _UNIT_WORDS.get(bare, bare)
+
+    return next((name for name in variable.units if spelt(name) == spelt(unit)), None)
 
 
 def check_column(way: Column, variable: Variable) -> None:
     """Refuse a mapping that could not work on any file."""
     unit_factor(way.unit, variable)
+    if way.row_number and variable.name != "participant_id":
+        raise ValueError(f"{variable.name} cannot be the row's number. Only participant_id can.")
     for value in [*way.codes.values(), *([] if way.value is None else [way.value])]:
         if codes.typed(value, variable) is None:
             raise ValueError(f"{variable.name} cannot be '{value}'. It takes {variable.allowed or 'numbers'}.")

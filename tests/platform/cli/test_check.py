@@ -65,3 +65,12 @@ def test_a_withdrawal_list_with_several_columns_is_refused(study):
     study.write("gone.csv", "2020-01-01,a\n")
     with pytest.raises(SourceError, match=r"Line 1 of gone\.csv is not one id"):
         study.read_table("participant_id\na\n", 'withdrawn = "gone.csv"')
+
+
+def test_every_unread_column_is_listed_on_request(study):
+    others = [f"answer {letter}" for letter in "abcdefghijkl"]
+    study.write("c.csv", ",".join(["participant_id", *others, "Gender"]) + "\n" + "a," * 13 + "F\n")
+    study.configure(table_cohort("c"))
+    assert "Gender (is it sex?), answer a" in command(study, "check").stdout
+    assert "answer g and 5 more. `check --unread` lists them all" in command(study, "check").stdout
+    assert ", ".join(others) in command(study, "check", "--unread").stdout
