@@ -34,7 +34,9 @@ class Settings(BaseModel):
 
 
 def _from_study(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+    # A study file written on Windows serves on any system.
+    portable = Path(str(path).replace("\\", "/"))
+    return Path((info.context or {}).get("folder", "")) / portable.expanduser()
 
 
 def _to_study(path: Path, info: SerializationInfo) -> str:
@@ -43,7 +45,11 @@ def _to_study(path: Path, info: SerializationInfo) -> str:
 
 def relative_name(path: Path, folder: Path) -> str:
     """Name a path from the study folder, so that nothing stored depends on where the study lies."""
-    return Path(os.path.relpath(path, folder)).as_posix()
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        # On Windows, no relative path leads to another drive.
+        return path.as_posix()
 
 
 StudyPath = Annotated[Path, AfterValidator(_from_study), PlainSerializer(_to_study, when_used="json")]

@@ -1,5 +1,6 @@
 """Read the columns that `evaluate` is given, each as its role and its cells suit."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,14 +13,19 @@ from cohortex.dictionary.variable import Kind
 from cohortex.errors import SourceError
 from cohortex.evaluation.analysis import CONTINUOUS
 from cohortex.formatting import SMALLEST_COUNT, listed
-from cohortex.tables.identifiers import FURTHER_SUMMARY, SUMMARY_ROW, is_at_foot
-from cohortex.tables.reader import Reader, find_tables
+from cohortex.tables.codes import is_number
+from cohortex.tables.reader import Reader, one_table
 from cohortex.tables.source import TextOptions
 from cohortex.tables.table import Table
 
 _MOST_CODES = 12
 _UNKNOWN = (7, 8, 9, 77, 88, 98, 99, 888, 999, 9999)
 """With the negative numbers, the usual codes for a missing answer."""
+_UNAFFECTED = re.compile(
+    r"^([\d\W]*)(no|not|non|without|never|absent|negative|controls?|healthy|normal|unimpaired|cn|cu|hc)\b"
+    r"(?![ -]*(healthy|normal|control))|^non(demented|impaired)|\bcognitively (normal|unimpaired|healthy)|-free$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ def variable_name(column: str, kind: str = "") -> str:
 
 def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFrame, list[Unread]]:
     """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit."""
-    (path,) = find_tables([path])[:1]
+    path = one_table(path)
     table = Reader(path.parent, options=options).open(path, request.score)
     if absent := [table.lacking(name) for name in request.columns if not table.has(name)]:
         raise SourceError(f"{table.file} has no column {', '.join(absent)}.")
@@ -66,12 +72,17 @@ def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl
         Variable(variable_name(name, "word"), name, kind="text", spellings=words): name for name in request.columns
     }
     records = table.records(mapping)
-    records = records.set_aside(pl.col("row").is_in(_summary_rows(table)), "a row of totals")
+    records = records.set_aside(pl.col("row").is_in(table.rows_of_totals().implode()), "a row of totals")
 
     _require_a_row_a_person(table, records.frame.drop_nulls(variable_name(request.score, "number"))["row"])
 
     chosen = {
-        name: _reading(request, name, *(records.frame[variable_name(name, kind)] for kind in (*kinds, "word")))
+        name: _reading(
+            request,
+            name,
+            table.has_labels(name),
+            *(records.frame[variable_name(name, kind)] for kind in (*kinds, "word")),
+        )
         for name in request.columns
     }
     names = {column.name: name for name, column in chosen.items()}
@@ -81,15 +92,23 @@ def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl
 
 
 def _reading(
-    request: Request, name: str, numbers: pl.Series, truths: pl.Series, text: pl.Series, words: pl.Series
+    request: Request,
+    name: str,
+    has_labels: bool,
+    numbers: pl.Series,
+    truths: pl.Series,
+    text: pl.Series,
+    words: pl.Series,
 ) -> pl.Series:
     """Choose how to read a column. Categories that merely look like numbers or answers, as 3A or F do, stay text."""
     if name in (request.score, request.sd) or request.outcomes.get(name) in CONTINUOUS:
         return numbers
-    if numbers.count() == text.count():
-        return numbers
     levels = request.levels.get(name, ())
     is_graded = name == request.truth or name in request.outcomes
+    if has_labels and _are_named_groups(words):
+        return _labelled_reading(name, numbers, truths, words, levels, is_graded)
+    if numbers.count() == text.count():
+        return numbers
 
     def fits(reading: pl.Series) -> bool:
         strays = text.count() - reading.count()
@@ -104,6 +123,34 @@ def _reading(
     meant = levels or ["None"] * ((words == "None").sum() >= SMALLEST_COUNT) + ["-"] * (words == "+").any()
     is_meant = words.str.to_lowercase().is_in([word.lower() for word in meant])
     return _in_one_spelling(words.zip_with(is_meant, text), levels)
+
+
+def _are_named_groups(shown: pl.Series) -> bool:
+    """Tell labels that name groups from those that only mark the ends of a scale."""
+    distinct = shown.drop_nulls().unique()
+    unnamed = distinct.cast(pl.Float64, strict=False).count()
+    return unnamed < len(distinct) and (not unnamed or len(distinct) == 2)
+
+
+def _labelled_reading(
+    name: str, codes: pl.Series, truths: pl.Series, labels: pl.Series, levels: Sequence[str], is_graded: bool
+) -> pl.Series:
+    """Read a column whose numbers all have labels in words. The numbers then give at most an order."""
+    if levels:
+        return codes if all(map(is_number, levels)) else _in_one_spelling(labels, levels)
+    if truths.count() == labels.count():
+        return truths
+    distinct = labels.drop_nulls().unique().sort().to_list()
+    if not is_graded:
+        return labels
+    if len(distinct) > 2:
+        return codes
+    unaffected = [label for label in distinct if _UNAFFECTED.search(label)]
+    if len(unaffected) != 1:
+        raise SourceError(
+            f"Which values of {name} are cases? Its labels are {listed(distinct)}. Label them as no and yes."
+        )
+    return labels.ne(pl.Series(unaffected)).alias(truths.name)
 
 
 def _in_one_spelling(text: pl.Series, levels: Sequence[str]) -> pl.Series:
@@ -125,17 +172,6 @@ def _require_a_row_a_person(table: Table, scored_rows: pl.Series) -> None:
             f"In {table.file}, {len(repeated):,} scored rows share their participant_id with another; the first is row "
             f"{repeated[0]}. A person counts once, so keep one row for each, such as their first visit."
         )
-
-
-def _summary_rows(table: Table) -> list[int]:
-    """Return the rows at the foot whose first cell says "Total" or the like, and is nobody else's value."""
-    try:
-        rows = table.records({Variable("label", "label", kind="text"): next(filter(None, table.columns))}).frame
-    except SourceError:
-        # The first column need not be readable, as with names in another encoding.
-        return []
-    is_summary = pl.col("label").str.contains(f"{SUMMARY_ROW}|{FURTHER_SUMMARY}") & pl.col("label").is_unique()
-    return rows.drop_nulls("label").filter(is_at_foot(is_summary))["row"].to_list()
 
 
 def as_truth(values: pl.Series) -> pl.Series:

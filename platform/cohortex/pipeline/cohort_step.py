@@ -16,6 +16,7 @@ from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
 from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
+from cohortex.tables.labels import annotation_files
 from cohortex.wording import counted
 
 PROFILE = "profile.json"
@@ -84,7 +85,8 @@ class CohortStep(Step):
 
     def inputs(self) -> dict[str, str]:
         adapter = self.study.cohorts[self.cohort]
-        named = self._digests([*adapter.files(), *withdrawal_lists(adapter)])
+        files = adapter.files()
+        named = self._digests([*files, *annotation_files(files), *withdrawal_lists(adapter)])
         unread = [adapter.is_simulated(), adapter.listing()]
         return named | ({"(not opened)": digest(unread)} if any(unread) else {})
 

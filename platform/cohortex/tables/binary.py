@@ -1,8 +1,7 @@
-"""Workbooks, Parquet and the statistics packages' files."""
+"""Workbooks, and files with typed columns such as Parquet."""
 
 import gzip
 import io
-import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,32 +9,25 @@ from pathlib import Path
 import polars as pl
 
 from cohortex.errors import SourceError
-from cohortex.tables.dates import EPOCHS
+from cohortex.tables.headers import ROWS_COMPARED, settle_header
+from cohortex.tables.labels import Annotation
 from cohortex.tables.limits import check_columns, check_gzip, check_workbook
 from cohortex.tables.names import Header
-from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, Source, numbered
+from cohortex.tables.source import HEADER_SEARCH_ROWS, INVISIBLE, IsHeader, NoHeaderError, Source, numbered
 from cohortex.wording import preview, suggestion
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
-STATISTICS_READERS = {
-    ".xpt": "read_xport",
-    ".sas7bdat": "read_sas7bdat",
-    ".dta": "read_dta",
-    ".sav": "read_sav",
-    ".zsav": "read_sav",
-}
-_DAY_FORMAT = re.compile(r"%-?t?d|(WORDDAT[EX]|WEEKDAT[EX]|NLDATE|DATE|MONYY|(MMDDYY|DDMMYY|YYMMDD)[BCDNPS]?)[\d.]*$")
 
 
 class Workbook(Source):
     def __init__(self, path: Path, is_header: IsHeader, sheet: str | None) -> None:
         import fastexcel
 
-        contents = _contents(path)
-        if zipfile.is_zipfile(io.BytesIO(contents)):
-            check_workbook(zipfile.ZipFile(io.BytesIO(contents)))
-        book = fastexcel.read_excel(contents)
+        unpacked = contents(path)
+        if zipfile.is_zipfile(io.BytesIO(unpacked)):
+            check_workbook(zipfile.ZipFile(io.BytesIO(unpacked)))
+        book = fastexcel.read_excel(unpacked)
         if sheet is not None and sheet not in book.sheet_names:
             raise SourceError(f"{path.name} has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
         fitting: dict[str, tuple[pl.DataFrame, int]] = {}
@@ -51,19 +43,20 @@ class Workbook(Source):
             raise NoHeaderError(likeliest)
         if len(fitting) > 1:
             raise SourceError(f'{path.name} has several sheets that fit ({preview(fitting)}). Set sheet = "NAME".')
-        ((self._grid, self._header_row),) = fitting.values()
-        self.header = Header(self._grid.row(self._header_row))
+        ((self._grid, first),) = fitting.values()
+        self.header, taken = settle_header(self._grid.slice(first, ROWS_COMPARED).rows(), is_header)
+        self._rows_above = first + taken
 
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
-        return numbered(_as_text(self._grid.slice(self._header_row + 1).lazy(), positions), self._header_row + 2)
+        return numbered(_as_text(self._grid.slice(self._rows_above).lazy(), positions), self._rows_above + 1)
 
 
 class Typed(Source):
     """A file that names its columns itself. Its rows are numbered from 1."""
 
-    def __init__(self, frame: pl.LazyFrame, is_header: IsHeader, labels: Mapping[str, Mapping[object, str]]) -> None:
+    def __init__(self, frame: pl.LazyFrame, is_header: IsHeader, annotations: Mapping[str, Annotation]) -> None:
         self._frame = frame
-        self._labels = labels
+        self.annotations = annotations
         check_columns(frame.collect_schema().len())
         self.header = Header(frame.collect_schema().names())
         if not is_header(self.header):
@@ -72,32 +65,12 @@ class Typed(Source):
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
         return numbered(_as_text(self._frame, positions), 1)
 
-    def labels(self, position: int) -> Mapping[str, str]:
-        return {str(code): label for code, label in self._labels.get(self.header.names[position], {}).items()}
-
 
 def open_parquet(path: Path, is_header: IsHeader) -> Source:
     return Typed(pl.scan_parquet(path, glob=False, hive_partitioning=False), is_header, {})
 
 
-def open_statistics_file(path: Path, suffix: str, is_header: IsHeader, encoding: str | None) -> Source:
-    import pyreadstat
-
-    read = getattr(pyreadstat, STATISTICS_READERS[suffix])
-    frame, description = read(io.BytesIO(_contents(path)), output_format="polars", encoding=encoding)
-    # pyreadstat leaves a date as a count of days unless its format is one of the plainest.
-    formats = description.original_variable_types
-    days = [
-        name for name, dtype in frame.schema.items() if dtype.is_numeric() and _DAY_FORMAT.match(formats[name] or "")
-    ]
-    if suffix not in (".sav", ".zsav"):
-        frame = frame.with_columns(
-            (pl.lit(EPOCHS["sas"]) + pl.duration(days=pl.col(name).cast(pl.Int64))).alias(name) for name in days
-        )
-    return Typed(frame.lazy(), is_header, description.variable_value_labels)
-
-
-def _contents(path: Path) -> bytes:
+def contents(path: Path) -> bytes:
     if path.suffix.lower() != ".gz":
         return path.read_bytes()
     check_gzip(path)
@@ -105,4 +78,13 @@ def _contents(path: Path) -> bytes:
 
 
 def _as_text(frame: pl.LazyFrame, positions: Sequence[int]) -> pl.DataFrame:
-    return frame.select(pl.nth(position).cast(pl.String).alias(str(position)) for position in positions).collect()
+    dtypes = frame.collect_schema().dtypes()
+    return frame.select(
+        _text(pl.nth(position), dtypes[position]).alias(str(position)) for position in positions
+    ).collect()
+
+
+def _text(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if isinstance(dtype, pl.List):
+        return cells.cast(pl.List(pl.String)).list.join("|")
+    return cells.cast(pl.String) if dtype.is_numeric() else cells.cast(pl.String).str.replace_all(INVISIBLE, "")

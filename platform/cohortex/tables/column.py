@@ -16,7 +16,7 @@ Scalar = bool | int | float | str
 
 
 class Column(Settings):
-    """One way to get a variable from a table. Give one of `column`, `expr`, `mean` and `value`."""
+    """One way to get a variable from a table. Give one of `column`, `expr`, `mean`, `value` and `row_number`."""
 
     model_config = ConfigDict(ignored_types=(cached_property,))
 
@@ -28,6 +28,8 @@ class Column(Settings):
     """Source columns to average, leaving out the empty and the implausible ones."""
     value: Scalar | None = None
     """One value for every row."""
+    row_number: bool = False
+    """Number the rows from 1, as the `participant_id` of a table that has none."""
     unit: str | None = None
     """The source's unit, where it is not the variable's."""
     codes: dict[str, Scalar] = {}
@@ -78,8 +80,9 @@ class Column(Settings):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if sum([bool(self.column), self.expression is not None, bool(self.mean), self.value is not None]) != 1:
-            raise ValueError("give exactly one of column, expr, mean and value")
+        sources = (self.column, self.expression, self.mean, self.value is not None, self.row_number)
+        if sum(map(bool, sources)) != 1:
+            raise ValueError("give exactly one of column, expr, mean, value and row_number")
         return self
 
     @cached_property

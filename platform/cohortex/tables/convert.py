@@ -13,7 +13,8 @@ from cohortex.tables.column import Column
 from cohortex.tables.dates import DateReader
 from cohortex.tables.expression import Expression
 from cohortex.tables.findings import findings
-from cohortex.tables.mapping import check_column, unit_factor
+from cohortex.tables.labels import Annotation, are_categories, as_numbers, as_shown, codes_in_cells
+from cohortex.tables.mapping import check_column, known_unit, unit_factor
 from cohortex.tables.numbers import NumberReader, is_within_range
 
 
@@ -26,11 +27,13 @@ class Converter:
     numbers: NumberReader
     dates: DateReader
     note: Callable[[str], None]
+    annotations: Mapping[str, Annotation]
     found: list[pl.DataFrame] = field(default_factory=list)
 
-    def convert(self, way: Column, variable: Variable, inputs: list[pl.Series], labels: Mapping[str, str]) -> pl.Series:
+    def convert(self, way: Column, variable: Variable, inputs: list[pl.Series]) -> pl.Series:
         """Return one variable from its input columns, which bear their source names."""
         check_column(way, variable)
+        way = self._with_declared_unit(way, variable, inputs)
         if way.value is not None:
             text = pl.repeat(str(way.value), len(self.rows), dtype=pl.String, eager=True)
         elif way.column:
@@ -39,20 +42,46 @@ class Converter:
             computed = self._compute(way, variable, inputs)
             if variable.is_numeric and computed.dtype.is_numeric() and not way.codes:
                 return self._checked(computed.cast(pl.Float64), computed, way, variable)
-            text = computed.cast(pl.String)
+            text = computed.cast(pl.String).alias("")
             way = way.model_copy(update={"missing": (), "valid": None})
         if way.pattern:
-            text = self._extract(text, way.pattern, way, variable)
-        return self._checked(self._parse(text, way, variable, labels), text, way, variable)
+            text = self._extract(self._shown(text, way), way.pattern, way, variable)
+            return self._checked(self._parse(text, way, variable, {}), text, way, variable)
+        return self._checked(self._parse(text, way, variable, self._labels(text)), text, way, variable)
+
+    def _labels(self, text: pl.Series) -> Mapping[str, str]:
+        return self.annotations.get(text.name, Annotation()).labels
+
+    def _shown(self, text: pl.Series, way: Column) -> pl.Series:
+        """Return a column as its user sees it, with labels in place of codes."""
+        if not (labels := self._labels(text)):
+            return text
+        return as_shown(_without(text, codes.is_absent(text, way.missing)), labels)
+
+    def _with_declared_unit(self, way: Column, variable: Variable, inputs: list[pl.Series]) -> Column:
+        """Take the unit from the file itself, where the mapping gives none."""
+        declared = self.annotations.get(inputs[0].name, Annotation()).unit if way.column else None
+        if way.unit or way.codes or not declared:
+            return way
+        return way.model_copy(update={"unit": known_unit(declared, variable)})
 
     def _parse(self, text: pl.Series, way: Column, variable: Variable, labels: Mapping[str, str]) -> pl.Series:
         if way.codes or variable.kind in ("boolean", "category"):
-            values = codes.decode(text, way, variable, labels)
-            advice = "list it under codes or missing"
-            self._report_unread(values, text, way, variable, "unknown code", advice)
-            return _without(values, codes.is_absent(text, way.missing)) if way.missing else values
+            values, is_unknown = codes.CodeBook(way, variable, labels).decode(text)
+            self._report(is_unknown, text, variable, "unknown code", "list it under codes or missing")
+            return values
         if variable.is_numeric:
-            return self._numbers(text, way, variable)
+            numbers = self._numbers(text, way, variable, labels)
+            if labels and not way.unit and not way.valid:
+                self._refuse_categories(text, numbers, variable, labels)
+            return numbers
+        if labels:
+            shown = self._shown(text, way)
+            if variable.name == "participant_id" and shown.n_unique() < text.filter(shown.is_not_null()).n_unique():
+                raise SourceError(
+                    f"In {self.file}, different numbers in {text.name} have the same label. Correct them."
+                )
+            text = shown
         if variable.kind == "identifier" and not way.missing and text.str.contains(r"^[0-9]+$").all():
             # The usual case in the largest tables, where each step below is a pass over every id.
             return text
@@ -68,8 +97,22 @@ class Converter:
             return _without(identifiers.restored(text), damaged)
         return text
 
-    def _numbers(self, text: pl.Series, way: Column, variable: Variable) -> pl.Series:
+    def _refuse_categories(
+        self, text: pl.Series, numbers: pl.Series, variable: Variable, labels: Mapping[str, str]
+    ) -> None:
+        if are_categories(as_numbers(text, labels).filter(numbers.is_not_null()), labels, variable):
+            raise SourceError(
+                f"Every number in {text.name} of {self.file} has a label, so they look like codes and not like "
+                f"{variable.name}. Give the column's mapping `codes`, or `valid` if the numbers are right as they are."
+            )
+
+    def _numbers(self, text: pl.Series, way: Column, variable: Variable, labels: Mapping[str, str]) -> pl.Series:
+        if labels:
+            text = as_numbers(_without(text, codes.is_absent(text, way.missing)), labels)
         numbers = self.numbers.read(text)
+        if numbers.null_count() > text.null_count() and (coded_cells := codes_in_cells(text.filter(numbers.is_null()))):
+            text = text.replace(coded_cells)
+            numbers = self.numbers.read(text)
         self._report_unread(numbers, text, way, variable, "not a number", None)
         if coded := [float(code) for code in map(codes.canonical, way.missing) if re.fullmatch(r"-?\d*\.?\d+", code)]:
             numbers = _without(numbers, numbers.is_in(coded))
@@ -88,7 +131,7 @@ class Converter:
             {
                 name: self._words(text, way, expression.compared_with(name))
                 if expression and expression.reads_as_text(name)
-                else self._numbers(text, way, variable)
+                else self._numbers(text, way, variable, self._labels(text))
                 for name, text in zip(names, inputs, strict=True)
             }
         )
@@ -106,6 +149,8 @@ class Converter:
         return values
 
     def _words(self, text: pl.Series, way: Column, sought: list[str]) -> pl.Series:
+        if not any(map(codes.is_number, sought)):
+            text = self._shown(text, way)
         words = _tidied(text, way, sought)
         if unseen := [f"'{word}'" for word in dict.fromkeys(sought) if words.count() and not (words == word).any()]:
             self.note(f"An expression looks for {', '.join(unseen)} in {text.name}, but {self.file} has no such cell.")

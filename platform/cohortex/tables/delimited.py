@@ -5,17 +5,19 @@ import csv
 import gzip
 import io
 import os
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TextIO
 
 import polars as pl
 
+from cohortex.tables.headers import ROWS_COMPARED, settle_header
 from cohortex.tables.limits import bounded_line, bounded_lines, check_columns, check_expansion
 from cohortex.tables.names import Header
-from cohortex.tables.source import HEADER_SEARCH_ROWS, IsHeader, NoHeaderError, Source, encoding_of, numbered
+from cohortex.tables.source import HEADER_SEARCH_ROWS, INVISIBLE, IsHeader, NoHeaderError, Source, encoding_of, numbered
 
 SEPARATORS = ",\t;|"
 CUT_SHORT = -(2**31)
@@ -33,7 +35,10 @@ class Delimited(Source):
         self._path = path
         self._encoding = encoding
         with self._open() as text:
-            self._header_line, self.separator, self.header = _find_header(bounded_lines(text), is_header, separators)
+            titles, self.separator, lines = _find_header(bounded_lines(text), is_header, separators)
+            rows, line_counts = _top_rows(lines, self.separator)
+        self.header, taken = settle_header(rows, is_header)
+        self._lines_above, self._rows_above = titles + line_counts[taken - 1], titles + taken
 
     @contextmanager
     def _open(self) -> Iterator[TextIO]:
@@ -56,7 +61,7 @@ class Delimited(Source):
             for pending in map(io.BytesIO, blocks):
                 yield from (line.decode(errors="replace") for line in pending)
 
-        row = self._header_line + 2
+        row = self._rows_above + 1
         while block := pending.read() or next(blocks, b""):
             if (cells := self._parse_regular(block, positions, row, blanks)) is None:
                 text = block.decode(errors="replace")
@@ -66,10 +71,7 @@ class Delimited(Source):
 
     def _utf8_blocks(self) -> Iterator[bytes]:
         """Give whole lines from below the header. UTF-8 is not decoded, which would take a third of the time."""
-        with self._open() as text:
-            header = csv.reader(islice(text, self._header_line, None), delimiter=self.separator)
-            next(header)
-            above = self._header_line + header.line_num
+        above = self._lines_above
         with self._open() as text:
             stream: IO[Any] = text.buffer if codecs.lookup(text.encoding).name.startswith("utf-8") else text
             while read := stream.read(_BLOCK_CHARACTERS) + bounded_line(stream):
@@ -79,7 +81,7 @@ class Delimited(Source):
                 while above and block:
                     above, block = above - 1, block.partition(b"\n")[2]
                 if block:
-                    yield block
+                    yield block if block.isascii() else re.sub(INVISIBLE, "", block.decode(errors="replace")).encode()
 
     def _parse_regular(
         self, block: bytes, positions: Sequence[int], first_row: int, blanks: Sequence[str]
@@ -126,6 +128,8 @@ class Delimited(Source):
             if self.separator == "\t" and any("\n" in field and field.count("\t") >= width - 1 for field in fields):
                 raise csv.Error(f"row {first_row + len(rows)} has a lone quotation mark, which swallows the next row")
             fields = fields if any(map(str.strip, fields)) else []
+            if len(fields) == 1 and len(unquoted := _first_record(fields, self.separator)) == width:
+                fields = unquoted
             if free_text is not None and len(fields) > width:
                 spilt = slice(free_text, free_text + len(fields) - width + 1)
                 fields[spilt] = [self.separator.join(fields[spilt])]
@@ -153,7 +157,8 @@ def forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.with_columns(pl.col("surplus").fill_null(0 if is_habit else 1))
 
 
-def _find_header(text: Iterator[str], is_header: IsHeader, separators: str) -> tuple[int, str, Header]:
+def _find_header(text: Iterator[str], is_header: IsHeader, separators: str) -> tuple[int, str, Iterator[str]]:
+    """Return how many lines stand above the first that passes for a header, its separator, and the lines from it on."""
     likeliest: list[str] = []
     lines = list(islice(text, 1))
     for number in range(HEADER_SEARCH_ROWS):
@@ -162,13 +167,30 @@ def _find_header(text: Iterator[str], is_header: IsHeader, separators: str) -> t
         # A header cell may hold a line break, so the reader is given the next few lines too.
         lines += islice(text, number + 5 - len(lines))
         check_columns(max(map(lines[number].count, separators)) + 1)
-        readings = {mark: _first_record(lines[number:], mark) for mark in separators}
+        readings = {mark: _unquoted(_first_record(lines[number:], mark), mark) for mark in separators}
         for separator, names in sorted(readings.items(), key=lambda reading: -_filled(reading[1])):
-            if is_header(header := Header(names)):
-                return number, separator, header
+            if is_header(Header(names)):
+                return number, separator, chain(lines[number:], text)
             if _filled(names) > _filled(likeliest):
                 likeliest = names
     raise NoHeaderError(likeliest)
+
+
+def _top_rows(lines: Iterator[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """Return the first rows, and how many lines have been read at the end of each."""
+    reader = csv.reader(lines, delimiter=separator)
+    rows, line_counts = [], []
+    # A row that cannot be parsed is reported with its number when the cells are read.
+    with suppress(csv.Error):
+        for fields in islice(reader, ROWS_COMPARED):
+            rows.append(_unquoted(fields, separator))
+            line_counts.append(reader.line_num)
+    return rows, line_counts
+
+
+def _unquoted(fields: list[str], separator: str) -> list[str]:
+    """Split a line that is quoted whole, as a spreadsheet saves a file that it has opened as one column."""
+    return _first_record(fields, separator) if len(fields) == 1 and separator != " " else fields
 
 
 def _filled(names: Sequence[str]) -> int:

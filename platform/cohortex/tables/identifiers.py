@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from cohortex.errors import SourceError
-from cohortex.tables.source import encoding_of
+from cohortex.tables.numbers import SAS_ZERO
+from cohortex.tables.source import INVISIBLE, encoding_of
 
 _SUMMARIES = "(grand |sub)?totals?|sum|mean|average|median|summe|gesamt|mittelwert|moyenne|合计|总计|平均值?"
 SUMMARY_ROW = rf"(?i)^(({_SUMMARIES}):?$|(source|notes?): )"
@@ -25,7 +26,8 @@ def is_damaged(ids: pl.Series) -> pl.Series:
 
 def restored(ids: pl.Series) -> pl.Series:
     """Undo what a program did to ids in saving them. Three zeros stay, since 2.000 may be two thousand."""
-    ids = ids.str.normalize("NFC").str.replace(r"""^(?:=?"(.*)"|'(\d+))$""", "$1$2")
+    ids = ids.str.replace_all(INVISIBLE, "").str.normalize("NFKC").str.replace(f"^{SAS_ZERO}$", "0")
+    ids = ids.str.replace(r"""^(?:=?"(.*)"|'(\d+))$""", "$1$2")
     ids = ids.str.replace(r"^(\d+)[.,](00?|0000+)$", "$1")
     powers = ids.filter(ids.str.contains(_EXACT_POWER) & ~is_damaged(ids)).unique()
     return ids.replace(powers, [f"{float(each.replace(',', '.')):.0f}" for each in powers]) if len(powers) else ids

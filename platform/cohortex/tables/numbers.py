@@ -14,6 +14,9 @@ from cohortex.errors import SourceError
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _WITH_POINT = r"^[+-]?(\d*\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)([eE][+-]?\d+)?$"
 _WITH_COMMA = r"^[+-]?(\d*,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)([eE][+-]?\d+)?$"
+_DIGITS_IN_FOUR_BYTES = 6
+SAS_ZERO = r"5[.,](4|397\d*)[eE]-0?79"
+"""What pandas makes of a zero in a SAS transport file."""
 
 
 class NumberReader:
@@ -37,6 +40,7 @@ class NumberReader:
                 numbers.scatter(unread, self._read_punctuated(text.gather(unread)))
         elif self._stated != "." and self._has_grouping_points and (self._stated or _has_only_grouped_points(text)):
             numbers = self._read_punctuated(text)
+        numbers = _as_first_written(numbers, text)
         return numbers.fill_nan(None) if _may_have_nan(numbers) else numbers
 
     @cached_property
@@ -87,6 +91,20 @@ class NumberReader:
             .otherwise(cell)
         )
         return text.to_frame().select(chosen.cast(pl.Float64, strict=False)).to_series()
+
+
+def _as_first_written(numbers: pl.Series, text: pl.Series) -> pl.Series:
+    """Undo what storage did to numbers: 1.31 in four bytes is 1.309999942779541, on the wrong side of a cut-off."""
+    longest = text.str.len_bytes().max()
+    if not isinstance(longest, int) or longest < len("5.4e-79"):
+        return numbers
+    if (is_zero := numbers.is_between(5.39e-79, 5.41e-79)).any():
+        numbers = numbers.set(is_zero.fill_null(False), 0.0)
+    if longest < 12:
+        return numbers
+    typed = numbers.round_sig_figs(_DIGITS_IN_FOUR_BYTES)
+    was_typed = typed.cast(pl.Float32).cast(pl.Float64).is_close(numbers, rel_tol=1e-13)
+    return typed.zip_with(was_typed.fill_null(False), numbers)
 
 
 def _has_only_grouped_points(text: pl.Series) -> bool:

@@ -1,6 +1,6 @@
 """A wide and sparse table, read once and held as parts that keep only their filled rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -15,15 +15,11 @@ class Part(Source):
     """Some columns and rows of another source, in memory."""
 
     def __init__(self, whole: Source, cells: pl.DataFrame) -> None:
-        self.header, self.separator = whole.header, whole.separator
-        self._whole = whole
+        self.header, self.separator, self.annotations = whole.header, whole.separator, whole.annotations
         self._cells = cells
 
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
         return self._cells[[*map(str, positions), "row", "surplus"]]
-
-    def labels(self, position: int) -> Mapping[str, str]:
-        return self._whole.labels(position)
 
 
 def split(source: Source, key: Sequence[int], groups: Sequence[Sequence[int]]) -> list[Part]:

@@ -2,9 +2,10 @@
 
 import csv
 import glob
+import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,14 +22,18 @@ from cohortex.tables.dates import DateOrders, DateReader
 from cohortex.tables.delimited import SEPARATORS, Delimited
 from cohortex.tables.identifiers import read_ids
 from cohortex.tables.inventory import Inventory
+from cohortex.tables.labels import annotation_file, read_bids_sidecar
 from cohortex.tables.limits import LimitError
+from cohortex.tables.names import Header
 from cohortex.tables.source import IsHeader, NoHeaderError, Source, TextOptions
+from cohortex.tables.statistics_files import STATISTICS_SUFFIXES, open_statistics_file
 from cohortex.tables.table import ENCODING_ADVICE, Table
 from cohortex.wording import nearest
 
 SIMULATED_MARKER = "SIMULATED.txt"
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", *binary.WORKBOOK_SUFFIXES, *binary.PARQUET_SUFFIXES}
-TABLE_SUFFIXES |= set(binary.STATISTICS_READERS)
+TABLE_SUFFIXES |= set(STATISTICS_SUFFIXES)
+_ANNOTATION_SUFFIXES = (".json", ".sas7bcat")
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Reader:
     dictionary: Dictionary = field(default_factory=lambda: BUILT_IN)
     options: TextOptions = field(default_factory=TextOptions)
     customary_date_format: str | None = None
+    mapped: Mapping[str, Ways] = field(default_factory=dict)
+    """The cohort's `columns`, by which the header of a table without ids is known."""
     notes: list[str] = field(default_factory=list)
     inventory: Inventory = field(default_factory=Inventory)
     opened: list[Table] = field(default_factory=list)
@@ -55,6 +62,9 @@ class Reader:
 
     def open(self, path: Path, key: Ways, *, sheet: str | None = None) -> Table:
         """Open a table whose header is the first row that holds the `key` column, under any of its names."""
+        if any(way.row_number for way in as_columns(key)):
+            mapped = [way for ways in self.mapped.values() for way in as_columns(ways) if way.inputs]
+            key = [*mapped, *self.dictionary]
         try:
             return self._open(path, _holding(key), SEPARATORS, sheet)
         except NoHeaderError as error:
@@ -84,10 +94,12 @@ class Reader:
                 source = binary.Workbook(path, is_header, sheet or self.options.sheet)
             elif suffix in binary.PARQUET_SUFFIXES:
                 source = binary.open_parquet(path, is_header)
-            elif suffix in binary.STATISTICS_READERS:
-                source = binary.open_statistics_file(path, suffix, is_header, self.options.encoding)
+            elif suffix in STATISTICS_SUFFIXES:
+                source = open_statistics_file(path, suffix, is_header, self.options.encoding)
             else:
                 source = Delimited(path, is_header, self.options.encoding, separators)
+                if sidecar := annotation_file(path):
+                    source.annotations = read_bids_sidecar(sidecar)
         reading = partial(self._reading, path)
         dates = DateReader(self.options.date_format, self.customary_date_format, self._date_orders)
         self.opened.append(Table(self.name(path), source, self.dictionary, self.options, dates, self.note, reading))
@@ -119,10 +131,15 @@ class Reader:
             return f"{file} is empty."
         if any(mark in name for name in likeliest for mark in "\ufffd\0"):
             return f"{file} has no column '{wanted}', and is not UTF-8 text. {ENCODING_ADVICE}"
+        if len(likeliest) == 1 and wanted in Header(re.split(f"[{SEPARATORS}]", likeliest[0])):
+            return (
+                f"{file} has each whole row in one cell. Use the original text file, or split it with Text to Columns."
+            )
         # The likeliest row may be someone's data, so only cells that resemble the wanted name are shown.
         near = nearest(wanted, likeliest) or [name for name in likeliest if name.strip().lower().endswith("id")][:3]
         hint = f" (nearest: {', '.join(near)})" if near else ""
-        return f"{file} has no column '{wanted}'{hint}. Name the right one in the cohort's columns table."
+        no_ids = "" if near or wanted != "participant_id" else ", or set participant_id = { row_number = true }"
+        return f"{file} has no column '{wanted}'{hint}. Name the right one in the cohort's columns table{no_ids}."
 
 
 def _holding(*keys: Ways) -> IsHeader:
@@ -143,21 +160,31 @@ def format_suffix(path: Path) -> str:
 
 
 def find_tables(places: Iterable[Path], *, recursive: bool = False) -> list[Path]:
-    """List the files that some paths name. Each is a file, a folder of tables, or a pattern with `*` in its name."""
+    """List the files that some paths name. Each is a file, a folder of tables, or a pattern with `*` in it."""
     found: list[Path] = []
     for place in places:
         if place.is_dir():
             inside = place.rglob("*") if recursive else place.iterdir()
             files = [path for path in inside if format_suffix(path) in TABLE_SUFFIXES and _is_data(path, place)]
-        elif not place.exists() and "*" in place.name:
-            pattern = "*".join(map(glob.escape, place.name.split("*")))
-            files = [path for path in place.parent.glob(pattern) if _is_data(path, place.parent)]
+        elif not place.exists() and "*" in str(place):
+            root = next(parent for parent in place.parents if parent.is_dir() or "*" not in str(parent))
+            pattern = "*".join(map(glob.escape, place.relative_to(root).as_posix().split("*")))
+            matches = root.glob(re.sub(r"(?<=[^/])\*\*+|\*\*+(?!/)", "*", pattern))
+            files = [path for path in matches if _is_data(path, root) and path.suffix not in _ANNOTATION_SUFFIXES]
         else:
             files = [place] if place.exists() else []
         if not files:
             raise SourceError(_absence(place))
         found += sorted(files)
     return list(dict.fromkeys(found))
+
+
+def one_table(place: Path) -> Path:
+    """Return the file that a path names, where only one can be read."""
+    first, *others = find_tables([place])
+    if others:
+        raise SourceError(f"{place} holds {len(others) + 1} tables. Name one file.")
+    return first
 
 
 def _is_data(path: Path, folder: Path) -> bool:

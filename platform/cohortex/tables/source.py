@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import polars as pl
 from pydantic import AfterValidator, field_validator
@@ -12,7 +12,12 @@ from cohortex.settings import Settings
 from cohortex.tables.dates import checked_format
 from cohortex.tables.names import Header
 
+if TYPE_CHECKING:
+    from cohortex.tables.labels import Annotation
+
 HEADER_SEARCH_ROWS = 100
+INVISIBLE = "[\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
+"""Characters that come along with pasted text and cannot be seen. They are removed from every cell."""
 
 IsHeader = Callable[[Header], bool]
 DateFormat = Annotated[str | None, AfterValidator(checked_format)]
@@ -59,6 +64,8 @@ class Source(ABC):
     header: Header
     separator: str | None = None
     """None where numbers are stored as numbers, so that a point in one is a decimal point."""
+    annotations: Mapping[str, "Annotation"] = {}
+    """What the file says of its own values, by the names of their columns."""
 
     @abstractmethod
     def cells(self, positions: Sequence[int], free_text: int | None = None) -> pl.DataFrame:
@@ -72,10 +79,6 @@ class Source(ABC):
     def blocks(self, positions: Sequence[int], blanks: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Give `cells` some rows at a time. A cell that is one of `blanks` may come as null."""
         yield self.cells(positions)
-
-    def labels(self, position: int) -> Mapping[str, str]:
-        """Return the labels that the file itself gives a column's codes."""
-        return {}
 
 
 def numbered(cells: pl.DataFrame, first_row: int) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from cohortex.tables.names import plain
 from cohortex.tables.numbers import NumberReader
 from cohortex.tables.parts import split
 from cohortex.tables.records import Records
+from cohortex.tables.remarks import is_total, row_numbers, without_remarks
 from cohortex.tables.source import Source, TextOptions
 from cohortex.wording import nearest
 
@@ -69,7 +70,7 @@ class Table:
 
     def named_as_variables(self) -> dict[str, Ways]:
         """Map the columns that already bear a variable's name."""
-        return {name: name for name in self._dictionary if self.has(name)}
+        return {name: name for name in self._dictionary if self.has(name) and not self._source.header.is_item(name)}
 
     def records(
         self, mapping: Mapping[Any, Ways], *, are_visits: bool = True, priority: int = 0, free_text: str | None = None
@@ -92,7 +93,12 @@ class Table:
             Naming every mapped column that the table lacks.
         """
         plan = self._plan(mapping)
-        cells = self._cells(sorted({position for _, _, positions in plan for position in positions}), free_text)
+        is_numbered = any(way.row_number for _, way, _ in plan)
+        # Only a whole row shows whether it is someone's, and so what number the next one gets.
+        wanted = range(len(self.columns)) if is_numbered else {at for _, _, positions in plan for at in positions}
+        ids = [at for variable, _, positions in plan if variable.name == "participant_id" for at in positions]
+        cells = self._cells(sorted(wanted), free_text, ids)
+        self.used.update(self.columns[position] for _, _, positions in plan for position in positions)
         converter = Converter(
             self.file,
             cells["row"],
@@ -104,15 +110,15 @@ class Table:
             ),
             self._dates,
             self._note,
+            self._source.annotations,
         )
         values: dict[str, pl.Series] = {}
         origins: dict[str, list[str]] = {}
         problems = []
         for variable, way, positions in plan:
             inputs = [cells[str(position)].alias(self.columns[position]) for position in positions]
-            labels = self._source.labels(positions[0]) if way.column else {}
             try:
-                converted = converter.convert(way, variable, inputs, labels)
+                converted = row_numbers(cells) if way.row_number else converter.convert(way, variable, inputs)
             except SourceError as error:
                 problems.append(str(error))
                 continue
@@ -125,7 +131,19 @@ class Table:
         frame = pl.DataFrame(values).with_columns(cells["row"], file=pl.lit(self.file))
         found = self._attributed(gathered(converter.found), frame)
         described = {name: f"{self.file}: {', else '.join(ways)}" for name, ways in origins.items()}
-        return _without_ragged_rows(Records(frame, are_visits, priority, found, described), cells["surplus"])
+        records = _without_ragged_rows(Records(frame, are_visits, priority, found, described), cells["surplus"])
+        return without_remarks(records, [variable.name for variable, way, _ in plan if way.inputs])
+
+    def rows_of_totals(self) -> pl.Series:
+        """Return the numbers of the rows at the foot that say "Total" or the like in the first named column."""
+        first = next(position for position, name in enumerate(self.columns) if name)
+        cells = self._cells([first])
+        return cells["row"].filter(is_total(cells[str(first)]))
+
+    def has_labels(self, name: str) -> bool:
+        """Tell whether the file itself labels a column's codes."""
+        annotation = self._source.annotations.get(self.columns[self._position((name,))])
+        return bool(annotation and annotation.labels)
 
     def split(self, key: Column, groups: Sequence[Sequence[str]]) -> list["Table"]:
         """Read a wide table once, as a table in memory for each group of columns, each with the `key` too.
@@ -159,19 +177,20 @@ class Table:
         if len(positions) > 1:
             raise SourceError(
                 f"{self.file} has {len(positions)} columns named like '{self.columns[positions[0]]}' "
-                f"(numbers {', '.join(str(position + 1) for position in positions)}). Rename or remove all but one."
+                f"(numbers {', '.join(str(position + 1) for position in positions)}). Rename or remove all but one. "
+                "In a header on two rows, a column also answers to its heading and its name together."
             )
         return positions[0]
 
-    def _cells(self, positions: list[int], free_text: str | None) -> pl.DataFrame:
-        self.used.update(self.columns[position] for position in positions)
+    def _cells(self, positions: list[int], free_text: str | None = None, ids: Sequence[int] = ()) -> pl.DataFrame:
         with self._reading():
             cells = self._source.cells(positions, next(iter(self._source.header.positions(free_text or "")), None))
         text = [pl.col(str(position)) for position in positions]
         blank = pl.all_horizontal(column.is_null() for column in text) & (pl.col("surplus") <= 0)
         # Files pasted together repeat their header.
         repeats = pl.sum_horizontal(pl.col(str(at)).eq_missing(self.columns[at]) for at in positions[:3])
-        header_again = repeats >= min(len(positions), 2)
+        names_the_id = (pl.col(str(at)).eq_missing(self.columns[at]) for at in ids)
+        header_again = pl.any_horizontal(repeats >= min(len(positions), 2), *names_the_id)
         for *names, row in cells.filter(header_again).select(*text, "row").iter_rows():
             if any(name and plain(name) != plain(self.columns[at]) for name, at in zip(names, positions, strict=True)):
                 raise SourceError(
@@ -195,6 +214,8 @@ def _numeric_cells(plan: _Plan, cells: pl.DataFrame) -> Iterator[pl.Series]:
 
 
 def _origin(way: Column, inputs: list[pl.Series]) -> str:
+    if way.row_number:
+        return "the row's number"
     if way.value is not None:
         return f"the constant {way.value}"
     source = way.expr or ("mean of " if way.mean else "") + ", ".join(text.name for text in inputs)
