@@ -1,7 +1,7 @@
 """Send each variable of the records to its table."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -10,9 +10,12 @@ from cohortex.dictionary.brain import BRAIN_FEATURES
 from cohortex.dictionary.schema import STORED_AS, table_schema
 from cohortex.dictionary.variable import TableName
 from cohortex.harmonise import derived, imaging
+from cohortex.harmonise.clocks import FOLLOW_UP, TIMES, tells_visits_by_follow_up
 from cohortex.harmonise.derived import DAYS_A_YEAR
-from cohortex.harmonise.matching import PERSON, VISIT, in_one_spelling, match_visits, numbered_visits
+from cohortex.harmonise.matching import PERSON, VISIT, gap_days, in_one_spelling, match_visits, of_their_visits
 from cohortex.harmonise.merge import merge
+from cohortex.harmonise.person_rows import DESCRIBES_PERSON, person_rows
+from cohortex.harmonise.visit_order import numbered_visits
 from cohortex.tables.findings import findings, gathered
 from cohortex.tables.records import Records
 
@@ -25,32 +28,38 @@ _EVIDENCE: dict[TableName, tuple[str, ...]] = {
 _OWN_DATE = {"scans": "scan_date", "pet": "pet_date"}
 _COMMON = pl.Schema(
     {PERSON: pl.String, "visit_id": pl.String, "date": pl.Date, "file": pl.String, "row": pl.Int64}
-    | {"priority": pl.Int64, "distance": pl.Int64}
+    | {"priority": pl.Int64, "distance": pl.Int64, FOLLOW_UP.column: pl.Float64}
 )
 
 
-def assemble(parts: Sequence[Records], dictionary: Dictionary, window_days: int) -> dict[str, pl.DataFrame]:
-    """Return the harmonised tables of one cohort, `findings` among them."""
-    return _Assembly(dictionary, [part.findings for part in parts]).tables(parts, window_days)
+def assemble(
+    parts: Sequence[Records], dictionary: Dictionary, window_days: int, note: Callable[[str], None]
+) -> dict[str, pl.DataFrame]:
+    """Return the harmonised tables of one cohort, `findings` among them. `note` is told what the user should know."""
+    return _Assembly(dictionary, [part.findings for part in parts], note).tables(parts, window_days)
 
 
 @dataclass
 class _Assembly:
     dictionary: Dictionary
-    found: list[pl.DataFrame] = field(default_factory=list)
+    found: list[pl.DataFrame]
+    note: Callable[[str], None]
 
     def tables(self, parts: Sequence[Records], window_days: int) -> dict[str, pl.DataFrame]:
         participants = self._participants(parts)
-        frames, visits = self._matched([self._events(part) for part in parts], window_days)
+        is_timed = tells_visits_by_follow_up([part.frame for part in parts])
+        frames, of_people = self._without_person_rows([self._events(part, is_timed) for part in parts])
+        frames, visits = self._matched(frames, window_days)
 
         scans = imaging.with_scan_ids(_with_nulls(self._rows("scans", frames, "site"), "scan_id", "site"))
         scans = imaging.with_gap(self._merged(scans, (*VISIT, "scan_id")), visits)
         pet = _with_nulls(self._rows("pet", frames, "amyloid_positive"), "tracer")
-        pet = imaging.with_gap(self._merged(pet, (*VISIT, "date", "tracer")), visits)
+        pet = imaging.with_gap(self._merged(pet, (*VISIT, *TIMES, "tracer")), visits)
         images = _with_nulls(self._rows("images", frames), "path")
         images = imaging.with_gap(self._merged(images, (*VISIT, "path")), visits)
 
-        visits = self._visits(frames, visits, participants, scans, pet)
+        visits = _with_sites(self._visits(frames, visits, participants, scans, pet), of_people)
+        visits = numbered_visits(visits, pl.concat(frame.select(VISIT) for frame in frames), self.note)
         scans = imaging.with_selection(imaging.with_atlas(scans))
         pet = pet.rename({"amyloid_positive": "positive"}, strict=False)
         tables: dict[TableName, pl.DataFrame] = {
@@ -85,14 +94,17 @@ class _Assembly:
         telling = _stacked([frame for frame in rows if not set(frame.columns) <= set(_COMMON)])
         silent = _stacked([frame for frame in rows if set(frame.columns) <= set(_COMMON)])
         newcomers = silent.join(telling, on=PERSON, how="anti").unique(PERSON)
-        return self._merged(_stacked([telling, newcomers]).drop("visit_id", "date"), [PERSON])
+        return self._merged(_stacked([telling, newcomers]).drop("visit_id", *TIMES), [PERSON])
 
-    def _events(self, part: Records) -> pl.DataFrame:
-        """Return the rows that belong to a visit, without the person's own variables."""
-        frame = part.frame.drop(self._names("participants", part.frame))
-        has_key = "visit_id" in frame.columns or "date" in frame.columns
+    def _events(self, part: Records, is_timed: bool) -> pl.DataFrame:
+        """Return the rows that may belong to a visit. The person's own variables give way to one flag."""
+        of_person = self._names("participants", part.frame)
+        frame = part.frame.with_columns(_any_of(of_person).alias(DESCRIBES_PERSON)).drop(of_person)
+        if is_timed and "follow_up_years" in frame.columns:
+            frame = frame.with_columns(pl.col("follow_up_years").alias(FOLLOW_UP.column))
+        has_key = any(name in frame.columns for name in ("visit_id", *TIMES))
         if not part.are_visits:
-            frame = frame.filter(_any_of([name for name in frame.columns if name not in _COMMON]))
+            frame = frame.filter(_any_of([name for name in frame.columns if name not in (*_COMMON, DESCRIBES_PERSON)]))
         frame = _stacked([frame]).with_columns(priority=pl.lit(part.priority, pl.Int64), distance=pl.lit(0, pl.Int64))
         frame = _with_nulls(frame, "scan_id")
         if part.are_visits and not has_key and "age" in frame.columns:
@@ -103,11 +115,23 @@ class _Assembly:
             date=pl.coalesce("date", *(name for name in _OWN_DATE.values() if name in frame.columns)),
         )
 
+    def _without_person_rows(self, frames: list[pl.DataFrame]) -> tuple[list[pl.DataFrame], pl.DataFrame]:
+        """Return the frames without the rows that only describe a person, and those rows."""
+        marks = person_rows(frames, [self._is_measured(frame) for frame in frames])
+        marked = list(zip(frames, marks, strict=True))
+        of_people = _stacked([frame.select(PERSON, "^site$").filter(mark) for frame, mark in marked])
+        return [frame.filter(~mark) for frame, mark in marked], of_people
+
+    def _is_measured(self, frame: pl.DataFrame) -> pl.Expr:
+        """Tell whether a row has something that belongs to one occasion, which a site alone does not."""
+        of_visit = [name for name in self._names("visits", frame) if name != "site"]
+        return pl.any_horizontal(_any_of([*TIMES, *of_visit]), *(self._belongs(table, frame) for table in _EVIDENCE))
+
     def _matched(self, frames: list[pl.DataFrame], window_days: int) -> tuple[list[pl.DataFrame], pl.DataFrame]:
         frames = in_one_spelling(frames)
-        events = pl.concat(frame.select(*VISIT, "date", "is_visit", "priority", "scan_id") for frame in frames)
+        events = pl.concat(frame.select(*VISIT, *TIMES, "is_visit", "priority", "scan_id") for frame in frames)
         # The parts of one scan go together, even where only one of them says when it was made.
-        when = pl.col("visit_id", "date")
+        when = pl.col("visit_id", *TIMES)
         lent = pl.when(pl.col("scan_id").is_not_null()).then(when.first(ignore_nulls=True).over(PERSON, "scan_id"))
         keyless = pl.all_horizontal(when.is_null()) & ~pl.col("is_visit")
         events = events.with_columns(pl.when(keyless).then(lent).otherwise(when).name.keep())
@@ -120,7 +144,9 @@ class _Assembly:
             self.found.append(
                 findings(unplaced, "no visit", detail="with several visits, a row needs a visit_id or date")
             )
-            matched.append(frame.drop_nulls("visit_id"))
+            # What a visit's own row holds was measured at the visit, so its parts in other files need no time to fit.
+            own_time = pl.when(~pl.col("is_visit")).then(FOLLOW_UP.time)
+            matched.append(frame.drop_nulls("visit_id").with_columns(own_time))
         return matched, visits
 
     def _rows(self, table: TableName, frames: list[pl.DataFrame], *shared: str) -> pl.DataFrame:
@@ -149,7 +175,7 @@ class _Assembly:
         pet: pl.DataFrame,
     ) -> pl.DataFrame:
         rows = _stacked([self._visit_values(frame, visits) for frame in frames])
-        values = self._merged(rows, VISIT).drop("date", "priority")
+        values = self._merged(rows, VISIT).drop(*TIMES, "priority")
         visits = _with_nulls(visits.join(values, on=VISIT, how="left"), "age", dtype=pl.Float64())
 
         if "age" in scans.columns:
@@ -159,20 +185,25 @@ class _Assembly:
             visits = _fill_from(visits, imaging.at_nearest(pet, "amyloid_positive", pl.col("amyloid_positive")))
 
         visits = derived.with_visit_measures(visits.join(participants.drop("priority"), on=PERSON))
-        return numbered_visits(self._plausible(visits))
+        return self._plausible(visits)
 
     def _visit_values(self, frame: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
         if "amyloid_positive" in frame.columns:
             # A PET result reaches the visit from the PET table, once that table's own duplicates are settled.
             frame = frame.with_columns(pl.when(~self._belongs("pet", frame)).then("amyloid_positive"))
         names = self._names("visits", frame)
-        rows = imaging.with_gap(frame.select(*_COMMON, "is_visit", *names), visits)
+        of_visit = of_their_visits(frame, visits)
+        rows = frame.select(*_COMMON, "is_visit", *names, gap_days=gap_days(of_visit))
+        if "follow_up_years" in names:
+            # A form or scan speaks for its visit's time, and not for its own.
+            visit_time = pl.when(FOLLOW_UP.time.is_not_null()).then(of_visit[FOLLOW_UP.column])
+            rows = rows.with_columns(follow_up_years=pl.coalesce(visit_time, "follow_up_years"))
         gap = pl.when(~pl.col("is_visit")).then("gap_days").fill_null(0)
         if "age" in names:
             rows = rows.with_columns(pl.col("age") - gap / DAYS_A_YEAR)
         # The date is kept for the rows that are visits, so that two dates for one visit become a finding.
         rows = rows.with_columns(distance=gap.abs(), date=pl.when("is_visit").then("date"))
-        return rows.filter(_any_of(["date", *names])).drop("gap_days", "is_visit")
+        return rows.filter(_any_of(["date", *names])).drop("gap_days", "is_visit", FOLLOW_UP.column)
 
     def _plausible(self, visits: pl.DataFrame) -> pl.DataFrame:
         """Check what was derived as strictly as what was read."""
@@ -208,3 +239,11 @@ def _fill_from(visits: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
     name = values.columns[-1]
     joined = visits.join(values.rename({name: "lent"}), on=VISIT, how="left")
     return derived.filled(joined, name, pl.col("lent")).drop("lent")
+
+
+def _with_sites(visits: pl.DataFrame, of_people: pl.DataFrame) -> pl.DataFrame:
+    """Give the visits that name no site the one that the person's own row names."""
+    if "site" not in of_people.columns:
+        return visits
+    sites = of_people.select(PERSON, lent="site").drop_nulls().unique().filter(pl.col(PERSON).is_unique())
+    return derived.filled(visits.join(sites, on=PERSON, how="left"), "site", pl.col("lent")).drop("lent")

@@ -6,6 +6,7 @@ import polars as pl
 
 from cohortex.dictionary import Dictionary
 from cohortex.errors import PluginError, SourceError
+from cohortex.harmonise.clocks import tells_visits_by_follow_up
 from cohortex.tables.identifiers import FURTHER_SUMMARY, SUMMARY_ROW, is_at_foot
 from cohortex.tables.numbers import is_within_range
 from cohortex.tables.records import Records
@@ -62,6 +63,8 @@ def _refuse_visits_without_a_key(records: Records) -> None:
     """A few repeated people are conflicts. Where most are repeated, the rows are visits with no key."""
     frame = records.frame
     if not records.are_visits or {"visit_id", "date", "scan_id"} & set(frame.columns):
+        return
+    if tells_visits_by_follow_up([frame]):
         return
     repeated = frame["participant_id"].unique_counts() > 1
     if repeated.sum() >= _FEWEST_TO_LOOK_LONGITUDINAL and repeated.sum() * 2 > len(repeated):

@@ -50,7 +50,8 @@ def harmonise(
         parts = [without(part, withdrawn) for part in parts]
     if not any(part.frame.height for part in parts):
         raise SourceError(f"The adapter {adapter.name} found nobody: no row of its files has a participant id.")
-    tables = with_recall(assemble(parts, dictionary, adapter.window_days), norms or RecallNorms.named("age_bands"))
+    assembled = assemble(parts, dictionary, adapter.window_days, reader.note)
+    tables = with_recall(assembled, norms or RecallNorms.named("age_bands"))
 
     origins: dict[str, list[str]] = {}
     for part in parts:

@@ -2,8 +2,6 @@
 
 import polars as pl
 
-from cohortex.harmonise.matching import PERSON
-
 DAYS_A_YEAR = 365.25
 # As in Maserejian et al. 2019. They are not known to hold for the 12-item ECog.
 SCD_CUT_OFFS = {"ecog_self": 1.36, "ecog_informant": 1.31, "iqcode": 3.38}
@@ -30,10 +28,11 @@ def with_visit_measures(visits: pl.DataFrame) -> pl.DataFrame:
     """Derive age, BMI and subjective decline. `visits` also holds each person's own variables."""
     date, age = pl.col("date"), pl.col("age")
     visits = filled(visits, "age", years_between(pl.col("birth_date"), date))
-    born = (date.cast(pl.Int64) / DAYS_A_YEAR - age).median().over(PERSON)
-    visits = filled(visits, "age", date.cast(pl.Int64) / DAYS_A_YEAR - born)
+    for years in (date.cast(pl.Int64) / DAYS_A_YEAR, pl.col("follow_up_years")):
+        born = (years - age).median().over("participant_id")
+        visits = filled(visits, "age", years - born)
     # Many cohorts measure height once and weight at every visit.
-    height_m = pl.coalesce("height_cm", pl.col("height_cm").median().over(PERSON)) / 100
+    height_m = pl.coalesce("height_cm", pl.col("height_cm").median().over("participant_id")) / 100
     return _with_scd(filled(visits, "bmi", pl.col("weight_kg") / height_m**2))
 
 

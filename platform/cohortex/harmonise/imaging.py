@@ -3,22 +3,29 @@
 import polars as pl
 
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_FEATURES, atlas_of
+from cohortex.harmonise.clocks import CLOCKS, TIMES
 from cohortex.harmonise.derived import DAYS_A_YEAR, filled
-from cohortex.harmonise.matching import PERSON, VISIT
+from cohortex.harmonise.matching import PERSON, VISIT, gap_days, of_their_visits
+
+# With a space, which no variable has.
+_WHEN = "day made"
 
 
 def with_scan_ids(rows: pl.DataFrame) -> pl.DataFrame:
     """Name the unnamed scans, so that the parts of one scan from several files come together."""
-    scan_id, date = pl.col("scan_id"), pl.col("date")
-    only_name = pl.when(scan_id.drop_nulls().n_unique() == 1).then(scan_id.first(ignore_nulls=True))
-    only_date = pl.when(date.drop_nulls().n_unique() == 1).then(date.first(ignore_nulls=True))
-    rows = rows.with_columns(
-        date=pl.when(scan_id.is_null()).then(pl.coalesce(date, only_date.over(VISIT))).otherwise(date)
-    )
+    scan_id = pl.col("scan_id")
+    for name in TIMES:
+        rows = rows.with_columns(pl.col(name).fill_null(pl.when(scan_id.is_null()).then(_only(name).over(VISIT))))
+    rows = rows.with_columns(pl.coalesce(clock.name for clock in CLOCKS).alias(_WHEN))
     made_up = pl.concat_str(
-        *VISIT, pl.when(date.n_unique().over(VISIT) > 1).then(date), separator="_", ignore_nulls=True
+        *VISIT, pl.when(pl.col(_WHEN).n_unique().over(VISIT) > 1).then(_WHEN), separator="_", ignore_nulls=True
     )
-    return rows.with_columns(scan_id=pl.coalesce(scan_id, only_name.over(*VISIT, "date"), made_up))
+    return rows.with_columns(scan_id=pl.coalesce(scan_id, _only("scan_id").over(*VISIT, _WHEN), made_up)).drop(_WHEN)
+
+
+def _only(name: str) -> pl.Expr:
+    """Return a group's value, if it has just one."""
+    return pl.when(pl.col(name).drop_nulls().n_unique() == 1).then(pl.col(name).first(ignore_nulls=True))
 
 
 def with_atlas(scans: pl.DataFrame) -> pl.DataFrame:
@@ -35,22 +42,21 @@ def with_selection(scans: pl.DataFrame) -> pl.DataFrame:
     qc = pl.col("qc") if "qc" in scans.columns else pl.lit(None, pl.String)
     ranked = scans.select(
         *VISIT,
+        *TIMES,
         "scan_id",
         failed=qc.eq_missing("fail"),
         gaps=pl.sum_horizontal(features) if features else pl.lit(0),
         rating=qc.replace_strict({"pass": 0, "partial": 2}, default=1, return_dtype=pl.Int8),
         preference=-pl.col("priority"),
         distance=pl.col("gap_days").abs(),
-        date="date",
     )
-    order = ["failed", "gaps", "rating", "preference", "distance", "date", "scan_id"]
+    order = ["failed", "gaps", "rating", "preference", "distance", *TIMES, "scan_id"]
     best = ranked.with_row_index().sort(order, nulls_last=True).unique(VISIT, keep="first")["index"]
     return scans.with_columns(selected=pl.int_range(pl.len()).is_in(best.cast(pl.Int64).implode()))
 
 
 def with_gap(rows: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
-    of_visit = rows.select(VISIT).join(visits.select(*VISIT, "date"), on=VISIT, how="left", maintain_order="left")
-    return rows.with_columns(gap_days=(pl.col("date") - of_visit["date"]).dt.total_days())
+    return rows.with_columns(gap_days=gap_days(of_their_visits(rows, visits)))
 
 
 def placed(rows: pl.DataFrame, visits: pl.DataFrame, tiebreak: str) -> pl.DataFrame:
@@ -61,7 +67,7 @@ def placed(rows: pl.DataFrame, visits: pl.DataFrame, tiebreak: str) -> pl.DataFr
     if "site" in rows.columns:
         joined = filled(joined, "site", pl.col("visit_site"))
     return joined.drop("visit_age", "visit_site", strict=False).sort(
-        PERSON, "date", "visit_id", tiebreak, maintain_order=True
+        PERSON, *TIMES, "visit_id", tiebreak, maintain_order=True
     )
 
 

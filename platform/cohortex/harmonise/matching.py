@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from cohortex.harmonise.clocks import CALENDAR, CLOCKS, FOLLOW_UP, TIMES, Clock
+
 PERSON = "participant_id"
 VISIT = (PERSON, "visit_id")
 ONLY_VISIT = "1"
@@ -17,96 +19,104 @@ def in_one_spelling(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
 
 
 def match_visits(events: pl.DataFrame, window_days: int) -> tuple[pl.Series, pl.DataFrame]:
-    """Return each event's `visit_id`, and the visits with their dates.
+    """Return each event's `visit_id`, and the visits with their times.
 
     Parameters
     ----------
     events : DataFrame
-        `participant_id`, `visit_id`, `date`, `is_visit` and `priority`, a row for each visit, form or scan.
+        `participant_id`, `visit_id`, `is_visit`, `priority` and the `TIMES`, a row for each visit, form or scan.
     window_days : int
-        An event with a date but no `visit_id` joins the nearest visit within this many days, the earlier of two as
+        An event with a time but no `visit_id` joins the nearest visit within this many days, the earlier of two as
         near, and opens a visit of its own where there is none.
 
     Returns
     -------
     visit_ids : Series
-        In the order of `events`. Null for an undated event of someone with several visits.
+        In the order of `events`. Null for an event with no usable time, of someone with several visits.
     visits : DataFrame
-        `participant_id`, `visit_id` and `date`.
+        `participant_id`, `visit_id` and the `TIMES`.
     """
     events = events.with_row_index("event").with_columns(visit_id=_own_name())
-    visits = _dated_visits(events.drop_nulls("visit_id"))
-    waiting = events.filter(pl.col("visit_id").is_null()).select("event", PERSON, "date")
+    visits = _timed_visits(events.drop_nulls("visit_id"))
+    waiting = events.filter(pl.col("visit_id").is_null()).select("event", PERSON, *TIMES)
 
-    dated = waiting.drop_nulls("date")
-    visits = _date_only_visits(visits, dated, window_days)
+    by_follow_up = _timed_by_follow_up(waiting, visits)
+    by_date = waiting.drop_nulls("date").join(by_follow_up, on="event", how="anti")
     matched = []
-    while True:
-        near = _nearest(dated, visits, window_days)
+    for clock, timed in ((CALENDAR, by_date), (FOLLOW_UP, by_follow_up)):
+        near, visits = _match_by(clock, timed, visits, window_days)
         matched.append(near)
-        dated = dated.join(near, on="event", how="anti")
-        if dated.is_empty():
-            break
-        opened = dated.group_by(PERSON).agg(pl.col("date").min())
-        visits = pl.concat([visits, opened.select(PERSON, pl.col("date").cast(pl.String).alias("visit_id"), "date")])
 
-    undated = waiting.filter(pl.col("date").is_null())
-    newcomers = undated.select(PERSON).unique().join(visits, on=PERSON, how="anti")
+    untimed = waiting.join(pl.concat(matched), on="event", how="anti")
+    newcomers = untimed.select(PERSON).unique().join(visits, on=PERSON, how="anti")
     visits = pl.concat([visits, newcomers.with_columns(visit_id=pl.lit(ONLY_VISIT))], how="diagonal")
-    matched.append(undated.join(visits.filter(pl.col(PERSON).is_unique()), on=PERSON).select("event", "visit_id"))
+    matched.append(untimed.join(visits.filter(pl.col(PERSON).is_unique()), on=PERSON).select("event", "visit_id"))
     return events.update(pl.concat(matched), on="event")["visit_id"], visits.unique(VISIT, keep="last")
 
 
 def _own_name() -> pl.Expr:
-    """A visit without an id is named by its date, or else kept apart as undated."""
-    nameless = pl.col("is_visit") & pl.col("visit_id").is_null() & pl.col("date").is_null()
+    """A visit without an id is named by its time, or else kept apart as undated."""
+    nameless = pl.col("is_visit") & pl.all_horizontal(pl.col("visit_id", *TIMES).is_null())
     undated = pl.format("undated-{}", nameless.cum_sum().over(PERSON))
-    return pl.coalesce("visit_id", pl.when("is_visit").then(pl.coalesce(pl.col("date").cast(pl.String), undated)))
+    return pl.coalesce("visit_id", pl.when("is_visit").then(pl.coalesce(*(clock.name for clock in CLOCKS), undated)))
 
 
-def _dated_visits(named: pl.DataFrame) -> pl.DataFrame:
-    """A visit's date is its own row's, or else that of its earliest form."""
-    ordered = named.sort("is_visit", "priority", "date", descending=[True, True, False], nulls_last=True)
-    return ordered.group_by(VISIT).agg(pl.col("date").first(ignore_nulls=True))
+def _timed_visits(named: pl.DataFrame) -> pl.DataFrame:
+    """A visit's time is its own row's, or else that of its earliest form."""
+    ordered = named.sort(~pl.col("is_visit"), -pl.col("priority"), *TIMES, nulls_last=True)
+    return ordered.group_by(VISIT).agg(pl.col(TIMES).first(ignore_nulls=True))
 
 
-def _date_only_visits(visits: pl.DataFrame, dated: pl.DataFrame, window_days: int) -> pl.DataFrame:
-    """Date someone's only visit, where it has no date, by their events if these lie close together."""
-    spans = dated.group_by(PERSON).agg(first=pl.col("date").min(), span=pl.col("date").max() - pl.col("date").min())
-    close = spans.filter(pl.col("span").dt.total_days() <= window_days)
+def _timed_by_follow_up(waiting: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
+    """Return the events for which the time in follow-up can find a visit, and a date cannot."""
+    timed = waiting.drop_nulls(FOLLOW_UP.column)
+    if timed.is_empty():
+        return timed
+    known = visits.group_by(PERSON).agg(visits=pl.len(), dated=CALENDAR.time.count(), timed=FOLLOW_UP.time.count())
+    counts = timed.select(PERSON).join(known, on=PERSON, how="left", maintain_order="left").fill_null(0)
+    has_timed_visits = counts["timed"] > 0
+    if_undated = has_timed_visits | (counts["visits"] <= 1)
+    if_dated = has_timed_visits & (counts["dated"] == 0)
+    return timed.filter(if_undated.zip_with(timed["date"].is_null(), if_dated))
+
+
+def _match_by(
+    clock: Clock, events: pl.DataFrame, visits: pl.DataFrame, window_days: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return each `event` with its `visit_id`, and the visits with any that had to be opened."""
+    if events.is_empty():
+        return events.select("event", visit_id=PERSON), visits
+    visits = _time_only_visits(clock, visits, events, window_days)
+    matched = []
+    while True:
+        matched.append(_nearest(clock, events, visits, window_days))
+        events = events.join(matched[-1], on="event", how="anti")
+        if events.is_empty():
+            return pl.concat(matched), visits
+        opened = events.sort(clock.column, "event").unique(PERSON, keep="first")
+        visits = pl.concat([visits, opened.select(PERSON, clock.name.alias("visit_id"), *TIMES)])
+
+
+def _time_only_visits(clock: Clock, visits: pl.DataFrame, events: pl.DataFrame, window_days: int) -> pl.DataFrame:
+    """Time someone's only visit, where it has no time, by their events if these lie close together."""
+    spans = events.group_by(PERSON).agg(first=clock.time.min(), span=clock.time.max() - clock.time.min())
+    close = spans.filter(clock.in_days(pl.col("span")) <= window_days)
     lent = pl.when(pl.col(PERSON).is_unique()).then("first")
-    return visits.join(close, on=PERSON, how="left").select(*VISIT, date=pl.coalesce("date", lent))
+    return visits.join(close, on=PERSON, how="left").with_columns(clock.time.fill_null(lent)).select(visits.columns)
 
 
-def _nearest(dated: pl.DataFrame, visits: pl.DataFrame, window_days: int) -> pl.DataFrame:
-    pairs = dated.join(visits.drop_nulls("date"), on=PERSON, suffix="_of_visit")
-    within = pairs.with_columns(gap=(pl.col("date") - pl.col("date_of_visit")).dt.total_days().abs()).filter(
-        pl.col("gap") <= window_days
-    )
-    return within.sort("gap", "date_of_visit", "visit_id").unique("event", keep="first").select("event", "visit_id")
+def _nearest(clock: Clock, events: pl.DataFrame, visits: pl.DataFrame, window_days: int) -> pl.DataFrame:
+    pairs = events.join(visits.select(*VISIT, of_visit=clock.time).drop_nulls(), on=PERSON)
+    gaps = pairs.with_columns(gap=clock.in_days(clock.time - pl.col("of_visit")).abs())
+    within = gaps.filter(pl.col("gap") <= window_days)
+    return within.sort("gap", "of_visit", "visit_id").unique("event", keep="first").select("event", "visit_id")
 
 
-def numbered_visits(visits: pl.DataFrame) -> pl.DataFrame:
-    """Sort each person's visits and number them from 1: by date, else by age, else by the numbers in their ids."""
+def of_their_visits(rows: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
+    """Return the times of each row's visit, row for row."""
+    return rows.select(VISIT).join(visits.select(*VISIT, *TIMES), on=VISIT, how="left", maintain_order="left")
 
-    def if_complete(name: str) -> pl.Expr:
-        return pl.when(pl.col(name).is_not_null().all().over(PERSON)).then(name)
 
-    visit_id = pl.col("visit_id")
-    # A cohort has few visit names as a rule, so each is parsed once.
-    names = visits.select(visit_id.unique()).with_columns(
-        number=visit_id.str.extract(r"(\d+(?:\.\d+)?)").cast(pl.Float64).fill_null(-1),
-        is_later=~visit_id.str.contains(r"(?i)^(sc|bl|base)"),
-    )
-    in_order = names.sort("number", "is_later", "visit_id")["visit_id"]
-    named_by_date = (visit_id == pl.col("date").cast(pl.String)).any().over(PERSON)
-    order = [
-        pl.col(PERSON),
-        if_complete("date"),
-        if_complete("age"),
-        pl.when(named_by_date).then("date"),
-        visit_id.cast(pl.Enum(in_order)),
-    ]
-    position = pl.int_range(pl.len())
-    first = pl.when(pl.col(PERSON).ne_missing(pl.col(PERSON).shift())).then(position).forward_fill()
-    return visits.sort(order, nulls_last=True).with_columns(visit_number=position - first + 1)
+def gap_days(of_visit: pl.DataFrame) -> pl.Expr:
+    """Return the days from each row's visit to the row, given `of_their_visits`."""
+    return pl.coalesce(clock.in_days(clock.time - of_visit[clock.column]) for clock in CLOCKS)

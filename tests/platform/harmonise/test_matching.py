@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cohortex.harmonise.clocks import FOLLOW_UP
 from cohortex.harmonise.matching import match_visits
 from studies import found
 
@@ -89,6 +90,7 @@ def test_matching_agrees_with_a_search_of_every_visit(visits, forms, window):
             "visit_id": pl.Series([*(f"v{day}" for day in visits), *[None] * len(forms)], dtype=pl.String),
         }
     ).with_columns(participant_id=pl.lit("a"), is_visit=pl.col("visit_id").is_not_null(), priority=0)
+    events = events.with_columns(pl.lit(None, pl.Float64).alias(FOLLOW_UP.column))
     visit_ids, all_visits = match_visits(events, window)
     dates = dict(all_visits.select("visit_id", "date").rows())
     for day, visit_id in zip(forms, visit_ids[len(visits) :], strict=True):
