@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 @click.option("--recall-t", type=float, help="Or as a T-score.")
 @click.option("--ravlt", type=click.IntRange(0, 75), help="Or the raw RAVLT total of trials 1 to 5.")
 @click.option(
-    "--norms", type=click.Choice(["age_bands", "mayo"]), help="For --ravlt.  [default: those of the training sample]"
+    "--norms",
+    type=click.Choice(["mayo_extended", "mayo", "age_bands"]),
+    help="For --ravlt.  [default: those of the training sample]",
 )
 @click.option("--sex", type=click.Choice(["female", "male"]), help="For norms or a model that need it.")
 @click.option("--education", type=click.FloatRange(0, 36), help="In years, for norms or a model that need it.")
@@ -64,6 +66,8 @@ def amyloid(
     if ravlt is not None:
         used = cohortex.RecallNorms.named(norms) if norms else person.training_norms(scorer, study)
         recall_z, norms = person.recall_z(ravlt, used, age, sex, education), used.name
+        if norms == "mayo_extended" and (sex is None or education is None):
+            click.echo("Give both --sex and --education for the person's own norms, and not average ones.", err=True)
     options = {"age": age, "recall_z": recall_z, "apoe4_carrier": apoe4, "sex": sex, "education_years": education}
     for_norms = {"age", "sex", "education_years"} - set(scorer.predictors) if ravlt is not None else set()
     given = {name: value for name, value in options.items() if value is not None and name not in for_norms}

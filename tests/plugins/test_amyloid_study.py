@@ -187,8 +187,14 @@ def test_the_page_agrees_with_the_command(demo, browser):
         (
             "--age 69.9 --ravlt 40 --apoe4 yes",
             {"age": 69.9, "recall-as": "raw", "recall-raw": 40, "apoe4_carrier": "yes"},
-            -0.44,
+            -0.385,
             [],
+        ),
+        (
+            "--age 69.9 --ravlt 40 --apoe4 yes --norms age_bands",
+            {"recall-norms": "age_bands"},
+            -0.44,
+            ["other_recall_norms"],
         ),
         (
             "--age 70 --ravlt 40 --apoe4 yes --norms mayo --sex female --education 16",
@@ -205,7 +211,8 @@ def test_the_page_agrees_with_the_command(demo, browser):
         for name in ("probability", "sd", "q25", "q75"):
             assert float(page.get_attribute("#result", f"data-{name}")) == pytest.approx(row[name], abs=1e-12)
         assert page.inner_text("#probability") == f"{row['probability']:.2f}"
-        assert page.locator("#flags p").count() == len(flags)
+        uses_average_norms = "--ravlt" in options and "--norms" not in options
+        assert page.locator("#flags p").count() == len(flags) + uses_average_norms
         maps.add(page.locator("canvas").evaluate("canvas => canvas.toDataURL()"))
     assert len(maps) == len(cases)
 

@@ -110,7 +110,8 @@ class ModelStep(StepOfModel):
         trained = train(engine_for(self.study, self.model), cohort, context.folder, context.progress, workspace)
         trained.people.with_columns(cohort=pl.lit(cohort.name)).write_parquet(context.folder / "training.parquet")
         shutil.rmtree(workspace)
-        return self._summary(trained.card, trained.notes, {"flow": trained.flow.model_dump()})
+        card = trained.card.model_copy(update={"recall_norms": self.study.recall_norms.name})
+        return self._summary(card, trained.notes, {"flow": trained.flow.model_dump()})
 
     def _summary(self, card: Card, notes: list[str], details: dict[str, Any]) -> Summary:
         smallest = card.people if card.cases is None else min(card.cases, card.people - card.cases)

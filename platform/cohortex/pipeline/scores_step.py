@@ -13,9 +13,11 @@ from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
 from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
 from cohortex.scoring.apply import Model, score
 from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
+from cohortex.scoring.recall import norms_of_bundle, under_norms
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.site_correction import correct_sites
 from cohortex.scoring.spread import FAR
+from cohortex.scoring.train import model_folder
 from cohortex.store.snapshots import Snapshot
 from cohortex.wording import counted
 
@@ -78,6 +80,10 @@ class ScoresStep(StepOfModel):
             self._may_overlap(context.upstream),
         )
         cohort, corrected = cohort_rows(self.study, self.cohort, context.upstream, self.entry.uses), None
+        if self.entry.settings.bundle:
+            stored = self.study.recall_norms
+            trained = norms_of_bundle(model.card, self.entry.scorer, model_folder(snapshot.folder, None), stored)
+            cohort = under_norms(cohort, stored, trained)
         if reference := self.entry.settings.site_correction.get(self.cohort):
             corrected, features = correct_sites(cohort, model.card.site_reference, reference)
             features.write_parquet(context.folder / "corrected.parquet")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
 from cohortex.dictionary import Outcome
+from cohortex.harmonise.recall_norms import DEFAULT_NORMS
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.sample import Sample
 from cohortex.scoring.scorer import Scorer
@@ -85,8 +86,8 @@ class TopLevel(Settings):
 
     plugins: OneOrMore[StudyPath] = ()
     """Python files to load as plugins. They are run, so list only files that you trust."""
-    recall_norms: str = "age_bands"
-    """The RAVLT norms behind `recall_z`: `age_bands`, `mayo`, or a table of your own."""
+    recall_norms: str = DEFAULT_NORMS
+    """The RAVLT norms behind `recall_z`: `mayo_extended`, `mayo`, `age_bands`, or a table of your own."""
     compute: Compute = Compute()
     """Where scoring runs."""
     variables: dict[str, VariableEntry] = {}

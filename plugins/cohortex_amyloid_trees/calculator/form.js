@@ -35,8 +35,9 @@ function convertedRecall(age) {
   if (!norms) throw new Refusal("Choose the norms.");
   if (!norms.regressions.immediate) return recallZ(norms, raw, age);
   const [sex, education] = [field("recall-sex").value, bounded("recall-education", "Education")];
-  if (!sex || education === null) throw new Refusal("These norms need sex and years of education.");
-  return recallZ(norms, raw, age, sex === "male", education);
+  const { usual_education } = norms.regressions.immediate;
+  if (!usual_education && (!sex || education === null)) throw new Refusal("These norms need sex and years of education.");
+  return recallZ(norms, raw, age, sex ? Number(sex === "male") : 0.5, education ?? usual_education);
 }
 
 function read(predictor) {
@@ -55,6 +56,10 @@ function cautions(algorithm, person) {
   const outside = algorithm.predictors
     .filter(({ name, seen }) => seen && (person[name] < seen[0] || person[name] > seen[1]))
     .map(({ label }) => `${label}: outside the training range, so the result is an extrapolation.`);
+  const isPartlyKnown = recallAs() === "raw" && !(field("recall-sex").value && field("recall-education").value);
+  if (isPartlyKnown && chosenNorms().regressions.immediate) {
+    outside.push("Give both sex and education for the person's own norms, and not average ones.");
+  }
   const { trainedNorms } = model;
   const isOther = recallAs() === "raw" && trainedNorms.length && !trainedNorms.includes(chosenNorms().name);
   return isOther ? [...outside, `The model was trained on z-scores from other norms (${trainedNorms}).`] : outside;

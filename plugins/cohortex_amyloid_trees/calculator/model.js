@@ -35,14 +35,19 @@ function summary(algorithm, person) {
   return { probability, sd, q25: quantile(sorted, 0.25), q75: quantile(sorted, 0.75) };
 }
 
+function covers({ ages, youngest }, years) {
+  return youngest ? years >= youngest : years >= ages[0] && years <= ages[1];
+}
+
 function recallZ(norms, raw, age, male, education) {
   const years = Math.floor(age);
   const regression = norms.regressions.immediate;
-  if (regression && years >= regression.ages[0] && years <= regression.ages[1]) {
+  if (regression && covers(regression, years)) {
+    const nearestAge = Math.min(Math.max(age, regression.ages[0]), regression.ages[1] + 1);
     const earned = Object.entries(regression.scaled_scores).filter(([least]) => raw >= Number(least));
     const scaled = Math.max(...earned.map(([, score]) => score));
     const [constant, linear, square, sex, schooling] = regression.coefficients;
-    const expected = constant + linear * age + square * age ** 2 + sex * male + schooling * education;
+    const expected = constant + linear * nearestAge + square * nearestAge ** 2 + sex * male + schooling * education;
     return (scaled - expected) / regression.residual_sd;
   }
   const band = norms.bands.find((each) => each.measure === "immediate" && years >= each.age_from && years <= each.age_to);

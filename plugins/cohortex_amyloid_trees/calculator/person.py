@@ -10,7 +10,11 @@ from cohortex_amyloid_trees.predictors import Predictor, Value
 from cohortex_amyloid_trees.scorer import AmyloidTrees
 
 RESEARCH_USE = "For research use only. This is not a medical device, and its result is not a diagnosis."
-NORMS = {"age_bands": "Age bands (attributed to Schmidt 1996)", "mayo": "Mayo (Stricker et al. 2021)"}
+NORMS = {
+    "mayo_extended": "Mayo, extended to all adults",
+    "mayo": "Mayo (Stricker et al. 2021)",
+    "age_bands": "Age bands (attributed to Schmidt 1996)",
+}
 RAVLT_WORDS = 75
 
 _CONDITIONS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -30,11 +34,11 @@ def recall_z(raw: int, norms: RecallNorms, age: float | None, sex: str | None, e
     person = (pl.lit(age, pl.Float64), pl.lit(sex, pl.String), pl.lit(education, pl.Float64))
     z: float | None = pl.select(norms.z("immediate", pl.lit(raw), *person)).item()
     if z is None:
-        needs = {
-            "--age": age,
-            **({"--sex": sex} if norms.regressions or any(band.sex for band in norms.bands) else {}),
-            **({"--education": education} if norms.regressions else {}),
-        }
+        needs: dict[str, object] = {"--age": age}
+        if norms.name == "mayo":
+            needs |= {"--sex": sex, "--education": education}
+        elif any(band.sex for band in norms.bands):
+            needs |= {"--sex": sex}
         absent = [option for option, value in needs.items() if value is None]
         problem = f"need {' and '.join(absent)}" if absent else "do not cover this person. Give --recall-z instead"
         raise CohortexError(f"The norms {norms.name} {problem}.")

@@ -37,7 +37,10 @@ def people_section(scorer: AmyloidTrees, evidence: Evidence) -> Section:
         sources = people.group_by(pl.col("recall_test", "recall_norms").fill_null("unstated")).len()
         recall += [[cohort, test, norms, masked(count)] for test, norms, count in sorted(sources.rows())]
     if recall and "recall_z" in scorer.predictors:
-        caption = "Two sets of norms can give one person z-scores that are over 1 apart."
+        caption = (
+            "These are the stored z-scores. Two sets of norms can put one person's over 1 apart, so a model from a "
+            "bundle converts raw RAVLT scores with the built-in norms that it was trained under."
+        )
         columns = ["Cohort", "Test", "Norms", "People"]
         blocks += [Heading("Where recall z-scores come from"), DataTable("recall-sources", columns, recall, caption, 3)]
     return Section("Cohorts by amyloid status", blocks)
