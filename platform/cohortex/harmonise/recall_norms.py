@@ -9,7 +9,7 @@ import polars as pl
 
 from cohortex.dictionary import Variable
 from cohortex.errors import SourceError
-from cohortex.tables.reader import Reader, find_tables
+from cohortex.tables.reader import Reader, one_table
 
 Measure = Literal["immediate", "short_delay", "long_delay"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
@@ -140,7 +140,7 @@ class RecallNorms:
     @classmethod
     def from_table(cls, path: Path) -> Self:
         """Read a table with the columns `measure`, `age_from`, `age_to`, `mean`, `sd` and, if it matters, `sex`."""
-        table = Reader(path.parent).open(find_tables([path])[0], "measure")
+        table = Reader(path.parent).open(one_table(path), "measure")
         columns = [
             Variable(
                 "measure",
