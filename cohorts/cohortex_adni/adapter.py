@@ -8,13 +8,20 @@ from typing import Literal
 
 import polars as pl
 
-from cohortex import Download, Layout, OneOrMore, Reader, Records, Table
-from cohortex_adni import across_tables, adnimerge, amyloid, clinical, cognition, freesurfer, simulator
-from cohortex_adni.fields import KEYS, VISIT_CODES
+from cohortex import Download, Layout, OneOrMore, Reader, Records, Table, plain
+from cohortex_adni import across_tables, adnimerge, amyloid, clinical, cognition, deaths, freesurfer, simulator
+from cohortex_adni.fields import KEYS, PERSON, VISIT_CODES
 from cohortex_adni.visits import with_visits
 
 # ADNIMERGE repeats the other tables' columns, so it is tried first.
-_LAYOUTS = (adnimerge.LAYOUT, *freesurfer.LAYOUTS, *amyloid.LAYOUTS, *cognition.LAYOUTS, *clinical.LAYOUTS)
+_LAYOUTS = (
+    adnimerge.LAYOUT,
+    *freesurfer.LAYOUTS,
+    *amyloid.LAYOUTS,
+    *cognition.LAYOUTS,
+    *clinical.LAYOUTS,
+    *deaths.LAYOUTS,
+)
 _LOOK_ALIKES = {
     r"_DICT|DATADIC": "it is a data dictionary",
     r"(AV45|AMY|TAU)VITALS": "it holds the vital signs taken at a PET scan",
@@ -22,6 +29,8 @@ _LOOK_ALIKES = {
     r"UCSFFSX51FINAL": "it repeats scans of UCSFFSX51",
     r"^aibl_": "it is a table of AIBL",
 }
+# A site and the RID, as in 011_S_0002, or as BIDS folders have it, sub-ADNI011S0002.
+_PTID = re.compile(r"(?:sub-)?(?:ADNI_?)?\d{1,3}[_-]?S[_-]?(\d+)", re.IGNORECASE)
 
 
 class AdniAdapter(Download):
@@ -52,17 +61,26 @@ class AdniAdapter(Download):
             return f"freesurfer_tables does not list {kind}"
         return None
 
+    def stored_id(self, written: str) -> str:
+        ptid = _PTID.fullmatch(written)
+        is_keyed_by_rid = all(plain(name) == "rid" for way in self.columns.get(PERSON, ()) for name in way.column)
+        return str(int(ptid[1])) if ptid and is_keyed_by_rid else written
+
     def read(self, reader: Reader) -> Iterator[Records]:
-        carried = {variable.name: variable for variable in (*VISIT_CODES, *adnimerge.SUVRS.values())}
+        carried = {variable.name: variable for variable in (*VISIT_CODES, *adnimerge.SUVRS.values(), *deaths.CARRIED)}
         parts = list(super().read(replace(reader, dictionary={**reader.dictionary, **carried})))
         if not self.keep_retracted:
             parts = across_tables.without_retracted(parts)
+        parts, death_logs = deaths.split_off(parts)
         if "moca" not in self.columns:
             parts = across_tables.with_moca_totals(parts)
         parts = [self._with_true_rule(part) for part in self._with_adnimerge_split(parts)]
 
         personal = [name for name, variable in reader.dictionary.items() if variable.table == "participants"]
-        yield from across_tables.with_causes_of_kept_diagnoses(list(with_visits(parts, personal, self.window_days)))
+        visits, *forms = with_visits(parts, personal, self.window_days)
+        yield from across_tables.with_causes_of_kept_diagnoses([visits, *forms])
+        if "death_date" not in self.columns:
+            yield from deaths.dated(death_logs, visits.frame)
 
     def _with_adnimerge_split(self, parts: Sequence[Records]) -> Iterator[Records]:
         raw = [part for part in parts if part.priority != adnimerge.PRIORITY]

@@ -57,7 +57,10 @@ def raw_tables(visits: pl.DataFrame, *, is_current: bool) -> dict[str, pl.DataFr
         "DIGITSCOR": _whole("digit_symbol"),
     }
     in_pounds = pl.col("person") % 3 > 0
+    died = _FIRST & pl.col("death_year").is_not_null()
     tables = {
+        "RECADV": form("bl", died & _IN_ADNI2, AEHDEATH=pl.lit(1), AEHDTHDT="death_year"),
+        "ADVERSE": form("bl", died & ~_IN_ADNI2, SAEDEATH=pl.lit(1), AEHDTHDT="death_year"),
         "REGISTRY": pl.concat(
             form(entry, where, EXAMDATE="date", RGCONDCT=pl.lit(1)) for entry, where in (("sc", _FIRST), ("bl", True))
         ),

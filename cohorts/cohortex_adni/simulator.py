@@ -42,6 +42,9 @@ def invented_visits(people: int, seed: int) -> pl.DataFrame:
     def chance(share: float) -> pl.Expr:
         return pl.lit(pl.Series(random.random(visits.height) < share))
 
+    def person_chance(share: float) -> pl.Expr:
+        return pl.lit(pl.Series(random.random(visits.height) < share).gather(visits["person"]))
+
     def days(least: int, most: int) -> pl.Expr:
         return pl.duration(days=pl.lit(pl.Series(random.integers(least, most, visits.height))))
 
@@ -49,7 +52,7 @@ def invented_visits(people: int, seed: int) -> pl.DataFrame:
     in_adni3 = date.first().over("person") >= _FIRST_DAY_OF_ADNI3
     visits = visits.with_columns(
         pl.col("birth_date").first().over("person"),
-        pl.when(~chance(0.04).first().over("person")).then(pl.col("apoe_genotype", "apoe4_count")),
+        pl.when(~person_chance(0.04)).then(pl.col("apoe_genotype", "apoe4_count")),
         pl.when(~chance(0.02)).then(pl.col("ravlt_immediate", "ravlt_short_delay", "ravlt_long_delay")),
         pl.when(~chance(0.05)).then("ecog_informant"),
         # ADNI enrols people with dementia only where it is put down to Alzheimer's disease.
@@ -75,7 +78,10 @@ def invented_visits(people: int, seed: int) -> pl.DataFrame:
         for part in (0, 1)
     )
     suvr = ((pl.col("centiloid") - offset) / slope).round(3)
+    dies = person_chance(0.12)
+    death = date.max().over("person") + days(30, 700)
     return visits.with_columns(
+        death_year=pl.when(dies).then(death.dt.year()),
         ptid=pl.format("{}_S_{}", (pl.col("person") % 40 + 2).cast(pl.String).str.zfill(3), "rid"),
         suvr=suvr,
         amyloid_positive=suvr >= pl.col("tracer").replace_strict(CUT_OFFS),

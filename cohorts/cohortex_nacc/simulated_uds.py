@@ -79,6 +79,11 @@ def uds_table(visits: pl.DataFrame, random: np.random.Generator, *, has_version_
         "NACCBMI": coded(pl.col("bmi"), 888.8, not_measured),
         "HYPERCHO": pl.when(chance(0.02)).then(9).otherwise((pl.col("cholesterol_mmol_l") > 5.7).cast(pl.Int64)),
     }  # fmt: skip
+    is_alive = ~person_chance(0.2)
+    death = (pl.col("date").max().over("person") + pl.duration(days=one_of(*range(30, 900)))).dt
+    columns["NACCDIED"] = (~is_alive).cast(pl.Int64)
+    columns["NACCYOD"] = coded(death.year(), 8888, is_alive)
+    columns["NACCMOD"] = coded(death.month(), 88, is_alive)
     for name, (score, versions, code) in _TESTS.items():
         columns[name] = coded(
             coded(score.cast(pl.Int64), code, chance(0.03)), NOT_COLLECTED, ~_VERSION.is_between(*versions)

@@ -1,6 +1,11 @@
 """The Uniform Data Set, versions 1 to 4: one row a visit."""
 
-from cohortex import Column, Layout, Ways, column
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from cohortex import Column, Layout, Records, Table, Variable, Ways, approximate_date, column, findings
 
 NOT_COLLECTED = -4
 # A physical, cognitive or other problem, or a refusal. In other columns these are real ages, times and weights.
@@ -38,12 +43,20 @@ def _pressure(single: str, valid: tuple[float, float], *both_arms: str) -> list[
     ]
 
 
-_COLUMNS: dict[str, Ways] = {
+def _recall_total(trials: list[str], words: int) -> Column:
+    """Add up a word list's trials. A centre gives one list, and the columns of the other hold 88."""
+    return Column(expr=" + ".join(trials), valid=(0, words), missing=(NOT_COLLECTED, 88, *_NOT_TESTED))
+
+
+_COLUMNS: dict[Any, Ways] = {
     "visit_id": "NACCVNUM",
     "date": [column("VISITDATE"), Column(expr="VISITYR * 10000 + VISITMO * 100 + VISITDAY", format="%Y%m%d")],
     "site": "NACCADC",
     "age": _measure("NACCAGE", (18, 120)),
     "birth_date": Column(expr="BIRTHYR * 100 + BIRTHMO", format="%Y%m", missing=(NOT_COLLECTED, 99, 9999)),
+    Variable("has_died", "", kind="boolean"): column("NACCDIED", missing=NOT_COLLECTED),
+    Variable("death_year", "", kind="integer"): _measure("NACCYOD", (2005, 2100), 8888, 9999),
+    Variable("death_month", "", kind="integer"): _measure("NACCMOD", (1, 12), 88, 99),
     "sex": column("NACCSEX", "SEX", codes={1: "male", 2: "female"}, missing=(NOT_COLLECTED, 8, 9)),
     "education_years": _measure("EDUC", (0, 36), 99),
     "handedness": _coded("HANDED", {1: "left", 2: "right", 3: "both"}, 9),
@@ -62,6 +75,7 @@ _COLUMNS: dict[str, Ways] = {
     "number_span_forward": _test("DIGFORCT", 14),
     "number_span_backward": _test("DIGBACCT", 14),
     "animal_fluency": _test("ANIMALS", 77),
+    "vegetable_fluency": _test("VEG", 77),
     "trails_a_s": _measure("TRAILA", (0, 150), *_NOT_TIMED),
     "trails_b_s": _measure("TRAILB", (0, 300), *_NOT_TIMED),
     "digit_symbol": _test("WAIS", 93),
@@ -71,12 +85,11 @@ _COLUMNS: dict[str, Ways] = {
     "logical_memory_delayed": _test("MEMUNITS", 25),
     "craft_story_immediate": _test("CRAFTVRS", 44),
     "craft_story_delayed": _test("CRAFTDVR", 44),
-    "ravlt_immediate": Column(
-        expr="REY1REC + REY2REC + REY3REC + REY4REC + REY5REC",
-        valid=(0, 15),
-        missing=(NOT_COLLECTED, 88, *_NOT_TESTED),
-    ),
+    "ravlt_immediate": _recall_total([f"REY{trial}REC" for trial in range(1, 6)], words=15),
+    "ravlt_short_delay": _test("REY6REC", 15, 88),
     "ravlt_long_delay": _test("REYDREC", 15, 88),
+    "cerad_immediate": _recall_total([f"CERAD{trial}REC" for trial in range(1, 4)], words=10),
+    "cerad_delayed": _test("CERADJ6REC", 10, 88),
     "height_cm": _measure("HEIGHT", (36, 87.9), 88.8, unit="in"),
     "weight_kg": _measure("WEIGHT", (50, 400), 888, unit="lb"),
     "bmi": _measure("NACCBMI", (10, 100), 888.8),
@@ -86,12 +99,39 @@ _COLUMNS: dict[str, Ways] = {
     "physically_inactive": _coded("EXRTIME", {1: True, 2: True, 3: False, 4: False}, 8, 9),
 }
 
+
+def _with_exact_age(records: Records) -> Records:
+    """Take age from the month of birth. NACCAGE counts completed years, so it is half a year low on average."""
+    exact = (pl.col("date") - pl.col("birth_date")).dt.total_days() / 365.25
+    return records.derive("age", pl.coalesce(exact, "age"), "from BIRTHYR, BIRTHMO and the date, else NACCAGE")
+
+
+def _with_death_date(records: Records) -> Records:
+    """Date each death by its month or year. Someone who is known to have died, but not when, becomes a finding."""
+    has = records.frame.columns
+    month = pl.col("death_month") if "death_month" in has else None
+    last_visit = pl.col("date").max().over("participant_id") if "date" in has else None
+    death_date = approximate_date(pl.col("death_year"), month, after=last_visit)
+    records = records.derive("death_date", death_date, "from NACCYOD and NACCMOD")
+    if not {"has_died", "death_year"} <= set(has):
+        return records
+    undated = records.frame.filter(pl.col("has_died") & pl.col("death_year").is_null())
+    undated = undated.unique("participant_id", keep="first", maintain_order=True)
+    found = findings(undated, "undated death", detail="NACCYOD does not give its year")
+    return replace(records, findings=pl.concat([records.findings, found]))
+
+
+def _finish(records: Records, table: Table) -> Records:
+    return _with_death_date(_with_exact_age(records))
+
+
 UDS = Layout(
     "UDS",
-    "visits, diagnoses, cognitive tests, APOE and risk factors",
+    "visits, diagnoses, cognitive tests, APOE, risk factors and deaths",
     # A custom extract may lack any one column, so the stage will do, and so will a numbered and dated visit.
     marks=[["NACCUDSD", "NACCVNUM"], ["NACCUDSD", "VISITDATE", "VISITYR"]],
     columns=_COLUMNS,
+    finish=_finish,
     are_visits=True,
     priority=2,
 )

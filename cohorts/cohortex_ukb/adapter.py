@@ -1,7 +1,6 @@
 """The `ukb` adapter."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -38,23 +37,17 @@ class UkbAdapter(cohortex.Adapter):
     def listing(self) -> list[str]:
         return survey(self.path).photographs
 
+    def withdrawal_lists(self) -> list[Path]:
+        return survey(self.path).withdrawals
+
     def read(self, reader: Reader) -> Iterator[Records]:
         contents = survey(self.path)
         named = cohortex.find_tables([self.withdrawn] if self.withdrawn else [])
-        lists = [path for path in contents.withdrawals if not any(map(path.samefile, named))]
         contents.tables = [path for path in contents.tables if not any(map(path.samefile, named))]
-        withdrawn = [person for path in lists for person in beside.read_withdrawals(path, reader)]
-        for path in lists:
-            reader.inventory.found.append(TableFound(table="withdrawals", file=reader.name(path)))
-            reader.note(
-                f"The people listed in {reader.name(path)} were left out as withdrawn. "
-                "Only a list that `withdrawn` names is also removed from earlier snapshots."
-            )
-        left = pl.col(PERSON).is_in(pl.Series(withdrawn, dtype=pl.String).implode())
-        for part in self._parts(contents, reader):
-            yield replace(part, frame=part.frame.remove(left), findings=part.findings.remove(left))
+        reader.inventory.found += [
+            TableFound(table="withdrawals", file=reader.name(path)) for path in contents.withdrawals
+        ]
 
-    def _parts(self, contents: Contents, reader: Reader) -> Iterator[Records]:
         exports, others = self._recognised(contents.tables, reader)
         tables = [table for table in others.values() if table]
         self._require_mapped_columns(exports, tables)
@@ -161,6 +154,11 @@ class UkbAdapter(cohortex.Adapter):
     @classmethod
     def simulate(cls, folder: Path, people: int, seed: int, dialect: str = "rap") -> None:
         simulate(folder, people, seed, dialect)
+
+    @classmethod
+    def simulated_entry(cls, cohort: str, path: str) -> str:
+        # The invented records run on past this date, as real ones do.
+        return f"{super().simulated_entry(cohort, path)}records_end = 2024-12-31\n"
 
 
 def _list_exports(exports: Sequence[Export], given: set[str], reader: Reader) -> None:

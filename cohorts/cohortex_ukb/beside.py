@@ -1,4 +1,4 @@
-"""What can lie beside an export: APOE, FreeSurfer's own output, fundus photographs and withdrawals."""
+"""What can lie beside an export: APOE, FreeSurfer's own output and fundus photographs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Reader, Records, SourceError, Table, Variable, Ways, column
+from cohortex import Column, Reader, Records, Table, Variable, Ways, column
 from cohortex_freesurfer.adapter import read_freesurfer
 from cohortex_ukb.export import PERSON
 from cohortex_ukb.folder import PHOTOGRAPH
@@ -96,10 +96,3 @@ def _as_exported(scans: Records, exported: pl.DataFrame) -> Records:
     rounded = scans.frame.select("scan_id").join(volumes, on="scan_id", how="left", maintain_order="left")["rounded"]
     is_same = pl.col("etiv").is_close(pl.lit(rounded), rel_tol=1e-5)
     return scans.with_columns(etiv=pl.when(is_same).then(rounded).otherwise("etiv"))
-
-
-def read_withdrawals(path: Path, reader: Reader) -> list[str]:
-    ids = [each for each in reader.ids(path) if each.lower() != "eid"]
-    if not all(map(str.isdigit, ids)):
-        raise SourceError(f"{reader.name(path)} is named as a list of withdrawals, but is not one id a line.")
-    return ids

@@ -9,7 +9,8 @@ import cohortex
 
 PHOTOGRAPH = r"(?:^|/)(?P<participant_id>\d+)_(?P<field>2101[56])_(?P<visit_id>\d+)_\d+\.(?i:png)$"
 
-_WITHDRAWALS = re.compile(r"w\d+_\d.*", re.IGNORECASE)
+# As in w12345_20220222.csv and withdraw12345_100_20240101.txt.
+_WITHDRAWALS = re.compile(r"(w|withdraw)\d+_\d.*", re.IGNORECASE)
 _RELEASE = re.compile(r"(?<![a-z\d])(20\d\d)[._-]?(0\d|1[0-2])[._-]?([0-3]\d)(?!\d)|ukb(\d+)", re.IGNORECASE)
 
 

@@ -52,6 +52,10 @@ def fields() -> Iterator[Field]:
     onset = (pl.col("date") + pl.duration(days=_whole(200 + 2000 * _lot(1)))).cast(pl.String)
     yield Field(42018, pl.when(falls_ill).then(onset))
     yield Field(42020, pl.when(falls_ill & (pl.col("cause") == "ad")).then(onset))
+    # Death comes after any onset and after the repeat imaging visit.
+    dies = _lot(11) < (pl.col("age") - 45) / 400 + 0.2 * falls_ill
+    days_to_death = _whole(1000 + 2000 * _lot(1) + 400 * _lot(2))
+    yield Field(40000, pl.when(dies).then(pl.col("date") + pl.duration(days=days_to_death)), instance=0)
     for instance in _ATTENDANCE:
         came = pl.when(f"came_{instance}")
         for number, values, labels in (*_clinic(instance), *(_imaging(instance) if instance >= 2 else ())):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cohortex import Column, Variable, column
+from cohortex import Column, Variable, approximate_date, column
 from cohortex_ukb import codings
 from cohortex_ukb.codings import meaning, spellings
 from cohortex_ukb.fields import FIELDS, NO_ANSWER
@@ -72,7 +72,7 @@ def _earliest(*inputs: Cells) -> pl.Expr:
 
 
 def _born(year: Cells, month: Cells) -> pl.Expr:
-    return pl.coalesce(pl.date(_first(year), _first(month), 15), pl.date(_first(year), 7, 1))
+    return approximate_date(_first(year), _first(month))
 
 
 def _centre(centre: Cells) -> pl.Expr:

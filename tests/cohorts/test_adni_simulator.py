@@ -50,6 +50,7 @@ def test_the_planted_truth_is_recovered(read_as):
     first = tables["visits"].filter(visit_id="bl").join(truth, on="participant_id")
     first = first.join(tables["scans"].filter(visit_id="bl"), on="participant_id")
     assert first.height == PEOPLE
+    assert 0.05 < tables["participants"]["death_date"].is_not_null().mean() < 0.2
     assert first.select(pl.corr("ravlt_immediate", "severity")).item() < -0.6
     assert first.select(pl.corr("volume_hippocampus_lh", "atrophy")).item() < -0.5
     usable = first.filter(pl.col("scd") | (pl.col("diagnosis") == "mci")).drop_nulls("amyloid_positive")

@@ -69,9 +69,9 @@ def test_both_layouts(study, content):
         ("NACC000002", "female", "right", dt.date(1930, 12, 15)),
     ]
     assert tables["visits"].select("visit_id", "date", "age", "site").rows() == [
-        ("1", dt.date(2012, 3, 4), 71, "289"),
-        ("2", dt.date(2020, 11, 30), 80, "289"),
-        ("1", dt.date(2006, 1, 2), 75, "289"),
+        ("1", dt.date(2012, 3, 4), pytest.approx(71.72, abs=0.01), "289"),
+        ("2", dt.date(2020, 11, 30), pytest.approx(80.46, abs=0.01), "289"),
+        ("1", dt.date(2006, 1, 2), pytest.approx(75.05, abs=0.01), "289"),
     ]
 
 
@@ -183,6 +183,7 @@ def test_simulated_people_are_the_same_in_both_freezes_and_keep_their_planted_tr
     for name in ("diagnosis", "cause", "mmse", "moca", "ravlt_immediate", "systolic_mmhg", "amyloid_positive"):
         assert (visits[name] == truth[name]).all()
         assert visits[name].n_unique() > 2
+    assert 0.1 < tables["participants"]["death_date"].is_not_null().mean() < 0.3
     assert set(visits["cause"]) == {None, "ad", "other_degenerative", "other"}
     scans = (
         tables["scans"]
@@ -193,6 +194,43 @@ def test_simulated_people_are_the_same_in_both_freezes_and_keep_their_planted_tr
     assert scans.select(pl.corr("atrophy", "volume_hippocampus_lh")).item() < -0.4
 
 
-def test_age_can_come_from_the_birth_month(study):
-    tables = read_people(study, "NACCAGE,BIRTHYR,BIRTHMO", "71,1940,6", settings="columns.age = []")
-    assert tables["visits"]["age"].to_list() == [pytest.approx(71.72, abs=0.01)]
+@pytest.mark.parametrize(
+    ("settings", "ages"),
+    [("", [71.72, 71]), ("columns.age = []", [71.72, None]), ('columns.age = "NACCAGE"', [71, 71])],
+)
+def test_age_comes_from_the_month_of_birth_where_that_is_known(study, settings, ages):
+    tables = read_people(study, "NACCAGE,BIRTHYR,BIRTHMO", "71,1940,6", "71,1940,99", settings=settings)
+    assert tables["visits"]["age"].to_list() == pytest.approx(ages, abs=0.01)
+
+
+def test_a_death_is_put_in_the_middle_of_its_month_or_year_and_after_the_last_visit(study):
+    study.write(
+        FILE,
+        """
+        NACCID,NACCVNUM,VISITDATE,NACCDIED,NACCYOD,NACCMOD
+        alive,1,2012-03-04,0,8888,88
+        month,1,2012-03-04,1,2014,2
+        seen,1,2011-03-04,1,2012,4
+        seen,2,2012-04-20,1,2012,4
+        undated,1,2012-03-04,1,9999,99
+        undated,2,2013-03-04,1,9999,99
+        year,1,2012-03-04,1,2014,99
+        """,
+    )
+    tables = read(study)
+    deaths = [None, dt.date(2014, 2, 15), dt.date(2012, 4, 25), None, dt.date(2014, 7, 1)]
+    assert tables["participants"]["death_date"].to_list() == deaths
+    assert found(tables, "participant_id", "reason") == [("undated", "undated death")]
+
+
+def test_each_word_list_is_read_where_it_was_given_in_full(study):
+    columns = "REY6REC,CERAD1REC,CERAD2REC,CERAD3REC,CERADJ6REC,VEG"
+    tables = read_people(study, columns, "7,88,88,88,88,12", "88,4,6,9,5,98", "95,4,97,97,97,-4")
+    assert tables["visits"].select(
+        "ravlt_short_delay", "cerad_immediate", "cerad_delayed", "vegetable_fluency"
+    ).rows() == [
+        (7, None, None, 12),
+        (None, 19, 5, None),
+        (None, None, None, None),
+    ]
+    assert found(tables) == []

@@ -361,5 +361,5 @@ def test_the_planted_truth_is_recovered(tmp_path):
     assert truth.select(pl.corr("severity", seen["trails_b_s"])).item() > 0.3
     assert set(found(tables, "variable", "reason")) == {("volume_accumbens_lh", "out of range")}
     assert [table.table for table in inventory.found] == ["export", "APOE file"]
-    assert inventory.found[0].lacking == {"death_date": "of field 40000", "lost_to_follow_up_date": "of field 191"}
+    assert inventory.found[0].lacking == {"lost_to_follow_up_date": "of field 191"}
     assert list(inventory.missing) == ["FreeSurfer output", "fundus photographs"]

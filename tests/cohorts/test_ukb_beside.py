@@ -1,5 +1,6 @@
 """What lies beside a UK Biobank export: APOE, FreeSurfer's output, photographs and withdrawals."""
 
+import polars as pl
 import pytest
 
 from cohortex import SourceError
@@ -99,17 +100,29 @@ def test_photographs_join_their_own_instance_and_are_listed_without_being_opened
     assert len(adapter.listing()) == 3
 
 
-@pytest.mark.parametrize("settings", ["", 'withdrawn = "raw/w12345_20240101.csv"'])
-def test_a_withdrawal_list_in_the_folder_is_applied_from_its_first_line(study, settings):
+@pytest.mark.parametrize("name", ["w12345_20240101.csv", "withdraw12345_7_20240101.txt"])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_withdrawal_list_in_the_folder_is_applied_from_its_first_line(study, name, is_named):
     study.write(FUNDUS.format("left", "1000011_21015_0_0"), b"")
-    files = {"w12345_20240101.csv": "1000011\n1000013\n", "apoe.csv": "eid,apoe\n1000011,35\n"}
+    files = {name: "1000011\n1000013\n", "apoe.csv": "eid,apoe\n1000011,35\n"}
+    settings = f'withdrawn = "raw/{name}"' if is_named else ""
     tables = read(study, files, settings)
     assert {person for name in ("participants", "visits", "scans") for person in tables[name]["participant_id"]} == {
         "1000012"
     }
     assert tables["images"].is_empty()
     assert found(tables) == []
-    assert ["left out as withdrawn" in note for note in tables["notes"]] == ([] if settings else [True])
+
+
+def test_a_list_that_arrives_in_the_folder_clears_earlier_snapshots_too(study):
+    read(study, {})
+    study.run()
+    study.write("raw/withdraw12345_7_20240101.txt", "1000013\n")
+    study.run()
+    people = [
+        pl.read_parquet(path, glob=False)["participant_id"] for path in study.folder.rglob("participants.parquet")
+    ]
+    assert [ids.to_list() for ids in people] == [["1000011", "1000012"]] * 2
 
 
 def test_a_withdrawal_list_that_cannot_be_read_stops_the_run(study):

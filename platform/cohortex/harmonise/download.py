@@ -161,7 +161,7 @@ class Download(Adapter):
         lacking = {
             name: table.lacking(ways)
             for name, ways in layout.columns.items()
-            if isinstance(name, str) and name not in built_in and name not in self.columns
+            if ways and isinstance(name, str) and name not in built_in and name not in self.columns
         }
         reader.inventory.found.append(TableFound(table=layout.name, file=table.file, lacking=lacking))
 
