@@ -8,9 +8,19 @@ from typing import Literal
 
 import polars as pl
 
-from cohortex import Download, Layout, OneOrMore, Reader, Records, Table, plain
-from cohortex_adni import across_tables, adnimerge, amyloid, clinical, cognition, deaths, freesurfer, simulator
-from cohortex_adni.fields import KEYS, PERSON, VISIT_CODES
+from cohortex import Download, Layout, MissingCodes, OneOrMore, Reader, Records, Table, plain
+from cohortex_adni import (
+    across_tables,
+    adnimerge,
+    amyloid,
+    clinical,
+    cognition,
+    deaths,
+    diagnosis,
+    freesurfer,
+    simulator,
+)
+from cohortex_adni.fields import KEYS, MISSING_CODES, PERSON, VISIT_CODES
 from cohortex_adni.visits import with_visits
 
 # ADNIMERGE repeats the other tables' columns, so it is tried first.
@@ -19,6 +29,7 @@ _LAYOUTS = (
     *freesurfer.LAYOUTS,
     *amyloid.LAYOUTS,
     *cognition.LAYOUTS,
+    diagnosis.LAYOUT,
     *clinical.LAYOUTS,
     *deaths.LAYOUTS,
 )
@@ -49,6 +60,9 @@ class AdniAdapter(Download):
 
     def layouts(self) -> Sequence[Layout]:
         return _LAYOUTS
+
+    def missing_codes(self) -> MissingCodes:
+        return MISSING_CODES
 
     def why_skipped(self, table: Table) -> str | None:
         for pattern, why in _LOOK_ALIKES.items():

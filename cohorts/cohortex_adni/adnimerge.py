@@ -6,8 +6,7 @@ import polars as pl
 
 from cohortex import Column, Layout, Records, Table, Variable, column
 from cohortex_adni.amyloid import CUT_OFFS
-from cohortex_adni.clinical import SITE
-from cohortex_adni.fields import PERSON, VISIT_CODES, field, with_defaults
+from cohortex_adni.fields import PERSON, SITE, VISIT_CODES, field, timed, with_defaults
 
 PRIORITY = -2
 # A row can hold several tracers, so these stay on it until it is split into scans.
@@ -47,7 +46,7 @@ LAYOUT = Layout(
         "ravlt_percent_forgetting": column("RAVLT_perc_forgetting"),
         "logical_memory_delayed": field("LDELTOTAL"),
         "digit_symbol": field("DIGITSCOR"),
-        "trails_b_s": field("TRABSCOR"),
+        "trails_b_s": timed("TRABSCOR", 300),
         "ecog_self": field("EcogPtTotal"),
         "ecog_informant": field("EcogSPTotal"),
         SUVRS["florbetapir"]: field("AV45"),

@@ -1,11 +1,9 @@
-"""Demographics, diagnosis, APOE, vital signs and cholesterol."""
+"""Demographics, the registry of visits, APOE, vital signs and cholesterol."""
 
 import polars as pl
 
 from cohortex import Column, Layout, Records, Table, Variable
 from cohortex_adni.fields import MISSING, PERSON, field, with_defaults
-
-SITE = pl.col("adni_ptid").str.extract(r"(?i)^(\d{3})_S_")
 
 _BIRTH_YEAR = Variable("birth_year", "", (1880, 2020), kind="integer")
 _BIRTH_MONTH = Variable("birth_month", "", (1, 12), kind="integer")
@@ -20,33 +18,19 @@ def _with_birth_date(records: Records, table: Table) -> Records:
     return records.derive("birth_date", pl.coalesce(to_the_month, to_the_year))
 
 
-_STAGES = {1: "unimpaired", 2: "mci", 3: "dementia"}
-# Codes 4 to 9 are conversions and reversions, and count as the stage arrived at.
-_CHANGES = _STAGES | {4: "mci", 5: "dementia", 6: "dementia", 7: "unimpaired", 8: "mci", 9: "unimpaired"}
-_DEMENTIA_CAUSE, _MCI_CAUSE, _ADNI1_STAGE = (
-    Variable(name, "", kind="text") for name in ("dxddue", "dxmdue", "dxcurren")
-)
-_IS_AD, _IS_OTHER = (Variable(name, "", kind="boolean") for name in ("dxad", "dxothdem"))
+_CONDUCTED = Variable("rgconduct", "", kind="boolean")
+_VISIT_TYPE = Variable("vistype", "", kind="text")
 
 
-def _due_to(name: str, stage: str) -> Column:
-    labels = {f"{stage} due to Alzheimer's disease": "ad", f"{stage} due to other etiology": "other"}
-    return field(name, codes={1: "ad", 2: "other", **labels})
-
-
-def _with_cause(records: Records, table: Table) -> Records:
-    records = with_defaults(records, _DEMENTIA_CAUSE, _MCI_CAUSE, _ADNI1_STAGE, _IS_AD, _IS_OTHER)
-    in_adni1 = (
-        pl.when("dxad")
-        .then(pl.lit("ad"))
-        .when("dxothdem")
-        .then(pl.lit("other"))
-        .when(pl.col("dxcurren").str.contains(r"^(3(\.0+)?|AD)$"))
-        .then(pl.lit("ad"))
-    )
-    stage = pl.col("diagnosis")
-    cause = pl.when(stage == "dementia").then(pl.coalesce("dxddue", in_adni1)).when(stage == "mci").then("dxmdue")
-    return records.derive("cause", cause).derive("site", SITE)
+def _without_visits_not_made(records: Records, table: Table) -> Records:
+    """REGISTRY also lists the visits that were not made. Without its date, such a row is no visit."""
+    records = with_defaults(records, _CONDUCTED, _VISIT_TYPE, Variable("adni_phase", "", kind="text"))
+    label = pl.col("vistype").str.to_lowercase()
+    code = label.cast(pl.Float64, strict=False)
+    # From ADNI3 on, 3 is a telephone call.
+    in_go_or_2 = pl.col("adni_phase").str.to_uppercase().is_in(["ADNIGO", "ADNI2"])
+    not_done = (label == "not done") | (code == 4) | ((code == 3) & in_go_or_2)
+    return records.set_aside(~pl.col("rgconduct") | not_done, "visit not made", variable="date")
 
 
 _KG_A_UNIT, _CM_A_UNIT = Variable("weight_kg_unit", ""), Variable("height_cm_unit", "")
@@ -78,25 +62,14 @@ LAYOUTS = (
         finish=_with_birth_date,
     ),
     Layout(
-        "DXSUM",
-        "diagnosis and cause",
-        [["DIAGNOSIS", "DXCHANGE", "DXCURREN"], ["VISCODE", "VISCODE2"]],
-        {
-            "diagnosis": [
-                field("DIAGNOSIS", codes=_STAGES),
-                field("DXCHANGE", codes=_CHANGES),
-                field("DXCURREN", codes={**_STAGES, "NL": "unimpaired", "AD": "dementia"}),
-            ],
-            _DEMENTIA_CAUSE: _due_to("DXDDUE", "Dementia"),
-            _MCI_CAUSE: _due_to("DXMDUE", "MCI"),
-            _ADNI1_STAGE: field("DXCURREN"),
-            _IS_AD: field("DXAD"),
-            _IS_OTHER: field("DXOTHDEM"),
-        },
-        finish=_with_cause,
+        "REGISTRY",
+        "the dates of visits",
+        [["RGCONDCT", "RGSTATUS"], "EXAMDATE"],
+        {_CONDUCTED: field("RGCONDCT"), _VISIT_TYPE: field("VISTYPE")},
+        finish=_without_visits_not_made,
         are_visits=True,
+        priority=1,
     ),
-    Layout("REGISTRY", "the dates of visits", [["RGCONDCT", "RGSTATUS"], "EXAMDATE"], are_visits=True, priority=1),
     Layout(
         "APOERES",
         "APOE genotype",

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from cohortex import Column, Layout, Records, Table, Variable, Ways, column
-from cohortex_adni.fields import MISSING, field, with_defaults
+from cohortex_adni.fields import MISSING, field, timed, with_defaults
 
 CDR_BOXES = ("CDMEMORY", "CDORIENT", "CDJUDGE", "CDCOMMUN", "CDHOME", "CDCARE")
 RAVLT_TRIALS = tuple(f"AVTOT{trial}" for trial in range(1, 6))
@@ -41,7 +41,7 @@ _MOCA_ITEMS: dict[Any, Ways] = {
     **{Variable(f"moca_{name}", ""): field(name, codes=_RIGHT) for name in _MOCA_POINTS + _MOCA_SEVENS},
     **{Variable(f"moca_{name}", ""): field(name, codes=_RECALLED) for name in _MOCA_WORDS},
     Variable("moca_tapping_errors", "", (0, 30)): field("LETTERS"),
-    Variable("moca_f_words", "", (0, 60)): field("FFLUENCY"),
+    Variable("moca_f_words", "", (0, 99)): field("FFLUENCY"),
 }
 
 
@@ -115,8 +115,8 @@ LAYOUTS = (
             "digit_symbol": field("DIGITSCOR"),
             "animal_fluency": field("CATANIMSC"),
             "vegetable_fluency": field("CATVEGESC"),
-            "trails_a_s": field("TRAASCOR"),
-            "trails_b_s": field("TRABSCOR"),
+            "trails_a_s": timed("TRAASCOR", 150),
+            "trails_b_s": timed("TRABSCOR", 300),
             "clock_drawing": field("CLOCKSCOR"),
             "boston_naming": field("BNTTOTAL"),
             "mint_naming": field("MINTTOTAL"),

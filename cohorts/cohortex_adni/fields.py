@@ -4,15 +4,30 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Records, Variable, Ways, column
+from cohortex import Column, MissingCodes, Records, Variable, Ways, column
 
 MISSING = (-4, -1)
 PERSON = "participant_id"
+SITE = pl.col("adni_ptid").str.extract(r"(?i)^(\d{3})_S_")
+MISSING_CODES = MissingCodes(
+    MISSING,
+    by_column={
+        # These run below zero. In ADNIMERGE each has a twin for the baseline.
+        r"(RAVLT.(learning|forgetting|perc.forgetting)|mPACC(digit|trailsB))(.bl)?|qc_flag": (),
+        # -5 is a second code for too little plasma.
+        r"NfL_Q|GFAP_Q": (*MISSING, -5),
+    },
+)
 
 
 def field(*names: str, **details: Any) -> Column:
     """A column in which -4 and -1 mean "no value". Centiloids and difference scores are not such columns."""
     return column(*names, missing=MISSING, **details)
+
+
+def timed(name: str, limit_s: int) -> Column:
+    """A test that is stopped at a limit. As on NACC's forms, 995 to 998 say why it has no time."""
+    return column(name, missing=(*MISSING, 995, 996, 997, 998), valid=(0, limit_s))
 
 
 def with_defaults(records: Records, *variables: Variable) -> Records:

@@ -1,6 +1,7 @@
 """UCSF's cross-sectional FreeSurfer tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,6 +37,20 @@ CODES = {
 _IMAGE = Variable("imageuid", "", kind="identifier")
 _RUN_DATE = Variable("rundate", "", kind="date")
 _RATING = Variable("overallqc", "", kind="category", categories=("pass", "partial", "hippocampus only", "fail"))
+# What each regional rating covers, on both sides, by ADNI's dictionary. HIPPOQC does not list the hippocampus itself,
+# and the other ratings (CWMQC, VENTQC, LHIPQC and RHIPQC) cover none of the features.
+_RATED_REGIONS = {
+    "tempqc": ("temporalpole", "fusiform", "superiortemporal", "middletemporal", "inferiortemporal"),
+    "frontqc": (
+        "frontalpole", "precentral", "superiorfrontal", "caudalmiddlefrontal", "rostralmiddlefrontal",
+        "medialorbitofrontal",
+    ),
+    "parqc": ("postcentral", "paracentral", "supramarginal", "superiorparietal", "inferiorparietal"),
+    "occqc": ("lingual", "lateraloccipital", "pericalcarine", "cuneus"),
+    "insulaqc": ("insula",),
+    "bgqc": ("putamen", "caudate", "pallidum"),
+    "hippoqc": ("fusiform", "entorhinal", "parahippocampal", "amygdala"),
+}  # fmt: skip
 
 
 def _as_scans(name: str, records: Records, table: Table) -> Records:
@@ -49,14 +64,23 @@ def _as_scans(name: str, records: Records, table: Table) -> Records:
     merit = rating.replace_strict({"pass": 4, "partial": 2, "hippocampus only": 1, "fail": 0}, default=3)
     rank = pl.struct(merit, "rundate").rank("dense", descending=True).over(PERSON, "scan_id")
     records = records.set_aside(rank > 1, "superseded", detail="the image has a better rated or later run")
+    return _without_failed_regions(records)
 
-    if (records.frame["overallqc"] == "hippocampus only").any():
-        for feature in BRAIN_FEATURES:
-            if feature in records.frame.columns and not feature.startswith("volume_hippocampus"):
-                where = rating == "hippocampus only"
-                records = records.set_aside(
-                    where, "failed quality control", variable=feature, detail="Hippocampus Only"
-                )
+
+def _without_failed_regions(records: Records) -> Records:
+    """Set aside the regions that a rater failed. Some tables blank them, and others keep their numbers."""
+    beyond_hippocampus = [name for name in BRAIN_FEATURES if not name.startswith("volume_hippocampus")]
+    failures = [("Hippocampus Only", pl.col("overallqc") == "hippocampus only", beyond_hippocampus)]
+    for rating, regions in _RATED_REGIONS.items():
+        if rating in records.frame.columns:
+            covered = [name for name in BRAIN_FEATURES if name.split("_")[1] in regions]
+            failures.append((f"{rating.upper()} is Fail", pl.col(rating) == "fail", covered))
+
+    for detail, failed, features in failures:
+        failed_rows = records.frame.filter(failed)
+        for feature in features:
+            if feature in failed_rows.columns and failed_rows[feature].count():
+                records = records.set_aside(failed, "failed quality control", variable=feature, detail=detail)
     return records
 
 
@@ -69,6 +93,7 @@ def _layout(name: str, mark: str, not_with: Sequence[str], version: Ways, streng
         _IMAGE: field("IMAGEUID"),
         _RUN_DATE: field("RUNDATE"),
         _RATING: field("OVERALLQC"),
+        **{replace(_RATING, name=rating): field(rating) for rating in _RATED_REGIONS},
     }
     if strength:
         columns["field_strength_t"] = strength

@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from cohortex import Download, Layout, Reader, Records, SourceError, Table, column
+from cohortex import Download, Layout, MissingCodes, Reader, Records, SourceError, Table, column
 from cohortex_aibl import csiro, loni, simulator
 
 _KEYS = {"participant_id": column(csiro.ID, "RID"), **loni.KEYS}
@@ -35,6 +35,9 @@ class AiblAdapter(Download):
 
     def layouts(self) -> Sequence[Layout]:
         return [csiro.LAYOUT] if self.source == "csiro" else [csiro.LAYOUT, *loni.LAYOUTS]
+
+    def missing_codes(self) -> MissingCodes:
+        return MissingCodes((csiro.MISSING,) if self.source == "csiro" else loni.MISSING)
 
     def why_skipped(self, table: Table) -> str | None:
         if "aibl" not in Path(table.file).name.lower() and table.has(["PHASE", "COLPROT", "VISCODE2", "PTID"]):

@@ -7,14 +7,14 @@ from typing import Any
 import polars as pl
 
 from cohortex import Layout, Records, Table, Variable, Ways, column
-from cohortex_aibl.loni import with_cause
 
 ID = "AIBL ID"
+MISSING = "NI"
 MONTHS_APART = 18
 # The export has one set of columns for PiB and NAV4694, and does not say which was given.
 TRACERS = {"PIB_NAV": "pib_or_nav4694", "Florbetapir": "florbetapir", "Flutemetamol": "flutemetamol"}
 
-_field = partial(column, missing="NI")
+_field = partial(column, missing=MISSING)
 _STATUS = {"Negative": False, "Positive": True}
 _GRADES = _STATUS | dict.fromkeys(("Moderate", "High", "VeryHigh", "Very High"), True)
 _OF_A_SCAN = ("amyloid_positive", "suvr", "pet_date")
@@ -38,7 +38,9 @@ def _finished(records: Records, table: Table) -> Records:
         )
     kind = pl.col("classification").str.to_lowercase()
     complains = pl.when(kind.str.contains("memory complainer")).then(~kind.str.contains(r"\bnon\W*memory"))
-    return _with_scans(with_cause(records.derive("memory_complaint", complains), table))
+    # The only dementia that this classification names is Alzheimer's.
+    cause = pl.when(pl.col("diagnosis") == "dementia").then(pl.lit("ad"))
+    return _with_scans(records.derive("memory_complaint", complains).derive("cause", cause))
 
 
 def _with_scans(records: Records) -> Records:
@@ -73,7 +75,7 @@ def _with_scans(records: Records) -> Records:
 LAYOUT = Layout(
     "CSIRO export",
     "CVLT, IQCODE, amyloid status and education",
-    [ID, "Collection"],
+    [[ID, "AIBLID"], "Collection"],
     {
         Variable("collection", "", (1, 30), kind="integer"): "Collection",
         "date": _field("Progress Summary.Date of NP assessment"),

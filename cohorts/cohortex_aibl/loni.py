@@ -15,9 +15,16 @@ KEYS: dict[Any, Ways] = {"visit_id": _field("VISCODE"), "date": _field("EXAMDATE
 _SITE: dict[Any, Ways] = {"site": _field("SITEID")}
 
 
-def with_cause(records: Records, table: Table) -> Records:
-    """The only dementia that AIBL's classification names is Alzheimer's."""
-    return records.derive("cause", pl.when(pl.col("diagnosis") == "dementia").then(pl.lit("ad")))
+# 5 is a dementia other than Alzheimer's. The stage of 4, Parkinson's disease, and the meaning of 7 are not known.
+_STAGES = {1: "unimpaired", 2: "mci", 3: "dementia", 5: "dementia"}
+_OTHER_DEMENTIA = Variable("dxothdem", "", kind="boolean")
+
+
+def _with_flagged_dementia(records: Records, table: Table) -> Records:
+    """Count the flag for another dementia where DXCURREN gives no stage."""
+    is_flagged = pl.col("diagnosis").is_null() & pl.col("dxothdem")
+    records = records.derive("cause", pl.when(is_flagged).then(pl.lit("other")).otherwise("cause"))
+    return records.derive("diagnosis", pl.when(is_flagged).then(pl.lit("dementia")).otherwise("diagnosis"))
 
 
 def _only_scans_made(records: Records, table: Table) -> Records:
@@ -58,8 +65,13 @@ LAYOUTS = (
         "pdxconv",
         "diagnosis",
         ["DXCURREN"],
-        {**_SITE, "diagnosis": _field("DXCURREN", codes={1: "unimpaired", 2: "mci", 3: "dementia"})},
-        finish=with_cause,
+        {
+            **_SITE,
+            "diagnosis": _field("DXCURREN", codes=_STAGES),
+            "cause": column("DXCURREN", codes={3: "ad", 5: "other"}, missing=(*MISSING, 1, 2, 4, 7)),
+            _OTHER_DEMENTIA: _field("DXOTHDEM"),
+        },
+        finish=_with_flagged_dementia,
         are_visits=True,
         priority=2,
     ),

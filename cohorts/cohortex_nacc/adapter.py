@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cohortex import Download, Layout, Reader, Records, Table
+from cohortex import Download, Layout, MissingCodes, Reader, Records, Table
 from cohortex_nacc import simulator
-from cohortex_nacc.mri import PHC, SCAN, with_scan_ids
+from cohortex_nacc.mri import CLARITI, PHC, SCAN, with_scan_ids
 from cohortex_nacc.pet import pet_layouts
-from cohortex_nacc.uds import UDS
+from cohortex_nacc.uds import MISSING_CODES, UDS
 
+_FREEZE = re.compile(r"(?<=nacc)\d{2,3}(?!\d)", re.IGNORECASE)
 _MIXED_PROTOCOL = "mixed-protocol MRI is not measured with FreeSurfer, so it cannot feed the AD score"
 
 
@@ -23,16 +24,22 @@ class NaccAdapter(Download):
     keys = {"participant_id": "NACCID"}
 
     def layouts(self) -> Sequence[Layout]:
-        return [UDS, PHC, SCAN, *pet_layouts(self.columns.get("amyloid_positive"))]
+        return [UDS, PHC, CLARITI, SCAN, *pet_layouts(self.columns.get("amyloid_positive"))]
+
+    def missing_codes(self) -> MissingCodes:
+        return MISSING_CODES
 
     def why_skipped(self, table: Table) -> str | None:
         return _MIXED_PROTOCOL if table.has(["NACCICV", "NACCMVOL"]) and not UDS.fits(table) else None
 
     def release(self, file_name: str) -> tuple[int, ...]:
         """Order downloads by their freeze. ADSP-PHC files have a date or a year in its place."""
-        freeze = re.search(r"nacc(\d{2,3})(?!\d)", file_name, re.IGNORECASE)
+        freeze = _FREEZE.search(file_name)
         dated = re.sub(r"(?<=_20\d\d)(?=\.[A-Za-z])", ".01.01", file_name)
-        return (int(freeze[1]) if freeze else 0, *super().release(dated))
+        return (int(freeze[0]) if freeze else 0, *super().release(dated))
+
+    def table_name(self, file_name: str) -> str:
+        return _FREEZE.sub("", super().table_name(file_name))
 
     def read(self, reader: Reader) -> Iterator[Records]:
         # Scans are named here, after the user's own mappings, so that no mapping can merge two atlases.

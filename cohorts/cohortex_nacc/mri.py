@@ -1,10 +1,14 @@
-"""The two FreeSurfer tables: ADSP-PHC (Desikan) and SCAN (DKT)."""
+"""The FreeSurfer tables: ADSP-PHC (Desikan), and SCAN and CLARiTI (DKT)."""
+
+from dataclasses import replace
 
 import polars as pl
 
 from cohortex import FREESURFER_NAMES, Column, Layout, Records, Table, Ways, column
 from cohortex_nacc.uds import NOT_COLLECTED
 
+# From freeze 74 CLARiTI's scans are in SCAN's files, named scan_clariti. Before that they had files of their own.
+CLARITI_FILE = r"(?<!scan_)clariti"
 _NOT_IN_DKT = ("bankssts", "frontalpole", "temporalpole")
 
 
@@ -49,7 +53,7 @@ PHC = Layout(
 SCAN = Layout(
     "SCAN MRI",
     "143 brain features on the DKT atlas",
-    marks=[SCAN_NAMES["thickness_entorhinal_lh"]],
+    marks=[["LH_ENTORHINAL_AVGTH", "LHENTORHINALAVGTH"]],
     columns={
         "scan_id": "LONI_IMAGE_T1",
         "scan_date": "SCANDT",
@@ -58,7 +62,9 @@ SCAN = Layout(
         **_measured(SCAN_NAMES, "dkt"),
     },
 )
-_PREFIXES = {PHC.name: "phc", SCAN.name: "scan"}
+CLARITI = replace(SCAN, name="CLARiTI MRI", gives="", file_pattern=CLARITI_FILE, priority=-1)
+# SCAN and CLARiTI share a pipeline, so an image that both list is one scan.
+_PREFIXES = {PHC.name: "phc", SCAN.name: "scan", CLARITI.name: "scan"}
 
 
 def with_scan_ids(records: Records, layout: str) -> Records:

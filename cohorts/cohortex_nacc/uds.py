@@ -5,13 +5,27 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Layout, Records, Table, Variable, Ways, approximate_date, column, findings
+from cohortex import Column, Layout, MissingCodes, Records, Table, Variable, Ways, approximate_date, column, findings
 
 NOT_COLLECTED = -4
 # A physical, cognitive or other problem, or a refusal. In other columns these are real ages, times and weights.
 _NOT_TESTED = (95, 96, 97, 98)
 _NOT_TIMED = (995, 996, 997, 998)
 _SEE_EACH_ARM = 777
+
+MISSING_CODES = MissingCodes(
+    (NOT_COLLECTED,),
+    # The codes of the columns that users most often add. Those that the adapter reads are listed with their mappings.
+    by_column={
+        "NACCGDS": (NOT_COLLECTED, 88),
+        "UDSBENT[CD]|UDSVERFC": (NOT_COLLECTED, *_NOT_TESTED),
+        "OTRAIL[AB]": (NOT_COLLECTED, 888, *_NOT_TIMED),
+        "NACCDAGE|NACCINT": (NOT_COLLECTED, 888, 999),
+        "BILLS|TAXES|SHOPPING|GAMES|STOVE|MEALPREP|EVENTS|PAYATTN|REMDATES|TRAVEL": (NOT_COLLECTED, 8, 9),
+        "AMYLPET|AMYLCSF|CSFTAU|TAUPETAD|HYPERT": (NOT_COLLECTED, 8),
+        "DIABETES|HYPERTEN|CBSTROKE|DEP2YRS|TOBAC30|TOBAC100|NACCMOM|NACCDAD": (NOT_COLLECTED, 9),
+    },
+)
 
 STAGES = {1: "unimpaired", 2: "impaired_not_mci", 3: "mci", 4: "dementia"}
 GENOTYPES = {1: "3/3", 2: "3/4", 3: "2/3", 4: "4/4", 5: "2/4", 6: "2/2"}

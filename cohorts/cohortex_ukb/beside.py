@@ -86,8 +86,11 @@ def _named_by_folder(scans: Records, folder: Path) -> Records:
 def _as_exported(scans: Records, exported: pl.DataFrame) -> Records:
     name = scan_name(pl.col(PERSON), pl.col("visit_id"))
     if "atlas" in scans.frame:
-        # Another atlas measures other things under the same names, so it stays a scan of its own.
+        # Another atlas or pipeline measures other things under the same names, so it stays a scan of its own.
         name = pl.when(pl.col("atlas") != "desikan").then(pl.format("{}_{}", name, "atlas")).otherwise(name)
+    if "pipeline" in scans.frame:
+        is_other = ~pl.col("pipeline").is_in(["freesurfer", "fastsurfer"])
+        name = pl.when(is_other).then(pl.format("{}_{}", name, "pipeline")).otherwise(name)
     scans = scans.with_columns(scan_id=name)
     if "etiv" not in scans.frame or "etiv" not in exported:
         return scans

@@ -7,8 +7,11 @@ from cohortex.errors import CohortexError, ModelError, PluginError, SourceError,
 from cohortex.formatting import count_and_share, interval, masked
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.brain_columns import BrainColumns
-from cohortex.harmonise.download import Download, Layout
+from cohortex.harmonise.download import Download
 from cohortex.harmonise.folders import walk_folders
+from cohortex.harmonise.layout import Layout
+from cohortex.harmonise.missing_codes import MissingCodes
+from cohortex.harmonise.partial_dates import approximate_date
 from cohortex.harmonise.recall_norms import RecallNorms
 from cohortex.harmonise.stacks import StackedTable, open_stack
 from cohortex.hookspecs import hookimpl
@@ -59,6 +62,7 @@ __all__ = [
     "Header",
     "Heading",
     "Layout",
+    "MissingCodes",
     "ModelError",
     "Note",
     "OneOrMore",
@@ -88,6 +92,7 @@ __all__ = [
     "Training",
     "Variable",
     "Ways",
+    "approximate_date",
     "column",
     "connect",
     "count_and_share",

@@ -1,70 +1,28 @@
 """Adapters for a folder of tables that are recognised by their columns."""
 
-import datetime as dt
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
 import polars as pl
 
 from cohortex.errors import SourceError
+from cohortex.harmonise import releases
 from cohortex.harmonise.adapter import Adapter
-from cohortex.tables.column import Ways
+from cohortex.harmonise.layout import Layout, has_word_for_word, nearest_layout
+from cohortex.harmonise.missing_codes import MissingCodes
+from cohortex.tables.column import Column, Scalar, Ways, as_columns
 from cohortex.tables.inventory import TableFound
+from cohortex.tables.names import plain
 from cohortex.tables.reader import Reader
 from cohortex.tables.records import Records
 from cohortex.tables.table import Table
 from cohortex.wording import preview
 
 _KEYS = ("participant_id", "visit_id", "date")
-_DATES_IN_NAMES = {
-    r"(?<!\d)(\d{1,2})-?([A-Za-z]{3})-?(\d{4})(?!\d)": "%d %b %Y",
-    r"(?<!\d)(20\d\d)[._-]?(\d\d)[._-]?(\d\d)": "%Y %m %d",
-    r"_(\d\d)_(\d\d)_(\d\d)(?!\d)": "%m %d %y",
-}
-
-
-@dataclass(frozen=True)
-class Layout:
-    """One kind of table in a cohort's download.
-
-    Parameters
-    ----------
-    name : str
-        What the cohort calls it. Of several files of one name only the newest is read.
-    gives : str
-        What it is for, as `cohortex check` says when it is missing. Empty for a table that nobody need download.
-    marks : sequence
-        The columns that identify it. It must have them all; each may be a list of alternatives.
-    columns : mapping
-        The variables that it gives where it has their columns. See `Table.records`.
-    ruled_out_by : sequence of str
-        Columns that show a table to be something else.
-    file_pattern : str, optional
-        A regular expression that the file's name must hold, for tables that columns cannot tell apart.
-    finish : callable, optional
-        Does what a mapping cannot. Helper variables that are not in the dictionary are dropped afterwards.
-    are_visits, priority, free_text
-        See `Table.records`.
-    """
-
-    name: str
-    gives: str
-    marks: Sequence[Ways]
-    columns: Mapping[Any, Ways] = field(default_factory=dict)
-    ruled_out_by: Sequence[str] = ()
-    file_pattern: str = ""
-    finish: Callable[[Records, Table], Records] | None = None
-    are_visits: bool = False
-    priority: int = 0
-    free_text: str | None = None
-
-    def fits(self, table: Table) -> bool:
-        named = re.search(self.file_pattern, Path(table.file).name, re.IGNORECASE)
-        return bool(named) and all(map(table.has, self.marks)) and not any(map(table.has, self.ruled_out_by))
 
 
 class Download(Adapter):
@@ -85,16 +43,17 @@ class Download(Adapter):
         """Return why a file is not to be read though it may fit a layout: a dictionary, or another cohort's table."""
         return None
 
+    def missing_codes(self) -> MissingCodes:
+        """Return how the cohort writes "no value". These codes are added to the user's `columns`."""
+        return MissingCodes()
+
     def release(self, file_name: str) -> tuple[int, ...]:
         """Return what orders two downloads of a table, from the date in a file's name. Without one it is the older."""
-        dates = []
-        for pattern, form in _DATES_IN_NAMES.items():
-            for parts in re.findall(pattern, file_name):
-                try:
-                    dates.append(dt.datetime.strptime(" ".join(parts), form).toordinal())
-                except ValueError:
-                    continue
-        return tuple(sorted(dates, reverse=True))
+        return releases.dates_in(file_name)
+
+    def table_name(self, file_name: str) -> str:
+        """Return the part of a file's name that stays the same from one download to the next."""
+        return releases.undated(file_name)
 
     def read(self, reader: Reader) -> Iterator[Records]:
         problems: list[str] = []
@@ -111,6 +70,7 @@ class Download(Adapter):
             if ways and tables and not any(table.has(ways) for _, table in tables):
                 closest = max((table.lacking(ways) for _, table in tables), key=len)
                 problems.append(f"No table has the column {closest} for {name}. Correct the cohort's columns table.")
+        self._note_shared_columns(tables, reader)
         for layout, table in tables:
             try:
                 yield self._records(layout, table, reader)
@@ -119,24 +79,40 @@ class Download(Adapter):
         if problems:
             raise SourceError("\n".join(problems))
 
-    def _recognised(self, reader: Reader, problems: list[str]) -> list[tuple[Layout, Table]]:
-        key = self.columns.get("participant_id", ()), self.keys["participant_id"]
-        own = [ways for name, ways in self.columns.items() if name not in _KEYS and any(way.inputs for way in ways)]
-        layouts, recognised = self.layouts(), []
+    def _own_columns(self) -> dict[str, Sequence[Column]]:
+        """Return the user's mappings that read a column, apart from the keys."""
+        return {
+            name: ways for name, ways in self.columns.items() if name not in _KEYS and any(way.inputs for way in ways)
+        }
+
+    def _id_columns(self) -> list[Column]:
+        return [*self.columns.get("participant_id", ()), *as_columns(self.keys["participant_id"])]
+
+    def _opened(self, reader: Reader, problems: list[str]) -> Iterator[Table]:
         for path in self.files():
             try:
-                table = reader.find(path, *key)
+                table = reader.find(path, self._id_columns())
             except SourceError as error:
                 problems.append(str(error))
                 continue
             why = self.why_skipped(table) if table else "it has no id column"
-            layout = next((kind for kind in layouts if kind.fits(table)), None) if table and not why else None
-            if table and not why and not layout and any(map(table.has, own)):
-                layout = Layout(_undated(path.name), "", ())
-            if table and layout:
+            if why:
+                reader.inventory.unrecognised[reader.name(path)] = why
+            elif table:
+                yield table
+
+    def _recognised(self, reader: Reader, problems: list[str]) -> list[tuple[Layout, Table]]:
+        """Return the cohort's known tables, and any other that has a column which the user maps."""
+        tables = list(self._opened(reader, problems))
+        layouts, recognised = self.layouts(), []
+        for table in tables:
+            layout = next((kind for kind in layouts if kind.fits(table)), None)
+            if not layout and any(_is_source(table, ways, tables) for ways in self._own_columns().values()):
+                layout = Layout(self.table_name(Path(table.file).name), "", ())
+            if layout:
                 recognised.append((layout, table))
             else:
-                reader.inventory.unrecognised[reader.name(path)] = why or _nearest_layout(table, layouts)
+                reader.inventory.unrecognised[table.file] = nearest_layout(table, layouts)
         return recognised
 
     def _newest(self, tables: list[tuple[Layout, Table]], reader: Reader) -> list[tuple[Layout, Table]]:
@@ -145,17 +121,60 @@ class Download(Adapter):
 
         kept = []
         for layout, table in tables:
-            newest = max((other for kind, other in tables if kind.name == layout.name), key=release)
-            if release(table) < release(newest):
+            later = [other for kind, other in tables if kind.name == layout.name and release(other) > release(table)]
+            successors = [other for other in later if self._is_same_table(layout, table, other)]
+            if successors:
+                newest = max(successors, key=release)
                 reader.note(
                     f"Of two downloads of {layout.name}, {newest.file} was read and the older {table.file} was not."
                 )
-            else:
-                kept.append((layout, table))
+                continue
+            kept.append((layout, table))
+            if later:
+                reader.note(
+                    f"{table.file} was read as well as the later {later[0].file}, which lacks some of its people or "
+                    f"columns. If both are downloads of {layout.name}, remove the one that is out of date."
+                )
         return kept
 
+    def _is_same_table(self, layout: Layout, older: Table, newer: Table) -> bool:
+        """Tell whether a file has the name of an older one or, since cohorts rename their tables, its contents."""
+        older_name, newer_name = (plain(self.table_name(Path(table.file).name)) for table in (older, newer))
+        if older_name == newer_name:
+            return True
+        if not releases.repeats(layout.variables_in(newer), layout.variables_in(older)):
+            return False
+        return releases.repeats(self._people(newer), self._people(older))
+
+    def _people(self, table: Table) -> set[str]:
+        # A copy, so that a table which is then left out does not count as read.
+        ids = replace(table, used=set()).records({"participant_id": self._id_columns()}).frame["participant_id"]
+        return set(ids.drop_nulls())
+
+    def _note_shared_columns(self, tables: list[tuple[Layout, Table]], reader: Reader) -> None:
+        """Point out a mapped column that unrelated tables have, as ADNI's assays all have one called TAU."""
+        for name, ways in self._own_columns().items():
+            for way in ways:
+                sources = [(layout, table) for layout, table in tables if way.inputs and table.has(way)]
+                if len(sources) > 1 and not all(layout.marks for layout, _ in sources):
+                    files = preview([table.file for _, table in sources])
+                    reader.note(
+                        f"{name} was read from several tables: {files}. If their columns are different measurements, "
+                        "keep only the right table in the folder."
+                    )
+
+    def _chosen(self, layout: Layout, table: Table, reader: Reader) -> dict[str, list[Column]]:
+        """Return the user's mappings that a table can serve, each with the cohort's codes for "no value"."""
+        codes = self.missing_codes()
+        if codes.usual:
+            codes = replace(codes, by_column={**codes.by_column, **_codes_of_measurements(layout)})
+        return {
+            name: [codes.added_to(way, reader.dictionary[name], table, reader.note) for way in as_columns(ways)]
+            for name, ways in table.available(self.columns).items()
+        }
+
     def _records(self, layout: Layout, table: Table, reader: Reader) -> Records:
-        chosen = table.available(self.columns)
+        chosen = self._chosen(layout, table, reader)
         withheld = [name for name in self.columns if name not in chosen and name not in _KEYS]
         built_in = table.available({**self.keys, **layout.columns})
         lacking = {
@@ -179,22 +198,14 @@ class Download(Adapter):
         return records.drop(*helpers, *withheld)
 
 
-def _undated(file_name: str) -> str:
-    return re.sub("|".join(_DATES_IN_NAMES), "", file_name.partition(".")[0]).strip("_- ")
+def _is_source(table: Table, ways: Ways, tables: Sequence[Table]) -> bool:
+    """Tell whether a table has a mapped column. A loose match does not count if another table has the very name."""
+    if not table.has(ways):
+        return False
+    return has_word_for_word(table, ways) or not any(has_word_for_word(other, ways) for other in tables)
 
 
-def _nearest_layout(table: Table | None, layouts: Sequence[Layout]) -> str:
-    """Say which known table a file comes closest to, in case a column has been renamed."""
-    if table is None:
-        return "it is not a table"
-
-    def share(layout: Layout) -> float:
-        sought = [*layout.marks, *layout.columns.values()]
-        named = re.sub(r"\W", "", layout.name).lower() in table.file.lower()
-        return sum(map(table.has, sought)) / max(len(sought), 1) + named
-
-    closest = max(layouts, key=share)
-    absent = [table.lacking(mark) for mark in closest.marks if not table.has(mark)]
-    if share(closest) >= 0.5 and absent:
-        return f"it looks like {closest.name} but has no column {', '.join(absent)}"
-    return "it is none of the tables that the adapter reads"
+def _codes_of_measurements(layout: Layout) -> dict[str, tuple[Scalar, ...]]:
+    """Return the missing codes of the columns that a layout reads as they stand, such as 996 in a timed test."""
+    measured = (way for ways in layout.columns.values() for way in as_columns(ways) if not way.codes)
+    return {re.escape(name): way.missing for way in measured for names in way.inputs for name in names}
