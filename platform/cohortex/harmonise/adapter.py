@@ -61,6 +61,11 @@ class Adapter(TextOptions, ABC):
         except ValueError:
             raise ValueError("write a date as year, month and day, such as 2022-10-31.") from None
 
+    @final
+    def paths(self) -> list[Path]:
+        """Return the `path` setting as a list, since an adapter may let it name several places."""
+        return [self.path] if isinstance(self.path, Path) else list(self.path)
+
     def files(self) -> list[Path]:
         """Return every file that `read` may open. The cohort is read again when one of them changes."""
         return find_tables([self.path], recursive=True)
@@ -86,8 +91,7 @@ class Adapter(TextOptions, ABC):
 
     def is_simulated(self) -> bool:
         """Tell whether the setting says so, or a simulator left its marker in the download's folder."""
-        paths: Iterable[Path] = [self.path] if isinstance(self.path, Path) else self.path
-        folders = [path if path.is_dir() else path.parent for path in paths]
+        folders = [path if path.is_dir() else path.parent for path in self.paths()]
         return self.simulated or any((folder / SIMULATED_MARKER).is_file() for folder in folders)
 
     @classmethod

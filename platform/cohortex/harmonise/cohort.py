@@ -1,5 +1,6 @@
 """Harmonise one cohort."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from cohortex.harmonise.cautions import cautions
 from cohortex.harmonise.checks import checked
 from cohortex.harmonise.recall import with_recall
 from cohortex.harmonise.recall_norms import RecallNorms
-from cohortex.harmonise.withdrawn import read_withdrawn, require_same_spelling, without
+from cohortex.harmonise.withdrawn import without_withdrawn
 from cohortex.tables.reader import Reader
 
 
@@ -28,7 +29,7 @@ class Cohort:
 
 
 def reader_for(adapter: Adapter, folder: Path, dictionary: Dictionary) -> Reader:
-    return Reader(folder, dictionary, adapter, adapter.customary_date_format)
+    return Reader(folder, dictionary, adapter, adapter.customary_date_format, mapped=adapter.columns)
 
 
 def harmonise(
@@ -37,17 +38,15 @@ def harmonise(
     dictionary: Dictionary,
     reader: Reader | None = None,
     norms: RecallNorms | None = None,
+    readings: Collection[Adapter] = (),
 ) -> Cohort:
-    """Read a cohort through its adapter, check it, and match its rows to people and visits."""
+    """Read a cohort through its adapter, check it, and match its rows to people and visits.
+
+    `readings` are the other cohorts of the same download, whose withdrawal lists count for this one too.
+    """
     reader = reader or reader_for(adapter, folder, dictionary)
-    withdrawn = read_withdrawn(adapter)
     parts = [checked(part, dictionary, adapter.name) for part in adapter.read(reader)]
-    if withdrawn:
-        present = pl.concat([pl.Series(dtype=pl.String), *(part.frame["participant_id"] for part in parts)]).unique()
-        require_same_spelling(withdrawn, present)
-        if not present.is_in(withdrawn).any():
-            reader.note("Nobody on the withdrawal list is in this download. Check that the list has the same ids.")
-        parts = [without(part, withdrawn) for part in parts]
+    parts = without_withdrawn(parts, adapter, readings, reader)
     if not any(part.frame.height for part in parts):
         raise SourceError(f"The adapter {adapter.name} found nobody: no row of its files has a participant id.")
     assembled = assemble(parts, dictionary, adapter.window_days, reader.note)

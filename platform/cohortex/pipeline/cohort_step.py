@@ -10,13 +10,15 @@ from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.profile import Profile, profile
 from cohortex.harmonise.cohort import Cohort, harmonise
 from cohortex.harmonise.recall_norms import DEFAULT_NORMS, FIRST_DEFAULT_NORMS, RecallNorms
-from cohortex.harmonise.withdrawn import withdrawal_lists
+from cohortex.harmonise.withdrawal_list import withdrawal_lists
+from cohortex.harmonise.withdrawn import other_readings
 from cohortex.pipeline.fingerprints import code_digest, digest
-from cohortex.pipeline.step import Check, Step, Summary, Work, summary_of
+from cohortex.pipeline.step import Check, Step, StepContext, Summary, summary_of
 from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 from cohortex.tables.labels import annotation_files
+from cohortex.tables.reader import Reader
 from cohortex.wording import counted
 
 PROFILE = "profile.json"
@@ -29,6 +31,12 @@ def cohort_key(cohort: str) -> str:
 
 def scores_key(model: str, cohort: str) -> str:
     return f"scores/{model}/{cohort}"
+
+
+def harmonise_cohort(study: StudyFile, cohort: str, reader: Reader | None = None) -> Cohort:
+    """Harmonise one of a study's cohorts, with the study's norms and every withdrawal list that concerns it."""
+    readings = other_readings(study.cohorts, cohort).values()
+    return harmonise(study.cohorts[cohort], study.folder, study.dictionary, reader, study.recall_norms, readings)
 
 
 def cohort_rows(
@@ -86,21 +94,23 @@ class CohortStep(Step):
     def inputs(self) -> dict[str, str]:
         adapter = self.study.cohorts[self.cohort]
         files = adapter.files()
-        named = self._digests([*files, *annotation_files(files), *withdrawal_lists(adapter)])
+        readings = [adapter, *other_readings(self.study.cohorts, self.cohort).values()]
+        lists = [path for reading in readings for path in withdrawal_lists(reading)]
+        named = self._digests([*files, *annotation_files(files), *lists])
         unread = [adapter.is_simulated(), adapter.listing()]
         return named | ({"(not opened)": digest(unread)} if any(unread) else {})
 
-    def make(self, work: Work) -> Summary:
+    def make(self, context: StepContext) -> Summary:
         adapter = self.study.cohorts[self.cohort]
-        cohort = harmonise(adapter, self.study.folder, self.study.dictionary, norms=self.study.recall_norms)
+        cohort = harmonise_cohort(self.study, self.cohort)
         for name, table in cohort.tables.items():
-            table.write_parquet(work.folder / f"{name}.parquet")
+            table.write_parquet(context.folder / f"{name}.parquet")
         origins = [(name, origin) for name, listed in cohort.origins.items() for origin in listed]
         pl.DataFrame(origins, {"variable": pl.String, "origin": pl.String}, orient="row").write_parquet(
-            work.folder / "origins.parquet"
+            context.folder / "origins.parquet"
         )
         described = profile(cohort.tables, self.study.dictionary)
-        (work.folder / PROFILE).write_text(described.model_dump_json(), encoding="utf-8")
+        (context.folder / PROFILE).write_text(described.model_dump_json(), encoding="utf-8")
         return _summary(cohort, described, adapter.is_simulated())
 
 

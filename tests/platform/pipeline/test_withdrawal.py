@@ -71,7 +71,7 @@ def test_a_withdrawal_made_by_mistake_can_be_undone(study):
 
 @pytest.mark.parametrize(
     ("listed", "refused"),
-    [("007\n12\n", True), ("007\nab1\n", True), ("007\nAB1 # phoned\n", True), ("007\n0012\n12\n5\n", False)],
+    [("007\n12\n", True), ("007\nab1\n", True), ("007\n0012 (and AB1)\n", True), ("007\n0012\n12\n5\n", False)],
 )
 def test_a_respelt_id_on_the_list_is_refused(tmp_path, listed, refused):
     study = StudyFolder(tmp_path)
