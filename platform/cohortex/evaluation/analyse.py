@@ -6,7 +6,9 @@ import polars as pl
 from cohortex.evaluation import association, bayesian, discovery
 from cohortex.evaluation.analysis import Analysis, Ledger
 from cohortex.evaluation.discrimination import discriminate
+from cohortex.evaluation.flags import report_flags
 from cohortex.evaluation.results import Histogram, Results
+from cohortex.evaluation.sites import assess_sites
 from cohortex.evaluation.uncertainty import assess_uncertainty
 from cohortex.formatting import SMALLEST_COUNT
 
@@ -20,6 +22,8 @@ def analyse(analysis: Analysis, results: Results) -> Ledger:
         results.histogram = _histogram(analysis)
     if analysis.truth is not None and analysis.truth.count() and {"discrimination", "calibration"} & set(wanted):
         discriminate(analysis, analysis.truth, ledger)
+        assess_sites(analysis, analysis.truth, ledger)
+    report_flags(analysis, results)
     if analysis.sd is not None and analysis.sd.count() and "uncertainty" in wanted:
         assess_uncertainty(analysis, analysis.sd, ledger)
 

@@ -42,6 +42,8 @@ class Analysis:
     score: pl.Series
     truth: pl.Series | None = None
     output: Output = field(default_factory=Output)
+    site: pl.Series | None = None
+    flags: pl.Series | None = None
     sd: pl.Series | None = None
     single_pass: pl.Series | None = None
     subgroups: Mapping[str, pl.Series] = field(default_factory=dict)
@@ -121,6 +123,11 @@ class Ledger:
     @property
     def trials(self) -> pl.DataFrame:
         return pl.DataFrame(self._trials, TRIALS)
+
+
+def in_headline(truth: pl.Series) -> pl.Series:
+    """Mark the people whom the headline is about: those with a reference, or everyone where nobody has one."""
+    return truth.is_not_null() | (truth.count() == 0)
 
 
 def bins_for(people: int) -> int:

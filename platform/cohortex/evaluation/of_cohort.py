@@ -31,6 +31,7 @@ _OF_RECALIBRATED = {
     "subgroups": (),
     "label": "the recalibrated score",
 }
+_ASSUMED = "The scorer does not declare its `output`, so its score was taken to be a probability."
 _WAS_SEEN = pl.col("role").is_in(["train", "tuning", "unknown"])
 
 
@@ -50,7 +51,7 @@ class ScoredCohort:
         if "primary" in overrides:
             evaluations["primary"] = _overridden(evaluations["primary"], overrides["primary"])
         if RECALIBRATED in self.scores.columns:
-            evaluations["recalibrated"] = evaluations["primary"].model_copy(update=_OF_RECALIBRATED)
+            evaluations["recalibrated"] = self._recalibrated(evaluations["primary"])
         for name in (name for name in overrides if name != "primary"):
             evaluations[name] = _overridden(evaluations.get(name, Evaluation()), overrides[name])
 
@@ -69,20 +70,37 @@ class ScoredCohort:
 
     def output(self, evaluation: Evaluation) -> Output:
         """Return what an evaluation's score is. Recalibration makes it a probability, or else an estimate."""
-        own = output_of(self.scorer, evaluation.score)
-        if evaluation.score != RECALIBRATED:
-            return own
+        declared = output_of(self.scorer, evaluation.score)
+        if evaluation.score == RECALIBRATED:
+            return Output.probability() if self._is_condition(evaluation) else Output.estimate(worse=declared.worse)
+        if declared.kind is None and self._is_taken_as_probability(evaluation):
+            return Output.probability()
+        return declared
+
+    def _is_taken_as_probability(self, evaluation: Evaluation) -> bool:
+        """A scorer that declares nothing implies a probability by its threshold, unless its scores rule that out."""
+        if output_of(self.scorer).kind or not 0 < self.scorer.threshold < 1:
+            return False
+        scores = self.scores.get_column(evaluation.score, default=self.scores["score"])
+        return scores.dtype.is_numeric() and Output.probability().allows(scores) and self._is_condition(evaluation)
+
+    def _is_condition(self, evaluation: Evaluation) -> bool:
         reference = self.reference(evaluation)
         if reference is None:
-            return own
+            return False
         visits = self.cohort.select(reference.variables, at_scan=True).collect()
-        is_condition = visits.select(self.truth(reference, visits)).dtypes == [pl.Boolean]
-        return Output.probability() if is_condition else Output.estimate(worse=own.worse)
+        return visits.select(self._truth(reference, visits)).dtypes == [pl.Boolean]
+
+    def _recalibrated(self, primary: Evaluation) -> Evaluation:
+        """Return the primary evaluation for the recalibrated score, less any thresholds that are on another scale."""
+        evaluation = primary.model_copy(update=_OF_RECALIBRATED)
+        is_rescaled = self.output(evaluation).is_probability and self.output(evaluation) != self.output(primary)
+        return evaluation.model_copy(update={"thresholds": ()}) if is_rescaled else evaluation
 
     def _threshold(self, evaluation: Evaluation) -> float:
         """Return the model's threshold, unless that is on another scale than the probability which is evaluated."""
-        output = self.output(evaluation)
-        return 0.5 if output.is_probability and output != output_of(self.scorer) else self.scorer.threshold
+        output, own = self.output(evaluation), self.output(evaluation.model_copy(update={"score": "score"}))
+        return 0.5 if output.is_probability and output != own else self.scorer.threshold
 
     def reference(self, evaluation: Evaluation) -> Reference | None:
         if evaluation.target:
@@ -91,6 +109,19 @@ class ScoredCohort:
 
     def people(self, evaluation: Evaluation, variables: Sequence[str]) -> tuple[pl.DataFrame, Flow]:
         """Return one visit for each person in an evaluation, with their scores, `truth` and some variables."""
+        return choose(*self._visits(evaluation, variables))
+
+    def usable_visits(self, evaluation: Evaluation) -> pl.DataFrame:
+        """Return every visit that an evaluation could choose, with its scores and `truth`."""
+        visits, sample, seen = self._visits(evaluation, [])
+        return visits.filter(
+            sample.includes, pl.col("reason").is_null(), ~pl.any_horizontal(seen.values()).fill_null(False)
+        )
+
+    def _visits(
+        self, evaluation: Evaluation, variables: Sequence[str]
+    ) -> tuple[pl.DataFrame, Sample, dict[str, pl.Expr]]:
+        """Return all visits, the evaluation's sample, and the conditions under which a model may have seen someone."""
         if not self.scores.schema.get(evaluation.score, pl.Null).is_numeric() and self.scores["score"].count():
             raise ModelError(f"The scorer {self.scorer.name} gives no numbers called '{evaluation.score}' to evaluate.")
         sample, _ = sample_of(self.scorer, evaluation.sample or Sample(), self.cohort.measured)
@@ -107,10 +138,10 @@ class ScoredCohort:
             rows = rows.join(self.cohort.scores[name].select(*KEYS, _WAS_SEEN.alias(why)), on=KEYS, how="left")
             seen[why] = pl.col(why)
         visits = rows.collect()
-        people, flow = choose(visits, sample, seen)
-        return people.with_columns(truth=self.truth(reference, visits) if reference else pl.lit(None, pl.Boolean)), flow
+        truth = self._truth(reference, visits) if reference else pl.lit(None, pl.Boolean)
+        return visits.with_columns(truth=truth), sample, seen
 
-    def truth(self, reference: Reference, visits: pl.DataFrame) -> pl.Expr:
+    def _truth(self, reference: Reference, visits: pl.DataFrame) -> pl.Expr:
         """Return a reference's value. One that is 0 or 1 at all `visits` is a condition, except to an estimate."""
         values = set(visits.select(reference.value).to_series().drop_nulls().unique())
         is_condition = values and values <= {0, 1} and output_of(self.scorer).kind != "estimate"
@@ -120,7 +151,7 @@ class ScoredCohort:
         outcomes = self._outcome_settings(settings)
         covariates = [*settings.covariates, *settings.piecewise_covariates, *settings.association_covariates]
         grouped_by = [variable for text in settings.subgroups for variable in Expression(text).names]
-        variables = [*CHARACTERISTICS, *outcomes, *covariates, *grouped_by, *PROGRESSION_VARIABLES]
+        variables = ["site", *CHARACTERISTICS, *outcomes, *covariates, *grouped_by, *PROGRESSION_VARIABLES]
         people, flow = self.people(settings, variables)
 
         measures = [self._measure(people, outcome, how, settings) for outcome, how in outcomes.items()]
@@ -131,6 +162,8 @@ class ScoredCohort:
             people["score"],
             people["truth"],
             self.output(settings),
+            site=people["site"],
+            flags=people["flags"],
             sd=people["sd"] if is_own_score else None,
             single_pass=people.get_column(SINGLE_PASS, default=None) if is_own_score else None,
             subgroups=_varying({text: grouping(people, text, settings.age_bands) for text in settings.subgroups}),
@@ -146,17 +179,19 @@ class ScoredCohort:
             progress=progress,
             **_covariates(people, settings),
         )
-        ledger = analyse(analysis, self._results(name, settings, people, flow, analysis.is_positive))
+        ledger = analyse(analysis, self._results(name, settings, people, flow, analysis))
         if "progression" in settings.analyses:
             assess_progression(people, self.cohort, settings, ledger)
         return ledger
 
     def _results(
-        self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow, is_positive: pl.Series
+        self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow, analysis: Analysis
     ) -> Results:
         reference = self.reference(settings) if people["truth"].count() else None
         label = reference.label if reference else name
         sample, sample_note = sample_of(self.scorer, settings.sample or Sample(), self.cohort.measured)
+        is_assumed = settings.score != RECALIBRATED and analysis.output != output_of(self.scorer, settings.score)
+        is_positive = analysis.is_positive
         groups = {"score-negative": people.filter(~is_positive), "score-positive": people.filter(is_positive)}
         return Results(
             name=name,
@@ -168,6 +203,7 @@ class ScoredCohort:
             flow=flow,
             description=describe(groups, [self.cohort.dictionary[variable] for variable in CHARACTERISTICS]),
             notes=[note for note in (reference and reference.note, sample_note) if note],
+            cautions=[_ASSUMED] if is_assumed else [],
         )
 
     @property

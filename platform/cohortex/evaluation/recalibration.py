@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from cohortex.errors import ModelError
+from cohortex.scoring.output import Output
 from cohortex.scoring.splits import FOLDS, fold_by_id
 
 _FEWEST = 10
 
 
-def recalibrated(scores: pl.DataFrame, labelled: pl.DataFrame, cohort: str) -> pl.Series:
+def recalibrated(scores: pl.DataFrame, labelled: pl.DataFrame, output: Output, cohort: str) -> pl.Series:
     """Return each row's score after a logistic (or, for a numeric truth, linear) fit on the people of the other folds.
 
     Parameters
@@ -23,9 +24,11 @@ def recalibrated(scores: pl.DataFrame, labelled: pl.DataFrame, cohort: str) -> p
         `participant_id` and `score`.
     labelled : DataFrame
         A row a person, with `participant_id`, `score` and `truth`.
+    output : Output
+        What the score is. A probability is refitted on its logit.
     """
     is_condition = labelled["truth"].dtype == pl.Boolean
-    is_probability = is_condition and bool(scores["score"].drop_nulls().is_between(0, 1).all())
+    is_probability = is_condition and output.is_probability
 
     def design(rows: pl.DataFrame) -> NDArray[np.float64]:
         score = rows["score"].to_numpy()

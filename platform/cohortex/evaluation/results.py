@@ -128,3 +128,7 @@ class Results(BaseModel):
     progression: dict[str, Progression] = {}
     methods: list[str] = []
     notes: list[str] = []
+    cautions: list[str] = []
+    """What must be said wherever the headline is."""
+    flags: dict[str, int] = {}
+    """How many of the people included have each flag on their score."""

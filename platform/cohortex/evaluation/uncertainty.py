@@ -21,7 +21,9 @@ def assess_uncertainty(analysis: Analysis, sd: pl.Series, ledger: Ledger) -> Non
     if truth is None or ledger.results.roc is None:
         return
 
-    by_result = stats.uncertainty_by_result(truth, score, sd, analysis.threshold)
+    output = analysis.output
+    oriented, threshold = output.oriented(score), output.oriented(analysis.threshold)
+    by_result = stats.uncertainty_by_result(truth, oriented, sd, threshold)
     for result, spread in by_result.groups.items():
         if (
             spread.n >= SMALLEST_COUNT
@@ -38,17 +40,19 @@ def assess_uncertainty(analysis: Analysis, sd: pl.Series, ledger: Ledger) -> Non
     test = by_result.test
     statistic = stats.Estimate(test.statistic, None, None, test.n, test.reason)
     ledger.metric("sd_kruskal_wallis", statistic, threshold=analysis.threshold, p=test.p)
-    retained = stats.accuracy_by_certainty(truth, score, sd, analysis.threshold)
+    retained = stats.accuracy_by_certainty(truth, oriented, sd, threshold)
     found.accuracy = estimates_curve((step.share, step.accuracy) for step in retained)
     ledger.results.methods.append(
         "The model's SD was compared between true and false positives and negatives by the Kruskal-Wallis test."
     )
 
     if analysis.single_pass is not None:
-        compared = stats.delong_paired(truth, score, analysis.single_pass)
-        ledger.metric("single_pass_auc", stats.auc(truth, analysis.single_pass))
+        single_pass = output.oriented(analysis.single_pass)
+        compared = stats.delong_paired(truth, oriented, single_pass)
+        ledger.metric("single_pass_auc", stats.auc(truth, single_pass))
         ledger.metric("auc_gain_over_single_pass", compared.difference, p=compared.test.p)
-        accuracy = stats.threshold_metrics(truth, analysis.single_pass, analysis.threshold)["accuracy"]
+        accuracy = stats.threshold_metrics(truth, single_pass, threshold)["accuracy"]
         ledger.metric("single_pass_accuracy", accuracy, threshold=analysis.threshold)
-        if analysis.is_probability:
-            ledger.metric("single_pass_brier", stats.calibration(truth, analysis.single_pass).brier)
+        if output.kind == "probability":
+            probability = output.probability_of_case(analysis.single_pass)
+            ledger.metric("single_pass_brier", stats.calibration(truth, probability).brier)

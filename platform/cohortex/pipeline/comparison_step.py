@@ -47,17 +47,20 @@ class ComparisonStep(PageStep):
         return {}
 
     def make(self, context: StepContext) -> Summary:
-        from cohortex.evaluation.side_by_side import compare
+        from cohortex.evaluation.side_by_side import Compared, compare
         from cohortex.reports.pages import Report
         from cohortex.reports.side_by_side import comparison_sections
+
+        def compared(model: str, cohort: str) -> Compared:
+            step = EvaluationStep(self.study, model, cohort)
+            scored = step.scored_cohort(context.upstream)
+            return Compared(scored, scored.evaluations(step.overrides)["primary"])
 
         rows = [
             {"cohort": cohort, "model": models[0], "other_model": models[1], **row}
             for cohort, *models in self.pairs
             if all(evaluation_key(model, cohort) in context.upstream for model in models)
-            for row in compare(
-                *(EvaluationStep(self.study, model, cohort).scored_cohort(context.upstream) for model in models)
-            )
+            for row in compare(*(compared(model, cohort) for model in models))
         ]
         table = pl.DataFrame(rows, COMPARISONS)
         table.write_parquet(context.folder / "comparisons.parquet")

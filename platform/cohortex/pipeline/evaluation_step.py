@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from cohortex.evaluation.results import Results, headline_metric
 from cohortex.formatting import interval
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
-from cohortex.pipeline.model_step import StepOfModel
+from cohortex.pipeline.model_step import StepOfModel, card_of
 from cohortex.pipeline.step import Check, StepContext, Summary
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.store.snapshots import Snapshot
@@ -80,9 +80,8 @@ class EvaluationStep(StepOfModel):
 
     def make(self, context: StepContext) -> Summary:
         scored = self.scored_cohort(context.upstream)
-        ledgers = [
-            scored.evaluate(name, each, context.progress) for name, each in scored.evaluations(self.overrides).items()
-        ]
+        evaluations = scored.evaluations(self.overrides)
+        ledgers = [scored.evaluate(name, each, context.progress) for name, each in evaluations.items()]
         metrics, effects = pl.concat(each.metrics for each in ledgers), pl.concat(each.effects for each in ledgers)
         metrics.write_parquet(context.folder / "metrics.parquet")
         effects.write_parquet(context.folder / "effects.parquet")
@@ -90,7 +89,17 @@ class EvaluationStep(StepOfModel):
         (context.folder / _RESULTS).write_bytes(
             TypeAdapter(list[Results]).dump_json([each.results for each in ledgers])
         )
-        return _summary(ledgers[0].results, metrics, effects)
+        summary = _summary(ledgers[0].results, metrics, effects)
+        summary.details["shifts"] = self._shifts(scored, evaluations["primary"], context.upstream)
+        return summary
+
+    def _shifts(self, scored: "ScoredCohort", primary: Evaluation, upstream: Mapping[str, Snapshot]) -> dict[str, Any]:
+        from cohortex.evaluation.shifts import input_shifts
+
+        scores = upstream[scores_key(self.model, self.cohort)]
+        corrected = scores.read("corrected") if self.cohort in self.entry.settings.site_correction else None
+        found = input_shifts(scored, primary, card_of(scores), corrected)
+        return {name: [shift.model_dump() for shift in shifts] for name, shifts in found.items()}
 
 
 def _summary(primary: Results, metrics: pl.DataFrame, effects: pl.DataFrame) -> Summary:
@@ -111,7 +120,7 @@ def _summary(primary: Results, metrics: pl.DataFrame, effects: pl.DataFrame) -> 
     ]
     return Summary(
         headline=", ".join(parts),
-        notes=[found.caution for found in primary.progression.values() if found.caution],
+        notes=[*primary.cautions, *(found.caution for found in primary.progression.values() if found.caution)],
         counts={"people": primary.flow.included} | ({figure["metric"]: figure["value"]} if figure else {}),
         checks={
             "better_than_chance": Check(

@@ -108,14 +108,13 @@ class ReportStep(StepOfModel, PageStep):
                 effects.filter(evaluation=results.name),
                 trials.filter(evaluation=results.name),
                 scores.notes,
-                scores.details["flags"],
             )
             for results in results_of(snapshot)
         ]
 
     def _shifts(self, upstream: Mapping[str, Snapshot]) -> dict[str, list[Shift]]:
         found = (
-            summary_of(upstream[scores_key(self.model, cohort)]).details["shifts"]
+            summary_of(upstream[evaluation_key(self.model, cohort)]).details["shifts"]
             for cohort in self._evaluated(upstream)
         )
         return {name: [Shift(**shift) for shift in shifts] for each in found for name, shifts in each.items()}

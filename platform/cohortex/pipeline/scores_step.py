@@ -14,7 +14,7 @@ from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
 from cohortex.scoring.apply import Model, score
 from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
 from cohortex.scoring.recall import norms_of_bundle, under_norms
-from cohortex.scoring.rows import KEYS, CohortRows
+from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.site_correction import correct_sites
 from cohortex.scoring.spread import FAR
 from cohortex.scoring.train import model_folder
@@ -93,15 +93,7 @@ class ScoresStep(StepOfModel):
         scores.write_parquet(context.folder / "scores.parquet")
 
         summary = _scores_summary(scores, is_training_cohort=self.cohort == train)
-        scored = scores.lazy().drop_nulls("score").select(KEYS)
-        compared = {self.cohort: cohort, f"{self.cohort}, corrected": corrected} if self.cohort != train else {}
-        summary.details["shifts"] = {
-            name: [
-                shift.model_dump() for shift in model.card.spread.shifts(model.card.visits(rows).join(scored, on=KEYS))
-            ]
-            for name, rows in compared.items()
-            if rows
-        }
+        summary.details["card"] = model.card.model_dump()
         return summary
 
     def _recalibrated(self, cohort: CohortRows, scores: pl.DataFrame) -> pl.Series:
@@ -116,8 +108,10 @@ class ScoresStep(StepOfModel):
         scored = ScoredCohort(self.entry.scorer, cohort, scores, self.cohort == self.entry.train)
         primary = scored.evaluations(self.study.overrides(self.model, self.cohort))["primary"]
         column = "score" if primary.score == RECALIBRATED else primary.score
-        people, _ = scored.people(primary.model_copy(update={"score": column}), [])
-        return recalibrated(scores.with_columns(score=column), people.drop_nulls("truth"), self.cohort)
+        original = primary.model_copy(update={"score": column})
+        people, _ = scored.people(original, [])
+        labelled = people.drop_nulls("truth")
+        return recalibrated(scores.with_columns(score=column), labelled, scored.output(original), self.cohort)
 
     def _may_overlap(self, upstream: Mapping[str, Snapshot]) -> bool | None:
         """A bundle may, if it was trained on this cohort's source, a cohort of its name, or one of its files."""
@@ -143,11 +137,6 @@ def _scores_summary(scores: pl.DataFrame, *, is_training_cohort: bool) -> Summar
     outside = {flag: n for flag, n in flags.items() if flag == FAR or flag.endswith("outside_training_range")}
 
     notes = [f"Nobody could be scored: {next(iter(unexpected or reasons))}."] if scored.is_empty() else []
-    notes += [
-        f"Most scores are flagged {flag}."
-        for flag, n in flags.items()
-        if n * 2 > scored.height and flag != "site_corrected"
-    ]
     if (scored["role"] == "unknown").any():
         notes.append("The model may have been trained on some of these people, so no figure is given. See `overlaps`.")
     elif not is_training_cohort and (scored["role"] != "external").any():

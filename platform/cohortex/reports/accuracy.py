@@ -1,7 +1,7 @@
 """The sections on discrimination, calibration and subgroups."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -40,18 +40,24 @@ def discrimination_section(evaluations: Sequence[Evaluated]) -> Section:
     blocks: list[Block] = []
     by_name: dict[str, list[Evaluated]] = {}
     for each in evaluations:
-        if each.results.roc:
+        for name, label in (("auc", "AUC"), ("r2", _REGRESSION["r2"])):
+            if (row := each.metric(name)) and row["reason"]:
+                blocks.append(Note(f"{each.title}: {label} not estimated, with {row['reason']}."))
+        if _has_any(each, _BY_SUBGROUP):
             by_name.setdefault(each.results.name, []).append(each)
-        elif (row := each.metric("auc") or each.metric("r2")) and row["reason"]:
-            blocks.append(Note(f"{each.title}: not estimated, with {row['reason']}."))
-    if by_name:
+    if drawn := [group for group in by_name.values() if any(each.results.roc for each in group)]:
         caption = "ROC curves, drawn at thresholds that are several people apart."
-        blocks.append(Picture("roc", roc_figure(list(by_name.values())), caption))
+        blocks.append(Picture("roc", roc_figure(drawn), caption))
     for name, group in by_name.items():
         blocks.append(Heading(_label(group)))
         blocks += [_metrics_table(name, group[start : start + _ACROSS]) for start in range(0, len(group), _ACROSS)]
     blocks += _agreement([each for each in evaluations if each.results.agreement])
     return Section("Discrimination", blocks)
+
+
+def _has_any(each: Evaluated, metrics: Iterable[str], subgroup: str = "all") -> bool:
+    rows = (each.metric(name, subgroup) for name in metrics)
+    return any(row and row["value"] is not None for row in rows)
 
 
 def _label(group: Sequence[Evaluated]) -> str:
@@ -86,14 +92,19 @@ def _metrics_table(name: str, group: Sequence[Evaluated]) -> DataTable:
         ["Cases", *(masked(each.results.cases or 0) for each in group)],
         ["Controls", *(masked(each.results.judged - (each.results.cases or 0)) for each in group)],
         ["AUC", *(interval(each.metric("auc")) for each in group)],
-        ["Youden point (sensitivity, specificity)", *map(youden, group)],
     ]
+    if any(each.metric("auc_within_site") for each in group):
+        rows.append(["AUC within sites", *(interval(each.metric("auc_within_site")) for each in group)])
+    rows.append(["Youden point (sensitivity, specificity)", *map(youden, group)])
     for threshold in sorted({threshold for each in group for threshold in each.results.thresholds}):
         rows += [
             [f"{label} at {threshold:g}", *(interval(each.metric(metric, threshold=threshold)) for each in group)]
             for metric, label in _AT_A_THRESHOLD.items()
         ]
-    caption = "With 95% intervals. The Youden point is chosen on these same people, so its figures are optimistic."
+    caption = (
+        f"With 95% intervals. A score at the threshold or {group[0].results.output.worse} is positive. The Youden "
+        "point is chosen on these same people, so its figures are optimistic."
+    )
     return DataTable(f"discrimination-{name}", ["", *(each.cohort for each in group)], rows, caption)
 
 
@@ -127,7 +138,7 @@ def calibration_section(evaluations: Sequence[Evaluated]) -> Section:
         curve_axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
         if each.results.calibration:
             draw_points(curve_axes, each.results.calibration, colour(0), linestyle="-", linewidth=0.8)
-        curve_axes.set(xlabel="Mean score", ylabel="Share of cases")
+        curve_axes.set(xlabel="Mean predicted risk", ylabel="Share of cases")
         decision_axes.axhline(0, color="black", linewidth=0.8, linestyle=":", label="nobody")
         for index, (label, benefit) in enumerate(each.results.net_benefit.items()):
             draw_band(decision_axes, benefit, colour(index), linestyle=LINES[index], label=label)
@@ -173,7 +184,7 @@ def subgroup_section(evaluations: Sequence[Evaluated]) -> Section:
                 *([p_value((each.metric("auc_difference", subgroup) or {}).get("p"))] if "auc" in columns else []),
             ]
             for subgroup, row in leading.items()
-            if row and row["value"] is not None
+            if row and _has_any(each, columns, subgroup)
         ]
         omitted = len(each.subgroups) - len(rows)
         caption = (

@@ -1,7 +1,7 @@
 """One evaluation in one cohort, as the sections of a report look it up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,6 @@ class Evaluated:
     effects: pl.DataFrame
     trials: pl.DataFrame
     notes: Sequence[str] = ()
-    flags: dict[str, int] = field(default_factory=dict)
 
     @property
     def is_primary(self) -> bool:

@@ -7,7 +7,7 @@ from cohortex.reports.evaluation_report import Subject
 from cohortex.reports.people import flow_table
 from cohortex.scoring.card import Card
 from cohortex.scoring.flow import Flow
-from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.scorer import Scorer, output_of
 from cohortex.sections import Block, DataTable, Heading, Note, Section
 from cohortex.store.snapshots import Manifest
 from cohortex.wording import counted
@@ -23,7 +23,7 @@ def model_subject(
 ) -> Subject:
     opening: list[Block] = []
     training: list[Block] = []
-    methods = [scorer.describe(), _inputs(card)]
+    methods = [scorer.describe(), f"{output_of(scorer).describe()} {_inputs(card)}"]
     if card.trained_on:
         classes = "" if card.cases is None else f", {masked(card.cases)} of them cases"
         opening.append(

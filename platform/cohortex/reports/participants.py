@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cohortex.evaluation.results import Histogram
-from cohortex.formatting import SMALLEST_COUNT, count_and_share, masked
+from cohortex.formatting import SMALLEST_COUNT, count_and_share
 from cohortex.reports.drawing import GREY, colour, name_panel, panels
 from cohortex.reports.evaluated import Evaluated
 from cohortex.reports.people import description_table, flow_table
@@ -24,7 +24,7 @@ def participant_section(evaluations: Sequence[Evaluated], score_title: str, trai
         flows.append((each.cohort, results.flow, results.visit))
         further = {}
         if results.flow.included:
-            further[f"Of these, scoring {results.thresholds[0]:g} or more"] = count_and_share(
+            further[f"Of these, scoring {results.output.positive_range(results.thresholds[0])}"] = count_and_share(
                 results.positives, results.flow.included
             )
         if results.judged:
@@ -32,7 +32,8 @@ def participant_section(evaluations: Sequence[Evaluated], score_title: str, trai
                 results.judged, results.flow.included
             )
         further |= {
-            f"Scored visits flagged {flag}": masked(count) for flag, count in each.flags.items() if each.is_primary
+            f"Of these, flagged {flag}": count_and_share(count, results.flow.included)
+            for flag, count in results.flags.items()
         }
         blocks += [Heading(f"Evaluated in {each.title}"), *map(Note, [*each.notes, *results.notes])]
         included = f"Included, each at their {results.visit} such visit" if results.visit else "Included"

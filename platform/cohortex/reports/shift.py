@@ -13,7 +13,7 @@ _NAMED = 3
 
 
 def shift_section(shifts: Mapping[str, Sequence[Shift]]) -> Section:
-    """`shifts` has the inputs of each scored cohort, and again after site correction where there was any."""
+    """`shifts` has the inputs of each cohort's evaluated people, and again after any site correction."""
     shifts = {name: found for name, found in shifts.items() if found}
     if not shifts:
         return Section("Distance from the training data", [])
@@ -39,8 +39,8 @@ def shift_section(shifts: Mapping[str, Sequence[Shift]]) -> Section:
         for shift in found
     ]
     caption = (
-        "Differences in means, in the training data's SDs. Overall is their root mean square. They include real "
-        "differences, as in age and in the share with dementia."
+        "Differences in means, in the training data's SDs, for the people of each cohort's headline figure. Overall is "
+        "their root mean square. They include real differences, as in age and in the share with dementia."
     )
     return Section(
         "Distance from the training data",

@@ -19,9 +19,10 @@ def comparison_sections(comparisons: pl.DataFrame) -> list[Section]:
             aucs = [interval(found[metric]) for metric in ("auc", "other_auc", "auc_difference")]
             judged.append([*pair, reference, masked(rows["n"][0]), *aucs, p_value(found["auc_difference"]["p"])])
     opening: list[Block] = [
-        "Each person counts once, at their first visit with both scores. No score comes from a model that saw them.",
-        "Everyone with both scores counts, whatever the evaluations' samples and targets, so these AUCs can differ "
-        "from those in the models' own reports.",
+        "Two models are compared in the people who have both scores and lie in the samples of both primary "
+        "evaluations. Where that leaves fewer than a model's own report has, its AUC can differ from the one there.",
+        "Each person counts once, at their first such visit, or their last if both evaluations take the last. No score "
+        "comes from a model that saw them.",
     ]
     names = ["Cohort", "First", "Second"]
     tables = {
@@ -29,19 +30,19 @@ def comparison_sections(comparisons: pl.DataFrame) -> list[Section]:
             "agreement",
             [*names, "n", "Spearman's rho", "Kappa"],
             agreement,
-            "With 95% intervals. Kappa compares the sides of each model's threshold.",
+            "With 95% intervals. Rho is above 0 where both agree on who is worse. Kappa compares who is positive.",
             3,
         ),
         "Paired comparisons": DataTable(
             "paired",
             [*names, "Reference", "n", "AUC of first", "AUC of second", "Difference", "P"],
             judged,
-            "DeLong's paired test, against each model's own reference.",
+            "Against each model's own reference. P is DeLong's paired test; the interval also allows for few cases.",
             4,
         ),
     }
     found_any = [Section(title, [table]) for title, table in tables.items() if table.rows]
     return [
-        Section("People", opening if found_any else ["No cohort has 20 people with two scores at one visit."]),
+        Section("People", opening if found_any else ["No cohort has 20 people in two models' samples at one visit."]),
         *found_any,
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from cohortex.errors import PluginError
-from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.scorer import Scorer, output_of
 
 GIVEN = pl.Schema({"score": pl.Float64(), "sd": pl.Float64(), "flags": pl.List(pl.String), "reason": pl.String()})
 _PLATFORMS = {"cohort", "model", "participant_id", "visit_id", "scan_id", "role"}
@@ -62,4 +62,8 @@ def predict(scorer: Scorer, rows: pl.DataFrame) -> pl.DataFrame:
     reason = pl.coalesce(
         "reason", pl.when(~pl.col("score").is_finite().fill_null(False)).then(pl.lit("the scorer gave no score"))
     )
-    return frame.with_columns(pl.when(reason.is_null()).then(pl.col("score", "sd")), reason=reason)
+    frame = frame.with_columns(pl.when(reason.is_null()).then(pl.col("score", "sd")), reason=reason)
+    output = output_of(scorer)
+    if not output.allows(frame["score"]):
+        raise PluginError(f"The scorer {scorer.name} declares a {output.kind}, but gave a score outside 0 to 1.")
+    return frame

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 Worse = Literal["higher", "lower"]
+_ROUNDING = 1e-9
 _Floats = NDArray[np.float64]
 _Scores = TypeVar("_Scores", pl.Series, pl.Expr, _Floats, float)
 
@@ -57,6 +58,10 @@ class Output:
         """Whether the score lies between 0 and 1, as a probability or a risk does."""
         return self.kind in ("probability", "risk")
 
+    def allows(self, scores: pl.Series) -> bool:
+        """Say whether scores could be what is declared. Only a probability or a risk has bounds."""
+        return not self.is_probability or bool(scores.is_between(-_ROUNDING, 1 + _ROUNDING).all())
+
     def oriented(self, score: _Scores) -> _Scores:
         """Return scores, or a threshold, with the sign that makes higher worse, as `cohortex.stats` expects."""
         return score if self.worse == "higher" else -score
@@ -82,7 +87,7 @@ class Output:
     def describe(self) -> str:
         """Return a sentence that says what the score is, for reports and model cards."""
         if self.kind is None:
-            return f"The score was not declared to be a probability, and {self.worse} was taken to be worse."
+            return f"The scorer does not declare what its score is, so {self.worse} is taken to be worse."
         kinds = {
             "probability": "a probability",
             "risk": f"a risk within {self.years or 0:g} years",

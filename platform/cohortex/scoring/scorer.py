@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import Field, NonNegativeInt, field_validator
+from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.output import Output
@@ -95,6 +95,15 @@ class Scorer(Settings, ABC):
         if folds == 1:
             raise ValueError("use 2 or more, or 0 for none")
         return folds
+
+    @model_validator(mode="after")
+    def _threshold_suits_output(self) -> Self:
+        if self.output.is_probability and not 0 <= self.threshold <= 1:
+            raise ValueError(f"the score is a {self.output.kind}, so its threshold must be from 0 to 1")
+        is_chosen = "threshold" in self.model_fields_set or self.threshold != Scorer.model_fields["threshold"].default
+        if self.output.kind == "points" and not is_chosen:
+            raise ValueError("the score is in points, so it needs a `threshold` from which people count as positive")
+        return self
 
     @classmethod
     def is_trained(cls) -> bool:

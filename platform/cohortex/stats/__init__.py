@@ -1,6 +1,7 @@
 """The statistics behind every evaluation, for use on any arrays."""
 
 from cohortex.stats.accuracy import regression_metrics
+from cohortex.stats.agreement import kappa
 from cohortex.stats.association import (
     Association,
     Interaction,
@@ -91,6 +92,7 @@ __all__ = [
     "grade_evidence",
     "hazard_ratio",
     "interaction",
+    "kappa",
     "linear_association",
     "piecewise_regression",
     "quartile_ancova",

@@ -60,7 +60,7 @@ def auc(truth: ArrayLike, score: ArrayLike, interval: Literal["logit", "delong"]
 def with_logit_interval(area: float, variance: float, is_case: Bools) -> Estimate:
     """Return an area with its interval on the logit scale, given DeLong's variance and the people it comes from."""
     n, cases = len(is_case), int(is_case.sum())
-    controls, fewest = n - cases, min(cases, n - cases)
+    fewest = min(cases, n - cases)
     is_constant = area == 0.5 and variance == 0
     if fewest < 2 or is_constant:
         return Estimate(area, None, None, n)
@@ -71,21 +71,15 @@ def with_logit_interval(area: float, variance: float, is_case: Bools) -> Estimat
     if area in (0, 1):
         return Estimate(area, least, most, n)
 
-    # DeLong's variance rests on the few people who rank among the other class, and is far too small in a sample that
-    # happens to lack them. So it is averaged with Hanley and McNeil's, as Newcombe (2006) symmetrised it, whose
-    # weight fades as such people grow in number.
-    spread = area * (1 - area)
-    by_model = spread / (cases * controls) * (1 + (n / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area)))
-    overlapping = 4 * spread * fewest
-    steadied = (overlapping * variance + _MODEL_WEIGHT * by_model) / (overlapping + _MODEL_WEIGHT)
-
-    half_width = Z_95 * steadied**0.5 / spread
+    half_width = Z_95 * _steadied_variance(area, variance, cases, n - cases) ** 0.5 / (area * (1 - area))
     lower, upper = expit(logit(area) + np.array([-half_width, half_width])).tolist()
     return Estimate(area, max(lower, least), min(upper, most), n)
 
 
 def delong_paired(truth: ArrayLike, first: ArrayLike, second: ArrayLike) -> AucComparison:
     """Compare the AUCs of two scores of the same people, by DeLong's z test.
+
+    The interval of the difference allows for few cases, as that of `auc` does. It is then wider than the test implies.
 
     Parameters
     ----------
@@ -96,10 +90,12 @@ def delong_paired(truth: ArrayLike, first: ArrayLike, second: ArrayLike) -> AucC
     """
     labels, *scores = complete_rows(binary("truth", truth), numbers("first", first), numbers("second", second))
     try:
-        (cases_a, controls_a), (cases_b, controls_b) = (placements(labels == 1, each) for each in scores)
-        return _comparison(*_mean_and_variance(cases_a - cases_b, controls_a - controls_b), None, len(labels))
+        one, other = (placements(labels == 1, each) for each in scores)
+        difference, variance = _mean_and_variance(one[0] - other[0], one[1] - other[1])
+        _require_variance(variance)
     except NotEstimableError as cause:
         return _no_comparison(len(labels), cause)
+    return _comparison(difference, variance, _paired_half_width(one, other), None, len(labels))
 
 
 def delong_unpaired(
@@ -120,8 +116,9 @@ def delong_unpaired(
         _require_variance(variances.sum())
     except NotEstimableError as cause:
         return _no_comparison(n, cause)
-    df = variances.sum() ** 2 / np.sum(variances**2 / (sizes - 1))
-    return _comparison(float(areas[0] - areas[1]), float(variances.sum()), float(df), n)
+    variance = float(variances.sum())
+    df = variance**2 / float(np.sum(variances**2 / (sizes - 1)))
+    return _comparison(float(areas[0] - areas[1]), variance, t_95(df) * variance**0.5, df, n)
 
 
 def _share_below(reference: Floats, scores: Floats) -> Floats:
@@ -141,6 +138,32 @@ def _mean_and_variance(cases: Floats, controls: Floats) -> tuple[float, float]:
     return float(cases.mean()), float(cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls))
 
 
+def _steadied_variance(area: float, variance: float, cases: int, controls: int) -> float:
+    """Average DeLong's variance with Hanley and McNeil's, taking both classes at their mean size in the latter.
+
+    DeLong's rests on the few people who rank among the other class, and is far too small in a sample that happens to
+    lack them. The weight of the model fades as such people grow in number.
+    """
+    spread = area * (1 - area)
+    shared = (1 - area) / (2 - area) + area / (1 + area)
+    by_model = spread * (1 + ((cases + controls) / 2 - 1) * shared) / (cases * controls)
+    overlapping = 4 * spread * min(cases, controls)
+    return (overlapping * variance + _MODEL_WEIGHT * by_model) / (overlapping + _MODEL_WEIGHT)
+
+
+def _paired_half_width(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> float:
+    """Return half the width of a t interval for a difference of areas, from each score's placements."""
+    cases, controls = map(len, first)
+    covariance = np.cov(first[0], second[0]) / cases + np.cov(first[1], second[1]) / controls
+    variances = covariance.diagonal()
+    correlation = covariance[0, 1] / variances.prod() ** 0.5 if variances.all() else 0
+    one, other = (
+        _steadied_variance(float(of_cases.mean()), variance, cases, controls) ** 0.5
+        for (of_cases, _), variance in zip((first, second), variances, strict=True)
+    )
+    return float(t_95(min(cases, controls) - 1) * ((one - other) ** 2 + 2 * (1 - correlation) * one * other) ** 0.5)
+
+
 def _require_variance(variance: float) -> None:
     if np.isnan(variance):
         raise NotEstimableError("too few people: the test needs two cases and two controls")
@@ -148,12 +171,9 @@ def _require_variance(variance: float) -> None:
         raise NotEstimableError("the difference has no variance: the scores rank people alike or separate perfectly")
 
 
-def _comparison(difference: float, variance: float, df: float | None, n: int) -> AucComparison:
-    _require_variance(variance)
-    se = variance**0.5
-    statistic = difference / se
+def _comparison(difference: float, variance: float, half_width: float, df: float | None, n: int) -> AucComparison:
+    statistic = difference / variance**0.5
     tail = ndtr(-abs(statistic)) if df is None else stdtr(df, -abs(statistic))
-    half_width = se * (Z_95 if df is None else t_95(df))
     return AucComparison(
         Estimate(difference, difference - half_width, difference + half_width, n),
         HypothesisTest(statistic, float(2 * tail), df, n),

@@ -1,10 +1,10 @@
 """How well a score classifies people at one threshold."""
 
-from math import exp, hypot
+from math import exp, hypot, log
 
 from numpy.typing import ArrayLike
 
-from cohortex.stats.estimate import Z_95, Estimate, proportion
+from cohortex.stats.estimate import SMALLEST_GROUP, Z_95, Estimate, proportion, wilson_interval
 from cohortex.stats.inputs import at_or_above, labelled_scores
 
 
@@ -12,7 +12,7 @@ def threshold_metrics(truth: ArrayLike, score: ArrayLike, threshold: float = 0.5
     """Return the figures of the confusion matrix, each with a 95% interval.
 
     Proportions get Wilson's interval, balanced accuracy Newcombe's combination of two of those, and the likelihood
-    ratio the log interval of Simel, Samsa and Matchar (1991).
+    ratio the log interval of Simel, Samsa and Matchar (1991), or with a cell under five a combination of Wilson's.
 
     Parameters
     ----------
@@ -53,13 +53,20 @@ def _likelihood_ratio(tp: int, cases: int, fp: int, controls: int) -> Estimate:
     n = cases + controls
     if fp == 0:
         return Estimate.not_estimated(n, "there are no false positives to divide by")
-    value = (tp / cases) / (fp / controls)
-    # The log interval is undefined with no true positive and has no width when everyone is positive.
-    half = 0.5 if tp == 0 or tp + fp == n else 0.0
-    centre = (tp + half) / (cases + 2 * half) / ((fp + half) / (controls + 2 * half))
-    variance = 1 / (tp + half) - 1 / (cases + 2 * half) + 1 / (fp + half) - 1 / (controls + 2 * half)
-    factor = exp(Z_95 * variance**0.5)
-    return Estimate(value, min(centre / factor, value), max(centre * factor, value), n)
+    true_rate, false_rate = tp / cases, fp / controls
+    value = true_rate / false_rate
+    if min(tp, cases - tp, fp, controls - fp) >= SMALLEST_GROUP:
+        factor = exp(Z_95 * (1 / tp - 1 / cases + 1 / fp - 1 / controls) ** 0.5)
+        return Estimate(value, value / factor, value * factor, n)
+
+    # The log interval is too narrow with a nearly empty cell, so the rates' Wilson intervals are combined instead.
+    true_lower, true_upper = wilson_interval(true_rate, cases)
+    false_lower, false_upper = wilson_interval(false_rate, controls)
+    if tp == 0:
+        return Estimate(0.0, 0.0, true_upper / false_lower, n)
+    below = hypot(log(true_rate / true_lower), log(false_upper / false_rate))
+    above = hypot(log(true_upper / true_rate), log(false_rate / false_lower))
+    return Estimate(value, value / exp(below), value * exp(above), n)
 
 
 def _average(first: Estimate, second: Estimate) -> Estimate:

@@ -14,6 +14,7 @@ from cohortex import BRAIN_FEATURES
 from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.recalibration import recalibrated
 from cohortex.scoring.combat import PRESERVED, SiteEffect, SiteReference
+from cohortex.scoring.output import Output
 from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.scoring.sample import Sample
 from cohortex.scoring.site_correction import correct_sites
@@ -188,9 +189,11 @@ def test_recalibration_recovers_the_true_risk_from_other_peoples_labels():
             "truth": random.logistic(log_odds) > 0,
         }
     )
-    result = recalibrated(people, people, "c").to_numpy()
+    result = recalibrated(people, people, Output.probability(), "c").to_numpy()
     assert result == pytest.approx(1 / (1 + np.exp(-log_odds)), abs=0.04)
 
     in_fold = (fold_by_id(people["participant_id"]) == 0).to_numpy()
-    flipped = recalibrated(people, people.with_columns(pl.col("truth").xor(pl.Series(in_fold))), "c").to_numpy()
+    flipped = recalibrated(
+        people, people.with_columns(pl.col("truth").xor(pl.Series(in_fold))), Output.probability(), "c"
+    ).to_numpy()
     assert np.array_equal(flipped[in_fold], result[in_fold])
