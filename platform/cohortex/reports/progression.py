@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cohortex.evaluation.results import Progression
-from cohortex.formatting import DASH, fixed, interval, masked, p_value, share, spelt
+from cohortex.formatting import DASH, SMALLEST_COUNT, fixed, interval, masked, p_value, share, spelt
 from cohortex.reports.drawing import LINES, colour, name_panel, panels
 from cohortex.reports.evaluated import Evaluated, Row
 from cohortex.scoring.output import Output
@@ -30,6 +30,8 @@ def progression_findings(each: Evaluated) -> Iterator[str]:
     if not each.is_primary:
         return
     for transition, found in each.results.progression.items():
+        if found.events < SMALLEST_COUNT and each.results.judged:
+            continue
         yield (
             f"Of {found.people:,} people followed in {each.cohort} for a median of {fixed(found.median_years, 1)} "
             f"years, {masked(found.events)} went from {spelt(transition)}."
@@ -48,10 +50,13 @@ def _blocks(each: Evaluated, transition: str, found: Progression) -> Iterator[Bl
     yield Heading(f"{each.title}: {spelt(transition)}")
     years = fixed(found.median_years, 1)
     yield f"Of {found.people:,} people followed for a median of {years} years, {masked(found.events)} progressed."
-    if found.events < _COMFORTABLE_EVENTS:
-        yield Note(f"All below rests on only {masked(found.events)} events. Read the intervals, and not the estimates.")
     if found.caution:
         yield Note(found.caution)
+    if found.events < SMALLEST_COUNT:
+        yield "That is too few to estimate a risk or a hazard ratio."
+        return
+    if found.events < _COMFORTABLE_EVENTS:
+        yield Note(f"All below rests on only {found.events} events. Read the intervals, and not the estimates.")
     if not found.knows_deaths:
         yield Note(
             "No deaths could be dated, so anyone who died counts as censored. That overstates the risk in the old."
