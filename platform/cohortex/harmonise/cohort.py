@@ -12,8 +12,8 @@ from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.assemble import assemble
 from cohortex.harmonise.cautions import cautions
 from cohortex.harmonise.checks import checked
-from cohortex.harmonise.recall import with_recall
-from cohortex.harmonise.recall_norms import RecallNorms
+from cohortex.harmonise.recall import recall_notes, with_recall
+from cohortex.harmonise.recall_norms import DEFAULT_NORMS, RecallNorms
 from cohortex.harmonise.withdrawn import without_withdrawn
 from cohortex.tables.reader import Reader
 
@@ -50,11 +50,14 @@ def harmonise(
     if not any(part.frame.height for part in parts):
         raise SourceError(f"The adapter {adapter.name} found nobody: no row of its files has a participant id.")
     assembled = assemble(parts, dictionary, adapter.window_days, reader.note)
-    tables = with_recall(assembled, norms or RecallNorms.named("age_bands"))
+    norms = norms or RecallNorms.named(DEFAULT_NORMS)
+    tables = with_recall(assembled, norms)
 
     origins: dict[str, list[str]] = {}
     for part in parts:
         for name, origin in part.origins.items():
             origins.setdefault(name, []).append(origin)
     files_read = sorted({table.file for table in reader.opened if table.used})
-    return Cohort(tables, origins, [*reader.notes, *cautions(tables, dictionary)], files_read)
+    return Cohort(
+        tables, origins, [*reader.notes, *recall_notes(tables, norms), *cautions(tables, dictionary)], files_read
+    )

@@ -92,3 +92,8 @@ def test_the_users_own_table(study):
     study.write("norms.csv", header + "immediate,60,70,,44,8\nimmediate,70,79,M,36,8\n")
     with pytest.raises(StudyError, match=r"Row 3 of norms\.csv overlaps"):
         study.load()
+
+
+def test_a_cohort_stored_under_the_age_bands_is_made_again_under_the_default(study):
+    z_scores(study, PEOPLE, 'recall_norms = "age_bands"')
+    assert {row[2] for row in z_scores(study, PEOPLE)} == {"mayo_extended"}
