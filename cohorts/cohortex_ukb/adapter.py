@@ -52,7 +52,7 @@ class UkbAdapter(cohortex.Adapter):
         tables = [table for table in others.values() if table]
         self._require_mapped_columns(exports, tables)
 
-        read = [export.read(self._own(), reader.dictionary) for export in exports]
+        read = [export.read(self._own(), reader) for export in exports]
         _note_strangers([parts[None] for parts in read], reader)
         people = pl.concat(parts[None].frame[PERSON] for parts in read)
         constants = [name for name, ways in self.columns.items() if not all(way.inputs for way in ways)]
@@ -124,11 +124,11 @@ class UkbAdapter(cohortex.Adapter):
             if name != PERSON
             and (sourced := [way for way in ways if way.inputs and not any(e.fields.serves([way]) for e in exports)])
         }
-        built_in = {name: ways for name, ways in beside.APOE.items() if name not in self.columns}
+        built_in = beside.apoe_columns(self.columns)
         for table in (*(export.table for export in exports), *others):
             apoe, mapped = table.available(built_in), table.available(own)
             if apoe or set(mapped) - {"visit_id"}:
-                has_apoe = any(str(name).startswith("apoe") for name in apoe | mapped)
+                has_apoe = bool(apoe) or any(name.startswith("apoe") for name in mapped)
                 reader.inventory.found.append(TableFound(table=_APOE if has_apoe else "own columns", file=table.file))
                 reader.inventory.unrecognised.pop(table.file, None)
                 key = next(way for way in self._key() if table.has(way))

@@ -3,6 +3,8 @@
 import calendar
 from collections.abc import Mapping
 
+from cohortex import MissingCodes
+
 Coding = Mapping[int, str]
 
 NO_ANSWER: Coding = {-1: "Do not know", -3: "Prefer not to answer"}
@@ -65,3 +67,22 @@ def meaning(coding: Coding, *values: object) -> dict[str, object]:
     """Give each code and its label the value in the same place, for a column's `codes`."""
     pairs = zip(coding.items(), values, strict=True)
     return {text: value for (code, label), value in pairs for text in (str(code), label)}
+
+
+def _header_of(*fields: int) -> str:
+    """Return a regular expression for the columns of some fields, in any header dialect but titles."""
+    return rf"(\D*|\w+_f)({'|'.join(map(str, fields))})(\D.*)?"
+
+
+MISSING_CODES = MissingCodes(
+    # -121 and -818 are the same two answers in the online questionnaires.
+    (*NO_ANSWER, -121, -818, *NO_ANSWER.values(), *FALSE_DATES),
+    by_column={
+        # The Townsend index, in which -1 and -3 are values.
+        _header_of(189, 22189): (),
+        _header_of(400): spellings(TEST_UNFINISHED),
+        _header_of(6350): spellings(TRAIL_UNFINISHED),
+    },
+    # Such as -7 for none of the above, and -10 for less than one.
+    answers=(-2, -7, -10, -11, -13, -17, -21, -23, -27),
+)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cohortex import Column, SourceError, Table, column, plain
-from cohortex_ukb.titles import BRAIN_TITLE, FIELD_OF_TITLE
+from cohortex import Column, SourceError, Table, column
+from cohortex_ukb.titles import BLOOD_CHOLESTEROL, BRAIN_TITLE, DIETARY_CHOLESTEROL, LAST_INSTANCE_OF_BLOOD, field_of
 
 EID = column("eid", "f.eid", "n_eid", "participant.eid", "Participant ID")
 
@@ -47,6 +47,10 @@ class Fields:
                 f"{table.file} names its columns by title, and the Desikan and DKT atlases have the same titles. "
                 "Export it again with the header style FIELD-NAME."
             )
+        instances_of_cholesterol = [place.instance for place in self._places.get(BLOOD_CHOLESTEROL, ())]
+        if self._is_titled and max(instances_of_cholesterol, default=0) > LAST_INSTANCE_OF_BLOOD:
+            # The space that marks the dietary field's title has been tidied away.
+            self._places[DIETARY_CHOLESTEROL] = self._places.pop(BLOOD_CHOLESTEROL)
 
     @property
     def is_export(self) -> bool:
@@ -95,8 +99,15 @@ class Fields:
         expr = _SQL_WORD.sub(lambda word: spelt.get(word[0].strip('"'), word[0]), way.expr)
         return Column(**way.model_dump() | {"expr": expr})
 
+    def each_array(self, way: Column, instance: int) -> list[Column]:
+        """Bind a way as `bind` does, but give a way for each array where it names a field that has several."""
+        if way.column:
+            return [way.model_copy(update={"column": (name,)}) for name in self._first_of(way.column, instance)]
+        bound = self.bind(way, instance)
+        return [bound] if bound else []
+
     def serves(self, ways: Sequence[Column]) -> bool:
-        return any(self.bind(way, instance) for way in ways for instance in self.instances)
+        return any(self.each_array(way, instance) for way in ways for instance in self.instances)
 
     def _first_of(self, names: tuple[str, ...], instance: int) -> list[str]:
         return next((list(found.values()) for name in names if (found := self.find(name, instance))), [])
@@ -119,4 +130,4 @@ def _parsed(name: str) -> _Parts | None:
 
 def _titled(name: str) -> _Parts | None:
     parts = _groups(_TITLED, name)
-    return parts and (FIELD_OF_TITLE.get(plain(parts[0]), plain(parts[0])), parts[1], parts[2])
+    return parts and (field_of(parts[0]), parts[1], parts[2])

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Records, Table, Variable, Ways, findings
+from cohortex import Column, Reader, Records, Table, Variable, findings
 from cohortex_ukb import codings
 from cohortex_ukb.dialects import Fields
 from cohortex_ukb.fields import FIELDS
@@ -27,9 +27,13 @@ def input_prefix(variable: str, number: int) -> str:
 
 @dataclass
 class _Part:
-    mapping: dict[Any, Ways] = field(default_factory=dict)
+    mapping: dict[Any, list[Column]] = field(default_factory=dict)
     columns: list[str] = field(default_factory=list)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    own: dict[Any, Variable] = field(default_factory=dict)
+    """The keys of `mapping` that come from the user's lines, each with its variable."""
+    conditions: dict[str, list[list[str]]] = field(default_factory=dict)
+    """For a condition spread over arrays, the names under which they are held, in a group for each instance."""
 
 
 @dataclass(frozen=True)
@@ -39,17 +43,24 @@ class Export:
     key: Column
     priority: int = 0
 
-    def read(self, own: Mapping[str, Sequence[Column]], dictionary: Mapping[str, Variable]) -> Parts:
+    def read(self, own: Mapping[str, Sequence[Column]], reader: Reader) -> Parts:
         """Read the built-in fields, the inputs of the rules, and whichever of the user's `own` lines name fields."""
-        plans = {instance: self._plan(instance, own, dictionary) for instance in (None, *self.fields.instances)}
+        plans = {instance: self._plan(instance, own, reader.dictionary) for instance in (None, *self.fields.instances)}
         plans = {instance: plan for instance, plan in plans.items() if plan.columns or instance is None}
         tables = dict(zip(plans, self.table.split(self.key, [plan.columns for plan in plans.values()]), strict=True))
+        for instance, plan in plans.items():
+            for key, variable in plan.own.items():
+                ways = plan.mapping[key]
+                plan.mapping[key] = [
+                    codings.MISSING_CODES.added_to(way, variable, tables[instance], reader.note) for way in ways
+                ]
 
         def typed(instance: int | None) -> Records:
             plan = plans[instance]
             # Popped, so that a part's text is freed once it is typed.
             records = tables.pop(instance).records({PERSON: self.key, **plan.mapping}, priority=self.priority)
-            return _reported_once(_choices_checked(records, plan.choices), is_first=instance is None)
+            records = _with_conditions(_choices_checked(records, plan.choices), plan.conditions)
+            return _reported_once(records, is_first=instance is None)
 
         # Polars works on one column with one core.
         with ThreadPoolExecutor() as pool:
@@ -64,23 +75,46 @@ class Export:
         part = _Part()
         instances = self.fields.instances[::-1] if instance is None else [instance]
         for name, ways in ({name: [way] for name, way in FIELDS.items()} | dict(own)).items():
-            bound = [
-                found
-                for way in (ways if belongs(name) else ())
-                for found in ([way] if way.value is not None else [self.fields.bind(way, at) for at in instances])
-                if found
-            ]
-            part.mapping |= {name: bound} if bound else {}
-            part.columns += [names[0] for way in bound for names in way.inputs]
+            if not belongs(name):
+                continue
+            variable = dictionary[name]
+            groups = [group for way in ways for group in self._bound(way, variable, instances)]
+            keyed: dict[Any, list[Column]] = {}
+            if any(len(group) > 1 for group in groups):
+                for number, group in enumerate(groups):
+                    held_as = [f"{input_prefix(name, number)}{array}" for array in range(len(group))]
+                    keyed |= {replace(variable, name=each): [way] for each, way in zip(held_as, group, strict=True)}
+                    part.conditions.setdefault(name, []).append(held_as)
+            elif groups:
+                keyed[name] = [way for (way,) in groups]
+            part.mapping |= keyed
+            part.own |= dict.fromkeys(keyed if name in own else (), variable)
+            part.columns += [names[0] for group in groups for way in group for names in way.inputs]
         for name, rule in RULES.items():
             for number, wanted in enumerate(rule.inputs if belongs(name) and name not in own else ()):
                 for place, source in self.fields.find(wanted.way.column[0], instance).items():
                     held_as = f"{input_prefix(name, number)}{place.instance}_{place.array}"
                     variable = replace(wanted.variable or dictionary[name], name=held_as)
-                    part.mapping[variable] = wanted.way.model_copy(update={"column": (source,)})
+                    part.mapping[variable] = [wanted.way.model_copy(update={"column": (source,)})]
                     part.columns.append(source)
                     part.choices |= {held_as: wanted.choices} if wanted.choices else {}
         return part
+
+    def _bound(self, way: Column, variable: Variable, instances: Sequence[int]) -> list[list[Column]]:
+        """Return a way's columns in each instance that has them. Only a condition may draw on several arrays."""
+        if way.value is not None:
+            return [[way]]
+        if variable.kind == "boolean":
+            return [arrays for instance in instances if (arrays := self.fields.each_array(way, instance))]
+        return [[bound] for instance in instances if (bound := self.fields.bind(way, instance))]
+
+
+def _with_conditions(records: Records, conditions: Mapping[str, list[list[str]]]) -> Records:
+    """Make a condition true if any of a field's arrays says so, as ukbconv gives each answer a column."""
+    for name, groups in conditions.items():
+        records = records.derive(name, pl.coalesce(pl.max_horizontal(arrays) for arrays in groups))
+        records = records.drop(*(held_as for arrays in groups for held_as in arrays))
+    return records
 
 
 def _choices_checked(records: Records, choices: Mapping[str, tuple[str, ...]]) -> Records:

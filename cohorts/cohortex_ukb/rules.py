@@ -16,8 +16,11 @@ Cells = Sequence[pl.Expr]
 _NUMBER, _TEXT = Variable("number", "A number"), Variable("text", "A code or label", kind="text")
 _SECONDS = Variable("seconds", "A time", unit="s")
 _SCHOOL_STARTS_AT = 5
-_YEARS_OF_QUALIFICATION = meaning(codings.QUALIFICATIONS, 20, 13, 10, 10, 19, 15, 7)
+_YEARS_WITH_A_DEGREE = 20
 _YEARS_WITHOUT_QUALIFICATION = 7
+_YEARS_OF_QUALIFICATION = meaning(
+    codings.QUALIFICATIONS, _YEARS_WITH_A_DEGREE, 13, 10, 10, 19, 15, _YEARS_WITHOUT_QUALIFICATION
+)
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,10 @@ def _education(qualifications: Cells, age_left: Cells, answer: Cells) -> pl.Expr
     years = pl.element().str.strip_chars().replace_strict(years_of, default=None, return_dtype=pl.Float64)
     highest = pl.max_horizontal(listed(cell).list.eval(years).list.max() for cell in qualifications)
     unschooled = _is_any(answer, codings.NO_SCHOOL) & (highest.fill_null(0) <= _YEARS_WITHOUT_QUALIFICATION)
-    return pl.when(unschooled).then(0.0).otherwise(pl.coalesce(highest, _first(age_left) - _SCHOOL_STARTS_AT))
+    # Graduates are not asked when they left. Anyone who has both answers took the degree after giving the age.
+    of_a_graduate = pl.when(highest == _YEARS_WITH_A_DEGREE).then(highest)
+    years_at_school = _first(age_left) - _SCHOOL_STARTS_AT
+    return pl.when(unschooled).then(0.0).otherwise(pl.coalesce(of_a_graduate, years_at_school, highest))
 
 
 def _days_a_week(field: str) -> Input:

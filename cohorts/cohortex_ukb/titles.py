@@ -54,4 +54,14 @@ _TITLES = {
     130842: "Date F03 first reported (unspecified dementia)",
     131036: "Date G30 first reported (alzheimer's disease)",
 }
-FIELD_OF_TITLE = {plain(title): str(field) for field, title in _TITLES.items()}
+_FIELD_OF_TITLE = {plain(title): str(field) for field, title in _TITLES.items()}
+
+# The one title above that is shared. The cholesterol eaten in a day differs by a final space, and by its instances.
+BLOOD_CHOLESTEROL, DIETARY_CHOLESTEROL = "30690", "26037"
+LAST_INSTANCE_OF_BLOOD = 1
+
+
+def field_of(title: str) -> str:
+    """Return the number of the field with a title, or the title's letters and digits if it is not known."""
+    field = _FIELD_OF_TITLE.get(plain(title), plain(title))
+    return DIETARY_CHOLESTEROL if field == BLOOD_CHOLESTEROL and title.endswith(" ") else field

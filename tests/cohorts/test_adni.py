@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from cohortex import BRAIN_FEATURES, SourceError
+from cohortex.dictionary import BUILT_IN
 from cohortex_adni.freesurfer import CODES
 from shared import shared
 from studies import found
@@ -414,3 +415,84 @@ class TestFiles:
         write(study, MMSE, "/sc/sc MMSCORE=29")
         with pytest.raises(SourceError, match="nearest: MMSCORE"):
             read(study, 'columns = { mmse = "MMSCOR" }')
+
+
+class TestCodes:
+    @pytest.mark.parametrize(
+        ("answers", "cause"),
+        [
+            ("DIAGNOSIS=3 DXDDUE=2 DXODES=9", "other_degenerative"),
+            ("DIAGNOSIS=3 DXDDUE=2 DXODES=NPH", "other"),
+            ("DIAGNOSIS=3 DXDDUE=1 DXODES=1", "ad"),
+            ("DIAGNOSIS=Dementia DXOTHDEM=Yes DXODES=Frontal", "other_degenerative"),
+            ("DIAGNOSIS=2 DXMDUE=2 DXMOTHET=7|2", "other_degenerative"),
+            ("DIAGNOSIS=2 DXMDUE=2 DXMOTHET=8:14", "other_degenerative"),
+            ("DIAGNOSIS=2 DXMDUE=2 DXMOTHET=Major~Depression|Other~(specify)", "other"),
+            ("DIAGNOSIS=MCI DXMDUE=MCI~due~to~other~etiology DXMOTHET=Parkinson's~Disease", "other_degenerative"),
+        ],
+    )
+    def test_another_cause_is_grouped_by_the_disease_that_is_named(self, study, answers, cause):
+        write(study, DXSUM, f"ADNI2/v03/bl {answers}")
+        tables = read(study)
+        assert rows(tables, "visits", "cause") == [(cause,)]
+        assert found(tables) == []
+
+    def test_ecog_answers_may_be_the_labels_of_the_r_package(self, study):
+        labels = ["1-~Better~or~no~change", "4-~Consistently~much~worse", "9-~I~don't~know"] * 4
+        answers = " ".join(f"ECOGSP{item}={label}" for item, label in enumerate(labels, 1))
+        write(study, "rebuilt_ECOG12SP_15Aug2025", f"ADNI4/4_bl/bl {answers}")
+        tables = read(study)
+        assert rows(tables, "visits", "ecog12_informant") == [(2.5,)]
+        assert found(tables) == []
+
+    def test_a_timed_test_keeps_only_times_up_to_its_limit(self, study):
+        times = ("TRAASCOR=150 TRABSCOR=300", "TRAASCOR=995 TRABSCOR=998", "TRAASCOR=98 TRABSCOR=888")
+        write(
+            study,
+            "rebuilt_NEUROBAT_15Aug2025",
+            *(f"ADNI3/bl/bl RID={n} AVTOT6=5 {each}" for n, each in enumerate(times)),
+        )
+        write(study, "ADNIMERGE", "ADNI2/bl/ RID=3 DX_bl=CN TRABSCOR=996")
+        tables = read(study)
+        assert rows(tables, "visits", "trails_a_s", "trails_b_s") == [
+            (150, 300),
+            (None, None),
+            (98, None),
+            (None, None),
+        ]
+        assert found(tables) == [(4, "trails_b_s", "888", "out of range")]
+
+    def test_a_visit_that_was_not_made_is_no_visit(self, study):
+        write(
+            study,
+            "rebuilt_REGISTRY_15Aug2025",
+            "ADNI1/bl/bl EXAMDATE=2006-01-20 RGCONDCT=1",
+            "ADNI1/m12/m12 EXAMDATE=2007-01-20 RGCONDCT=0",
+            "ADNI2/v06/m72 EXAMDATE=2012-01-20 VISTYPE=3",
+            "ADNI2/v11/m84 EXAMDATE=2013-01-20 VISTYPE=Not~done",
+            "ADNI3/init/m132 EXAMDATE=2017-01-20 VISTYPE=3",
+            "ADNI3/y1/m144 EXAMDATE=2018-01-20 VISTYPE=4",
+        )
+        tables = read(study)
+        assert rows(tables, "visits", "visit_id") == [("bl",), ("m132",)]
+        assert found(tables, "row", "reason") == [(row, "visit not made") for row in (3, 4, 5, 7)]
+
+    @pytest.mark.parametrize(
+        ("rating", "regions"),
+        [
+            ("TEMPQC", "temporalpole fusiform superiortemporal middletemporal inferiortemporal"),
+            ("FRONTQC", "frontalpole precentral superiorfrontal caudalmiddlefrontal rostralmiddlefrontal medialorbitofrontal"),
+            ("PARQC", "postcentral paracentral supramarginal superiorparietal inferiorparietal"),
+            ("OCCQC", "lingual lateraloccipital pericalcarine cuneus"),
+            ("INSULAQC", "insula"),
+            ("BGQC", "putamen caudate pallidum"),
+            ("HIPPOQC", "fusiform entorhinal parahippocampal amygdala"),
+            ("VENTQC", ""),
+        ],
+    )  # fmt: skip
+    def test_a_failed_rating_removes_its_own_regions_on_both_sides(self, study, rating, regions):
+        measures = " ".join(f"{CODES[name]}={BUILT_IN[name].plausible[1]}" for name in BRAIN_FEATURES)
+        write(study, FS7, f"ADNI3/sc/sc IMAGEUID=5 OVERALLQC=Partial {rating}=Fail {measures}")
+        scan = read(study)["scans"].row(0, named=True)
+        removed = {name for name in BRAIN_FEATURES if scan[name] is None}
+        assert removed == {name for name in BRAIN_FEATURES for region in regions.split() if f"_{region}_" in name}

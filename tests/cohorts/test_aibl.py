@@ -248,3 +248,11 @@ def test_both_simulated_releases_give_the_planted_people(study):
     assert usable["amyloid_positive"].equals(usable["amyloid_positive_planted"])
     assert first.select(pl.corr("cvlt_immediate_t", "severity")).item() < -0.5
     assert (first["age"] - first["age_planted"]).abs().max() < 0.06
+
+
+def test_a_dementia_other_than_alzheimers_is_a_dementia(study):
+    study.write("raw/aibl_pdxconv.csv", "RID,VISCODE,DXCURREN,DXOTHDEM\n1,bl,3,0\n2,bl,5,-4\n3,bl,-4,1\n4,bl,4,0\n")
+    tables = study.harmonise('path = "raw"', adapter="aibl")
+    stages = [("dementia", "ad"), ("dementia", "other"), ("dementia", "other"), (None, None)]
+    assert tables["visits"].select("diagnosis", "cause").rows() == stages
+    assert found(tables) == [(5, "diagnosis", "4", "unknown code")]

@@ -176,3 +176,19 @@ def test_a_users_positivity_rule_is_the_one_recorded(study):
     write(study, PET_72, pet("2021-02-01", 3, 0, 15))
     tables = read(study, 'columns.amyloid_positive.expr = "CENTILOIDS > 12"')
     assert tables["pet"].select("positive", "rule").rows() == [(True, "CENTILOIDS > 12")]
+
+
+def test_a_scan_that_failed_either_rating_gives_no_status(study):
+    study.write(
+        "raw/investigator_scan_mp_amyloidpetgaain_nacc74.csv",
+        """
+        NACCID,SCANDATE,TRACER,QC_IMAGE,QC_TIMING,AMYLOID_STATUS,CENTILOIDS
+        passed,2016-01-20,2,1,1,1,60
+        pending,2016-01-20,2,2,,9,20
+        moved,2016-01-20,2,0.0,1,1,60
+        late,2016-01-20,2,1,0,0,5
+        """,
+    )
+    tables = study.harmonise('path = "raw"', adapter="nacc")
+    assert tables["pet"].select("participant_id", "positive").rows() == [("passed", True), ("pending", None)]
+    assert found(tables, "participant_id", "reason") == [(name, "failed quality control") for name in ("moved", "late")]

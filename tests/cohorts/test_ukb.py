@@ -137,7 +137,7 @@ def test_age_follows_from_the_month_of_birth_where_it_was_not_exported(study):
     assert values(tables, "age") == pytest.approx([66, 66], abs=0.01)
 
 
-def test_education_is_the_highest_qualification_and_negative_codes_can_be_answers(study):
+def test_education_follows_from_the_leaving_age_or_else_the_highest_qualification(study):
     tables = read(
         study,
         """
@@ -150,9 +150,11 @@ def test_education_is_the_highest_qualification_and_negative_codes_can_be_answer
         16,Prefer not to answer,,-1
         17,3|9,,
         18,,,-2
+        19,5,1,16
+        20,"Other professional qualifications eg: nursing, teaching",,-1
         """,
     )
-    assert values(tables, "education_years", "participants") == [15, 20, 7, 0, 12, None, 10, 0]
+    assert values(tables, "education_years", "participants") == [11, 20, 10, 0, 12, None, 10, 0, 20, 15]
     assert found(tables) == [(8, "education_years", "3|9", "unknown code")]
 
 
@@ -219,6 +221,29 @@ def test_a_title_that_two_fields_share_is_read_only_when_the_user_names_it(study
     assert "fluid_intelligence" not in read(study, export)["visits"]
     tables = read(study, export, 'fluid_intelligence = "Fluid intelligence score"')
     assert visits(tables, "fluid_intelligence") == [("11", "2", 7)]
+
+
+@pytest.mark.parametrize(
+    ("header", "blood"),
+    [
+        ("Cholesterol | Instance 0,Cholesterol  | Instance 0", [5.5]),
+        ("Cholesterol  | Instance 0,Cholesterol  | Instance 1", []),
+        ("Cholesterol | Instance 0,Cholesterol | Instance 2", []),
+    ],
+)
+def test_cholesterol_eaten_is_not_cholesterol_in_the_blood(study, header, blood):
+    tables = read(study, f"Participant ID,Age at recruitment,{header}\n11,50,5.5,14\n")
+    assert list(tables["visits"].get_column("cholesterol_mmol_l", default=[])) == blood
+
+
+def test_a_condition_is_true_if_any_array_says_so(study):
+    export = (
+        "eid,53-0.0,6150-0.0,6150-0.1\n11,2008-01-20,1,3\n12,2008-01-20,-7,\n13,2008-01-20,-3,\n14,2008-01-20,4,8\n"
+    )
+    codes = "{ 1 = false, 3 = true, 4 = false, -7 = false }"
+    tables = read(study, export, f'stroke = {{ column = "6150", codes = {codes} }}')
+    assert values(tables, "stroke") == [True, False, None, False]
+    assert found(tables) == [(5, "stroke", "8", "unknown code")]
 
 
 def test_a_column_that_is_empty_for_thousands_of_rows_keeps_its_decimals(study):

@@ -37,6 +37,22 @@ def test_plink_counts_whichever_allele_its_header_names(study, header, counts):
     assert found(tables, "file", "row", "reason") == [("raw/apoe.raw", 5, "not in the export")]
 
 
+@pytest.mark.parametrize(
+    ("header", "dosages"),
+    [
+        ("rs429358_C rs7412_T", ("0.97 0.01", "1.1 0.4", "0.85 0")),
+        ("rs429358_T rs7412_C", ("1.03 1.99", "0.9 1.6", "1.15 2")),
+    ],
+)
+def test_an_imputed_dosage_is_called_only_near_a_whole_number(study, header, dosages):
+    rows = "".join(f"{eid} {dosage}\n" for eid, dosage in enumerate(dosages, 1000011))
+    tables = read(study, {"apoe.raw": f"IID {header}\n{rows}"})
+    assert apoe(tables) == [("3/4", 1), (None, 1), (None, None)]
+    assert found(tables, "variable", "reason") == [
+        (name, "uncertain genotype") for name in ("apoe_genotype", "apoe4_count")
+    ]
+
+
 def test_a_file_of_genotypes_or_of_counts_under_the_users_name(study):
     assert apoe(read(study, {"apoe.csv": "eid,APOE\n1000011,e4e3\n1000012,33\n"}))[:2] == [("3/4", 1), ("3/3", 0)]
     tables = read(study, {"apoe.csv": "eid,dose\n1000011,2\n"}, 'columns.apoe4_count = "dose"')
