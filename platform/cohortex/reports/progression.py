@@ -103,9 +103,9 @@ def _picture(name: str, title: str, found: Progression) -> Picture:
     figure, (axes,) = panels(1, 2, height=2.6)
     for label, curve in found.curves.items():
         index = int(label == "score-positive")
-        years, risk, lower, upper = (
-            np.array([0, *part], float) for part in (curve.x, curve.y, curve.lower, curve.upper)
-        )
+        # The curve starts at its first event, and the risk was still 0 half a year before that.
+        years = [0, curve.x[0] - 0.5, *curve.x]
+        risk, lower, upper = (np.array([0, 0, *part], float) for part in (curve.y, curve.lower, curve.upper))
         axes.plot(years, risk, color=colour(index), linestyle=LINES[index], label=label)
         axes.fill_between(years, lower, upper, color=colour(index), alpha=0.15, linewidth=0)
     axes.set(xlabel="Years from baseline", ylabel="Share who progressed", ylim=(0, None))
