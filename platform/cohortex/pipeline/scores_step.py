@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import polars as pl
 
 from cohortex.errors import ModelError
+from cohortex.pipeline.bundle_norms import norms_of_bundle, under_norms
 from cohortex.pipeline.cluster import engine_for
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
 from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
 from cohortex.scoring.apply import Model, score
 from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
-from cohortex.scoring.recall import norms_of_bundle, under_norms
 from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.site_correction import correct_sites
 from cohortex.scoring.spread import FAR
