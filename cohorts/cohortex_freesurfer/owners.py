@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from posixpath import basename
 
 import polars as pl
 
@@ -32,29 +33,11 @@ class Owners:
         self._pattern = re.compile(pattern) if pattern else None
         self._ids = set(people["participant_id"].drop_nulls())
         self._by_scan_id = dict(_pairs(people, "scan_id"))
-        self._visits = {(person, _bare(visit)): visit for visit, person in _pairs(people, "visit_id")}
+        self._visits = {(person, _bare(person, visit)): visit for visit, person in _pairs(people, "visit_id")}
 
     def of(self, scans: Iterable[str], reader: Reader) -> pl.DataFrame:
         """Return the `scan_id`, `participant_id` and `visit_id` of each `name`."""
-        names = parse_names(scans)
-        bases = sessions_by_base(names)
-        base_of = _first_bases(bases)
-        links = {}
-        for full, name in names.items():
-            link = self._link(full, name, base_of.get(name.session))
-            if link is None and "/" in name.path:
-                reader.note(
-                    "Some scans lie in nested folders whose names do not say whose they are, so each counts as a "
-                    "person of its own. If a folder holds one person's sessions, set id_pattern."
-                )
-            links[full] = link or _Link(name.session, name.session)
-
-        if any(len({links[full].person for full in sessions.values()}) > 1 for sessions in bases.values()):
-            reader.note(
-                "Some scans share a longitudinal base, and so are one person's, but have different participant ids. "
-                "Correct the table or id_pattern, or one person can fall on both sides of a split."
-            )
-
+        links = self._links(parse_names(scans), reader)
         scans_read = {(link.person, link.scan_id) for link in links.values() if link.visit or link.hints}
         counts = Counter(person for person, _ in scans_read)
         rows = [
@@ -68,6 +51,31 @@ class Owners:
                 pl.when(pl.col("visit_id").n_unique().over("participant_id") > 1).then("visit_id")
             )
         return owners
+
+    def _links(self, names: dict[str, ScanName], reader: Reader) -> dict[str, _Link]:
+        bases = sessions_by_base(names)
+        base_of = _first_bases(bases)
+        links = {}
+        for full, name in names.items():
+            link = self._link(full, name, base_of.get(name.session))
+            if link is None and "/" in name.path:
+                reader.note(
+                    "Some scans lie in nested folders whose names do not say whose they are, so each counts as a "
+                    "person of its own. If a folder holds one person's sessions, set id_pattern."
+                )
+            links[full] = link or _Link(name.session, name.session)
+
+        people = {base: {links[full].person for full in sessions.values()} for base, sessions in bases.items()}
+        if any(len(of_base) > 1 for of_base in people.values()):
+            reader.note(
+                "Some scans share a longitudinal base, and so are one person's, but have different participant ids. "
+                "Correct the table or id_pattern, or one person can fall on both sides of a split."
+            )
+        # The finding about a base belongs to its sessions' person, and must go when they withdraw.
+        for full, name in names.items():
+            if name.session in people:
+                links[full] = _Link(name.session, min(people[name.session]))
+        return links
 
     def _link(self, full: str, name: ScanName, base: str | None) -> _Link | None:
         for spelling in (full, name.path, name.session, name.path.replace("/", "_")):
@@ -94,7 +102,7 @@ class Owners:
 
     def _by_pattern(self, pattern: re.Pattern[str], full: str, name: ScanName) -> _Link | None:
         """A pattern sees the folders first only if it has a slash, and the ending `.long.BASE` only if it needs it."""
-        last_part = () if "/" in pattern.pattern else (name.path.rpartition("/")[2],)
+        last_part = () if "/" in pattern.pattern else (basename(name.path),)
         for text in (*last_part, name.path, full):
             if found := pattern.search(text):
                 person, visit, *_ = (*(found.groups() or [found[0]]), None)
@@ -116,11 +124,11 @@ class Owners:
     def _visit(self, link: _Link, *, is_only_scan: bool) -> str | None:
         """Spell a visit as the table does. A hint that the table lacks only serves to keep a person's scans apart."""
         for candidate in filter(None, (link.visit, *link.hints)):
-            if listed := self._visits.get((link.person, _bare(candidate))):
+            if listed := self._visits.get((link.person, _bare(link.person, candidate))):
                 return listed
         if link.visit or is_only_scan:
             return link.visit
-        return "_".join(link.hints[-1:]) or None
+        return "_".join(link.hints) or None
 
 
 def _first_bases(bases: dict[str, dict[str, str]]) -> dict[str, str]:
@@ -136,10 +144,7 @@ def _first_bases(bases: dict[str, dict[str, str]]) -> dict[str, str]:
 def _by_base(name: ScanName, base: str | None) -> _Link | None:
     if base is None:
         return None
-    if base == name.session:
-        return _Link(name.session, base)
-    timepoint = name.path.rpartition("/")[2]
-    return _Link(name.session, base, hints=(timepoint, _without(base, timepoint)))
+    return _Link(name.session, base, hints=(_without(base, basename(name.path)),))
 
 
 def _without(person: str, name: str) -> str:
@@ -147,8 +152,8 @@ def _without(person: str, name: str) -> str:
     return re.sub(rf"^{re.escape(person)}[_.-](?=.)", "", name)
 
 
-def _bare(visit: str) -> str:
-    return visit.removeprefix("ses-").lstrip("0")
+def _bare(person: str, visit: str) -> str:
+    return _without(person, visit).removeprefix("ses-").lstrip("0")
 
 
 def _pairs(people: pl.DataFrame, name: str) -> list[tuple[str, str]]:

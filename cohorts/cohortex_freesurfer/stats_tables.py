@@ -22,6 +22,10 @@ def open_stats_table(path: Path, reader: Reader) -> Table | None:
 def read_stats_tables(paths: list[Path], root: Path, reader: Reader) -> list[Records]:
     """Return the scans of each table that is recognised by its header, with their `scan_id` as `participant_id`."""
     tables = {path: table for path in paths if (table := open_stats_table(path, reader))}
+    for table in tables.values():
+        if root.is_dir() and table.records({"scan_id": _first_column(table)}).frame.height == 1:
+            # The file of one scan is named after its person, whom notes and reports must not name.
+            table.file = f"{reader.name(root)}/*"
     found = {path: BrainColumns.of(table, reader) for path, table in tables.items()}
     has_desikan = any(brain.description.get("atlas") == "desikan" for brain in found.values())
     freesurfer, synthseg = [], {}
@@ -29,9 +33,9 @@ def read_stats_tables(paths: list[Path], root: Path, reader: Reader) -> list[Rec
         if has_desikan and brain.description.get("atlas") == "dkt":
             reader.note(f"{tables[path].file} was not read: it has the DKT atlas, and there are Desikan tables.")
         elif brain.is_synthseg:
-            synthseg[path] = _read(tables[path], brain)
+            synthseg[path] = _read(tables[path], brain, reader.name(path))
         elif brain.has_features:
-            freesurfer.append(_read(tables[path], brain))
+            freesurfer.append(_read(tables[path], brain, reader.name(path)))
 
     measured = [name for part in freesurfer for name in part.frame["scan_id"].drop_nulls()]
     detail = "SynthSeg's volumes are not read for a scan that has FreeSurfer's measures"
@@ -42,10 +46,10 @@ def read_stats_tables(paths: list[Path], root: Path, reader: Reader) -> list[Rec
     return [*_with_one_etiv(freesurfer), *only_synthseg]
 
 
-def _read(table: Table, brain: BrainColumns) -> Records:
+def _read(table: Table, brain: BrainColumns, file: str) -> Records:
     scan = cohortex.column(_first_column(table))
     mapping = {"participant_id": scan, "scan_id": scan, **brain.constants, **brain.measures}
-    records = table.records(mapping, are_visits=False)
+    records = table.records(mapping, are_visits=False).with_columns(file=pl.lit(file))
     # A subject given to FreeSurfer as a path is written as one.
     paths = {name: name.replace("\\", "/").strip("/") for name in records.frame["scan_id"].drop_nulls()}
     short = shortened(paths.values())

@@ -1,9 +1,14 @@
 """FreeSurfer's longitudinal stream, nested folders, and the pipelines that write beside it."""
 
-import pytest
+import sys
 
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import cohortex
 from cohortex import SourceError
-from studies import found
+from cohortex.harmonise.cohort import harmonise
+from studies import found, invented_scans, table_cohort
 
 VISITS = "participant_id,visit_id,age\n{0},{1},70\n{0},{2},72\n"
 SYNTHSEG = "subject,total intracranial,left hippocampus,left accumbens area,ctx-lh-entorhinal\n{},1400000,{},600,2000\n"
@@ -69,6 +74,18 @@ def test_the_fuller_of_two_bases_is_read_and_is_the_person(study):
     tables = read(study)
     assert scans(tables, "participant_id") == [("new", 3101), ("new", 3102)]
     assert found(tables, "participant_id", "reason") == [("new", "longitudinal stream")]
+
+
+def test_a_base_belongs_to_the_person_of_its_sessions(study):
+    write_subjects(study, {"x.long.template": 3001, "template": 3900})
+    tables = read(study, people="participant_id,scan_id\nP7,x\n")
+    assert found(tables, "participant_id", "reason") == [("P7", "longitudinal base")]
+    assert tables["notes"] == []
+
+
+def test_the_folders_of_sessions_keep_visits_apart_where_the_table_names_none(study):
+    write_subjects(study, {"P7/bl/fs": 3001, "P7/m24/fs": 3002})
+    assert read(study, people="participant_id,sex\nP7,F\n")["visits"].height == 2
 
 
 def test_bases_of_one_name_in_two_folders_are_two_people(study):
@@ -180,3 +197,49 @@ def test_enigma_files_make_one_scan_though_one_rounds_the_intracranial_volume(st
         (2.9, None, 4500, 1234564.9, 3001)
     ]
     assert found(tables) == []
+
+
+def test_the_file_of_one_scan_is_not_named_in_what_reaches_reports(study):
+    study.write("fs/SECRET/vol.csv", SYNTHSEG.format("T1", 3001))
+    study.write("fs/SECRET_pial.tsv", "lh.aparc.pial.thickness\tlh_insula_thickness\nT1\t3\n")
+    study.configure('[cohorts.c]\nadapter = "freesurfer"\npath = "fs"')
+    loaded = study.load()
+    cohort = harmonise(loaded.cohorts["c"], loaded.folder, loaded.dictionary)
+    assert cohort.notes
+    assert "SECRET" not in str([cohort.notes, cohort.origins, cohort.files_read])
+
+
+class Volumes(cohortex.SklearnScorer):
+    name = "volumes"
+    requires = ("etiv", "volume_hippocampus_lh")
+
+    def estimator(self):
+        return LogisticRegression()
+
+
+@cohortex.hookimpl
+def register_scorers(register):
+    register(Volumes)
+
+
+def test_a_model_of_volumes_of_unstated_origin_scores_both_streams_and_refuses_other_methods(study):
+    study.write("clinic.csv", invented_scans(80).select("participant_id", "diagnosis", *Volumes.requires))
+    etiv = "# Measure EstimatedTotalIntraCranialVol, eTIV, Volume, 1400000, mm^3\n"
+    for name in ("cross", "t.long.long"):
+        study.write(f"fs/{name}/stats/aseg.stats", f"{etiv}# ColHeaders Volume_mm3 StructName\n3000 Left-Hippocampus\n")
+    for name in ("clinical", "synthseg"):
+        study.write(f"fs/{name}/stats/synthseg.vol.csv", SYNTHSEG.format("native", 3000))
+    study.write("fs/clinical/scripts/recon-all-clinical.log", "")
+    study.registry.add("test", lambda: sys.modules[__name__])
+    study.configure(
+        table_cohort("clinic"),
+        '[cohorts.ward]\nadapter = "freesurfer"\npath = "fs"',
+        '[models.m]\nscorer = "volumes"\ntrain = "clinic"\nscore = "ward"\ntarget = "diagnosis = \'dementia\'"',
+    )
+    study.run()
+    assert study.sql("SELECT participant_id, reason FROM scores WHERE cohort = 'ward' ORDER BY 1") == [
+        ("clinical", "its pipeline is recon-all-clinical, and the model's is not stated"),
+        ("cross", None),
+        ("long", None),
+        ("synthseg", "its pipeline is synthseg, and the model's is not stated"),
+    ]

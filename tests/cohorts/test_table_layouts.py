@@ -21,18 +21,19 @@ def test_the_sessions_of_bids_are_visits_with_ages_of_their_own(study):
         ("sub-a", "ses-2", 63, 25),
         ("sub-b", "1", 80, None),
     ]
+    assert found(tables) == []
 
 
 def test_a_file_without_ids_takes_them_from_its_bids_name_which_no_note_repeats(study):
-    study.write("bids/sub-a_sessions.tsv", "session_id\tage\tmmse\nses-1\t70\t29\nses-2\t72\t28\n")
-    study.write("bids/sub-b_ses-9_tests.tsv", "age\tmoca\n80\t22\n")
-    tables = study.harmonise('path = "bids"')
+    study.write("bids/sub-a/sub-a_sessions.tsv", "session_id\tage\tmmse\nses-1\t70\t29\nses-2\t72\t28\n")
+    study.write("bids/sub-b/sub-b_ses-9_tests.tsv", "age\tmoca\n80\t22\n")
+    tables = study.harmonise('path = "bids/sub-*/*.tsv"')
     assert tables["visits"].select("participant_id", "visit_id", "age").rows() == [
         ("sub-a", "ses-1", 70),
         ("sub-a", "ses-2", 72),
         ("sub-b", "ses-9", 80),
     ]
-    assert "bids/sub-*_sessions.tsv lacks moca" in tables["notes"][0]
+    assert "bids/sub-*/sub-*_sessions.tsv lacks moca" in tables["notes"][0]
 
 
 def test_a_scanners_session_id_does_not_replace_dated_visits(study):
@@ -40,6 +41,22 @@ def test_a_scanners_session_id_does_not_replace_dated_visits(study):
     tables = study.read_table("participant_id,date\na,2020-01-01\na,2022-01-01\n", 'join = "mri.csv"')
     assert tables["visits"].height == 2
     assert tables["scans"]["visit_id"].to_list() == ["2020-01-01"]
+
+
+@pytest.mark.parametrize("files", ['path = "*.csv"', 'path = "a.csv"\njoin = "b.csv"'])
+def test_row_numbers_are_ids_only_in_a_single_file(study, files):
+    study.write("a.csv", "age,mmse\n70,29\n80,20\n")
+    study.write("b.csv", "age,moca\n60,25\n")
+    numbered = "\ncolumns.participant_id = { row_number = true }"
+    assert study.harmonise('path = "a.csv"' + numbered)["visits"]["age"].to_list() == [70, 80]
+    with pytest.raises(SourceError, match="different people would get the same id"):
+        study.harmonise(files + numbered)
+
+
+def test_a_joined_file_is_timed_by_its_own_follow_up_years(study):
+    study.write("mri.csv", "participant_id,follow_up_years,etiv\na,1.9,1500000\n")
+    tables = study.read_table("participant_id,visit_id,follow_up_years\na,x,0\na,y,2\n", 'join = "mri.csv"')
+    assert tables["scans"]["visit_id"].to_list() == ["y"]
 
 
 def test_tables_in_subfolders_are_pointed_out(study):
@@ -76,7 +93,7 @@ def test_synthseg_is_told_apart_and_never_mixed_into_another_scan(study):
 def test_other_measures_under_the_same_names_are_not_read(study, header):
     tables = study.read_table(header, f'columns.participant_id = "{header.partition(",")[0]}"')
     assert tables["scans"].is_empty()
-    assert "other measures" in tables["notes"][0]
+    assert "bear brain features' names" in tables["notes"][0]
 
 
 @pytest.mark.parametrize("ids", [("sub-1_ses-1", "sub-1_ses-2"), ("x.long.A", "y.long.A")])

@@ -1,7 +1,9 @@
 """Find the brain features of a table, and tell from its header how they were measured."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Self
 
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_FEATURES
@@ -65,9 +67,10 @@ class BrainColumns:
         is_enigma = table.has(_ENIGMA_FEATURES)
         parcellations = {found[1] for name in table.columns if (found := _APARC_HEADER.fullmatch(plain(name)))}
         measures = table.available(_freesurfer_mapping(is_enigma=is_enigma))
-        if look_alikes := measures.keys() & _other_measures(table, parcellations):
-            reader.note(f"Some columns of {table.file} were not read: they hold pial, intensity or other measures.")
-            measures = {variable: ways for variable, ways in measures.items() if variable not in look_alikes}
+        for what, variables in _look_alikes(table, parcellations).items():
+            if not measures.keys().isdisjoint(variables):
+                reader.note(f"The {what} of {table.file} were not read, though they bear brain features' names.")
+                measures = {variable: ways for variable, ways in measures.items() if variable not in variables}
 
         known = [_PARCELLATIONS[name] for name in parcellations if name in _PARCELLATIONS]
         if len(known) == 1:
@@ -88,6 +91,7 @@ class BrainColumns:
         return {name: Column(value=value) for name, value in self.description.items()}
 
 
+@cache
 def _freesurfer_mapping(*, is_enigma: bool) -> dict[str, Ways]:
     """Make each name a way of its own, since stacked releases have a structure under one name or the other."""
     ways = {variable: [column(name) for name in names] for variable, names in _FREESURFER.items()}
@@ -97,14 +101,14 @@ def _freesurfer_mapping(*, is_enigma: bool) -> dict[str, Ways]:
     return dict(ways)
 
 
-def _other_measures(table: Table, parcellations: set[str]) -> set[str]:
-    """Return the features whose names the table uses for something else, as those of pial measures and intensity do."""
-    other: set[str] = set()
+def _look_alikes(table: Table, parcellations: set[str]) -> dict[str, Sequence[str]]:
+    """Return what else the table holds under the features' names, with the features that it resembles."""
+    found: dict[str, Sequence[str]] = {}
     if parcellations and not parcellations & _PARCELLATIONS.keys():
-        other.update(CORTICAL_FEATURES)
+        found["regions of another surface or atlas"] = CORTICAL_FEATURES
     if table.has(["Measure:mean", "Measure:std", "Measure:max", "Measure:nvoxels"]) and not table.has("Measure:volume"):
-        other.update(_SUBCORTICAL_FEATURES)
-    return other
+        found["intensities or voxel counts"] = _SUBCORTICAL_FEATURES
+    return found
 
 
 def _is_synthseg(table: Table) -> bool:

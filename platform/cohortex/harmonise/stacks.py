@@ -48,8 +48,7 @@ def open_stack(
         If people are known by their row number, and there are several files.
     """
     paths = find_tables(places)
-    is_row_number = any(not way.inputs and way.value is None for way in as_columns(key))
-    if is_row_number and (is_joined or len(paths) > 1):
+    if any(way.row_number for way in as_columns(key)) and (is_joined or len(paths) > 1):
         raise SourceError(
             "participant_id is a row number, and the cohort has several files, so different people would get the "
             "same id. Put the rows in one file, or map participant_id to a column."
