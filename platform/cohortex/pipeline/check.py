@@ -7,7 +7,9 @@ from typing import Literal
 import polars as pl
 
 from cohortex.errors import CohortexError
-from cohortex.harmonise.cohort import Cohort, harmonise, reader_for
+from cohortex.harmonise.cohort import Cohort, reader_for
+from cohortex.pipeline.cohort_step import harmonise_cohort
+from cohortex.pipeline.withdrawals import namesakes
 from cohortex.scoring.card import Card
 from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.scoring.sample import lacking
@@ -39,7 +41,7 @@ def check_cohort(
     reader = reader_for(adapter, study.folder, study.dictionary)
     try:
         adapter.files()
-        cohort = harmonise(adapter, study.folder, study.dictionary, reader, study.recall_norms)
+        cohort = harmonise_cohort(study, name, reader)
     except CohortexError as error:
         remarks = list(_tables(reader))
         remarks += [("error", "reading", line) for line in str(error).splitlines()]
@@ -52,6 +54,8 @@ def check_cohort(
             *_unread_columns(reader, rows, adapter.columns, list_unread),
             *_contents(cohort),
         ]
+        people = cohort.tables["participants"]["participant_id"]
+        remarks += [("warning", "withdrawals", message) for message in namesakes(study, name, people)]
         remarks += [_feeds(scorer, rows) for scorer in scorers]
         remarks += _models(study, rows)
     return (Remark(name, *remark) for remark in remarks)
