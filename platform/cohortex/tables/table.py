@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex.dictionary import Dictionary, Variable
+from cohortex.dictionary import BUILT_IN, Dictionary, Variable
 from cohortex.errors import SourceError
 from cohortex.tables.column import Column, Ways, as_columns
 from cohortex.tables.convert import Converter
@@ -70,7 +70,9 @@ class Table:
 
     def named_as_variables(self) -> dict[str, Ways]:
         """Map the columns that already bear a variable's name."""
-        return {name: name for name in self._dictionary if self.has(name) and not self._source.header.is_item(name)}
+        named = [name for name in self._dictionary if self.has(name)]
+        # A study names its own variables after its columns, but cesd10 after cesd9 is no built-in total.
+        return {name: name for name in named if name not in BUILT_IN or not self._source.header.is_item(name)}
 
     def records(
         self, mapping: Mapping[Any, Ways], *, are_visits: bool = True, priority: int = 0, free_text: str | None = None

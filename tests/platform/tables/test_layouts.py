@@ -148,6 +148,8 @@ def test_spellings_of_one_column_match(name, other):
 def test_the_last_item_of_a_questionnaire_is_not_its_total(study):
     assert "cesd10" not in study.read_table("participant_id,cesd9,cesd10\na,1,2\n")["visits"].columns
     assert study.read_table("participant_id,CESD-10\na,12\n")["visits"]["cesd10"].item() == 12
+    own = study.read_table("participant_id,item_1,item_2\na,1,2\n", "[variables]\nitem_1 = {}\nitem_2 = {}")
+    assert own["visits"].select("item_1", "item_2").row(0) == (1, 2)
 
 
 def test_a_pattern_may_have_stars_in_its_folders(study):
