@@ -45,7 +45,8 @@ def ui(port: int, folder: Path) -> None:
 )
 def demo(directory: Path | None, folder: Path) -> None:
     """Simulate a study in DIR (default: demo) and run it."""
-    from cohortex.pipeline.changes import write_changes
+    from cohortex.pipeline.changes import changes, chosen_versions, write_changes
+    from cohortex.store.snapshots import Store
     from cohortex_assets.demo import earlier_freeze, write_demo
 
     folder = directory or folder
@@ -58,7 +59,10 @@ def demo(directory: Path | None, folder: Path) -> None:
         click.echo("\nNow the whole study.", err=True)
     _run(folder, (), ())
     if is_new:
-        click.echo(f"What the new freeze changed: {write_changes(folder.resolve(), None, None)[1]}", err=True)
+        store = Store.of_study(folder.resolve())
+        first, last = chosen_versions(store, None, None)
+        page = write_changes(store, first, last, changes(store, first, last))
+        click.echo(f"What the new freeze changed: {page}", err=True)
 
 
 def _run(folder: Path, cohorts: tuple[str, ...], models: tuple[str, ...], *, names_report: bool = True) -> None:

@@ -19,9 +19,11 @@ def study_definitions(study: StudyFile, watcher: Watcher | None = None) -> dg.De
     """Return an asset for each step of the study, and one for the database."""
     steps = list(plan(study).values())
 
-    @dg.resource(description="Holds the store for the length of a run, and publishes what stands when it ends.")
+    @dg.resource(description="Holds the store for the length of a run, and publishes the results when it ends.")
     def study_run(context: dg.InitResourceContext) -> Iterator[Run]:
-        with running(study, watcher or _LogWatcher(context.log)) as run:
+        selection = context.run.asset_selection if context.run else None
+        selected = [step.key for step in steps if selection is None or asset_key(step.key) in selection]
+        with running(study, watcher or _LogWatcher(context.log), selected) as run:
             yield run
 
     return dg.Definitions(

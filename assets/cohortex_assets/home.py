@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import dagster as dg
-import filelock
 from dagster._core.instance.ref import InstanceRef
 
+from cohortex.store.access import locked
 from cohortex.study import StudyFile
 
 _SETTINGS: dict[str, object] = {
@@ -25,9 +25,8 @@ def dagster_home(study: StudyFile) -> Path:
 
 def open_instance(study: StudyFile) -> dg.DagsterInstance:
     home = dagster_home(study)
-    home.mkdir(parents=True, exist_ok=True)
     # Dagster creates its databases on first use, which two runs must not do at once.
-    with filelock.FileLock(home / ".lock"):
+    with locked(home):
         if not (home / "dagster.yaml").exists():
             (home / "dagster.yaml").write_text(json.dumps(_SETTINGS, indent=2), encoding="utf-8")
         # Dagster finds that file by globbing, so under a folder such as `study[2]` it would turn telemetry back on.

@@ -7,6 +7,7 @@ import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
 from cohortex.errors import StoreError
+from cohortex.store.access import write_failure
 from cohortex.study import StudyFile
 from cohortex_assets.factory import DATABASE, asset_key, study_definitions
 from cohortex_assets.home import open_instance
@@ -22,12 +23,14 @@ def launch(study: StudyFile, keys: Sequence[str]) -> bool:
             job = study_definitions(study, terminal).resolve_job_def("everything")
             selection = [*map(asset_key, keys), DATABASE]
             outcome = job.execute_in_process(_QUIET, instance=instance, asset_selection=selection, raise_on_error=False)
-    except (OSError, DatabaseError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error.orig
+    except OSError as error:
+        raise write_failure(study.scratch, error) from None
+    except DatabaseError as error:
+        # SQLite has the same words for several causes, so the space that is left tells a full disk from the others.
         free = shutil.disk_usage(study.folder).free
         raise StoreError(
-            f"The run could not be recorded: {cause}, with {free / 1e6:,.0f} MB of disk space left. "
-            f"Make room, or delete {study.scratch}, which holds no result. Then run again."
+            f"The run could not be recorded: {error.orig}, with {free / 1e6:,.0f} MB of disk space left. "
+            f"Put that right, or delete {study.scratch}, which holds no result. Then run again."
         ) from None
     return terminal.close(_other_failures(outcome))
 

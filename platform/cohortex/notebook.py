@@ -1,10 +1,10 @@
 """A study in Python: run it, read its tables, and score with its models. Dagster is never imported."""
 
+import logging
 import os
 import tempfile
 import weakref
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 from shutil import rmtree
 
@@ -46,22 +46,18 @@ class Study(StudyFile):
         CohortexError
             Listing the steps that failed, once all the others have been run.
         """
-        made, unmade = [], set[str]()
-        with running(self) as run:
-            for key in select(self, cohorts, models):
-                is_blocked = not unmade.isdisjoint(run.steps[key].needs)
-                unmade.add(key)
-                if not is_blocked:
-                    with suppress(CohortexError):
-                        made += [] if run.execute(key).reused else [key]
-                        unmade.remove(key)
+        with running(self, selected=select(self, cohorts, models)) as run:
+            run.execute_remaining()
         if run.failures:
             raise CohortexError("\n".join(f"{key}: {message}" for key, message in run.failures.items()))
-        return made
+        return run.made
 
     def sql(self, query: str) -> pl.DataFrame:
-        """Return the result of a query of the store."""
-        return fetch(self.folder, query)
+        """Return the result of a query of the store. If the store holds stale results, a warning is logged."""
+        rows = fetch(self.folder, query)
+        if notice := self.store.stale_notice():
+            logging.getLogger("cohortex").warning(notice)
+        return rows
 
     def table(self, name: str) -> pl.DataFrame:
         """Return a table of the store, such as `visits` or `scores`."""
@@ -105,6 +101,7 @@ class Study(StudyFile):
         freshness = check_freshness(plan(self), self.store.current_snapshots())
         if key not in freshness.current:
             raise StoreError(f"{key} is not up to date: {freshness.reasons[key]}. Use `cohortex run`.")
+        freshness.current[key].verify()
         return freshness.current[key]
 
 

@@ -22,7 +22,7 @@ def tables(study):
 
 
 def snapshots(study):
-    """Return the fingerprint and the number of rows of each result in force, which reads all of their tables."""
+    """Return the fingerprint and the number of rows of each latest result, which reads all of their tables."""
     return {
         key: (snapshot.manifest.fingerprint, {name: snapshot.read(name).height for name in snapshot.table_files()})
         for key, snapshot in study.load().store.current_snapshots().items()
@@ -100,9 +100,10 @@ def test_ctrl_c(study, freezes, tmp_path):
     assert code == 1
     assert "Interrupted" in printed
     assert "Traceback" not in printed
-    # What was finished is published, and what it outdates is withheld.
+    # What was finished is published, and what it outdates stays, marked stale.
     assert study.sql("SELECT count(*) FROM participants") == [(120,)]
-    assert study.sql("SELECT count(*) FROM metrics") == [(0,)]
+    assert tables(study)["metrics"] == tables(freezes.due)["metrics"]
+    assert study.sql("SELECT state FROM status WHERE asset = 'evaluations/ad/clinic'") == [("stale",)]
     assert "reused  cohorts/clinic" in ForkedRun(study, tmp_path / "next").finish()[1]
     assert tables(study) == tables(freezes.done)
 

@@ -1,6 +1,5 @@
 """Build and run small studies."""
 
-import contextlib
 import subprocess
 import sys
 import textwrap
@@ -9,6 +8,7 @@ import polars as pl
 
 import cohortex
 from cohortex.harmonise.cohort import harmonise
+from cohortex.pipeline.plan import plan
 from cohortex.pipeline.run import running
 from cohortex.plugins import Registry
 
@@ -56,14 +56,11 @@ class StudyFolder:
 
     def run(self):
         """Run every step without Dagster. Return the keys that were made; failures are left in `failures`."""
-        made = []
-        with running(self.load()) as run:
-            for key, step in run.steps.items():
-                if not set(step.needs) & set(run.failures):
-                    with contextlib.suppress(cohortex.CohortexError):
-                        made += [] if run.execute(key).reused else [key]
+        study = self.load()
+        with running(study, selected=plan(study)) as run:
+            run.execute_remaining()
         self.failures = run.failures
-        return made
+        return run.made
 
     def sql(self, query):
         with cohortex.connect(self.folder) as connection:

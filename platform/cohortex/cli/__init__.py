@@ -19,7 +19,9 @@ class _Commands(click.Group):
             return super().invoke(context)
         except CohortexError as error:
             raise click.ClickException(str(error)) from None
-        except (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
+        except OSError as error:
+            if error.filename is None:
+                raise
             raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
 
 

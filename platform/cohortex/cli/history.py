@@ -6,6 +6,8 @@ import click
 
 from cohortex.options import format_option, study_option
 
+_TRACED = {"key", "fingerprint", "created", "version", "code", "settings", "inputs", "upstream"}
+
 
 @click.command()
 @format_option
@@ -20,7 +22,7 @@ def history(form: str, folder: Path) -> None:
     from cohortex.wording import preview
 
     rows, before = [], dict[str, str]()
-    for version in versions(Store(folder / "store")):
+    for version in versions(Store.of_study(folder)):
         changed = [key for key, fingerprint in version.snapshots.items() if before.get(key) != fingerprint]
         rows.append((version.number, f"{version.created:%Y-%m-%d %H:%M} UTC", version.is_complete, preview(changed, 4)))
         before = version.snapshots
@@ -42,54 +44,86 @@ def diff(earlier: int | None, later: int | None, form: str, folder: Path) -> Non
     import polars as pl
 
     from cohortex.output import show
-    from cohortex.pipeline.changes import write_changes
+    from cohortex.pipeline.changes import changes, chosen_versions, stale_caution, write_changes
     from cohortex.reports.changes_page import change_tables
+    from cohortex.store.snapshots import Store
 
-    found, page = write_changes(folder, earlier, later)
+    store = Store.of_study(folder)
+    first, last = chosen_versions(store, earlier, later)
+    found = changes(store, first, last)
     if form != "table":
         show(found, form)
     for table in change_tables(found, "{:,}".format) if form == "table" else ():
         click.secho(table.name, bold=True)
         show(pl.DataFrame(table.rows, list(table.columns), orient="row"), form)
         click.echo()
-    click.echo(f"{'Report' if found.height else 'Nothing changed. Report'}: {page}", err=True)
+    if caution := stale_caution(first, last):
+        click.echo(caution, err=True)
+    try:
+        outcome = f"Report: {write_changes(store, first, last, found)}"
+    except OSError as error:
+        outcome = f"No page was written in reports/: {error.strerror}."
+    click.echo(outcome if found.height else f"Nothing changed. {outcome}", err=True)
 
 
 @click.command()
-@click.option("--keep", type=click.IntRange(0), default=0, show_default=True, help="Earlier versions to keep.")
-@click.option("--model", "models", multiple=True, metavar="NAME", help="Delete this model's earlier trainings instead.")
-@click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
+@click.option("--keep", type=click.IntRange(0), default=0, show_default=True, help="Earlier versions to keep whole.")
+@click.option(
+    "--cohort",
+    "cohorts",
+    multiple=True,
+    metavar="NAME",
+    help="Delete this cohort's earlier freezes instead, with their scores, figures and pages. Can be repeated.",
+)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME",
+    help="Delete this model's earlier trainings instead. Can be repeated.",
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would be deleted, and what would be spared.")
 @study_option
-def prune(keep: int, models: tuple[str, ...], dry_run: bool, folder: Path) -> None:
-    """Delete old snapshots and the cache. What is in force stays, and so do trained models unless they are named."""
-    from cohortex.pipeline.plan import plan
-    from cohortex.store.history import remove, unreferenced
+def prune(keep: int, cohorts: tuple[str, ...], models: tuple[str, ...], dry_run: bool, folder: Path) -> None:
+    """Delete the cache, and the old snapshots that a run could make again.
+
+    Trained models, freezes whose download has changed or gone, cohorts that have left the study file and the last
+    complete version are spared unless they are named. Results in use always stay.
+    """
+    from contextlib import nullcontext
+
+    from cohortex.pipeline.pruning import plan_pruning
+    from cohortex.store.files import files_under
+    from cohortex.store.history import remove
     from cohortex.study import StudyFile
     from cohortex.wording import counted
 
+    def megabytes(*folders: Path) -> str:
+        size = sum(path.stat().st_size for each in folders for path in files_under(each).values())
+        return f"{size / 1e6:,.1f} MB"
+
+    def say_waiting() -> None:
+        click.echo("Waiting for a run of this study to finish.", err=True)
+
     study = StudyFile.load(folder)
-    with study.store.writing(lambda: click.echo("Waiting for a run of this study to finish.", err=True)):
-        # Trained models cannot be remade once their data are gone, so they go only by name.
-        named = {f"models/{name}" for name in models}
-        old = [
-            snapshot
-            for snapshot in unreferenced(study.store, plan(study), keep)
-            if (snapshot.manifest.key in named if named else not snapshot.manifest.key.startswith("models/"))
-        ]
-        if spared := sorted(named - {snapshot.manifest.key for snapshot in old}):
-            raise click.ClickException(
-                f"There is no earlier training of {spared[0]}. The one in force stays until a run has replaced it."
-            )
-        size = sum(path.stat().st_size for snapshot in old for path in snapshot.folder.rglob("*") if path.is_file())
-        for snapshot in old:
-            click.echo(
-                f"{snapshot.manifest.key} of {snapshot.manifest.created:%Y-%m-%d} ({snapshot.manifest.fingerprint})"
-            )
+    with nullcontext() if dry_run else study.store.writing(say_waiting):
+        pruning = plan_pruning(study, keep, cohorts, models)
+        for snapshot in pruning.deleted:
+            click.echo(f"delete  {snapshot.label}")
+        for snapshot, reason in pruning.spared:
+            click.echo(f"spare   {snapshot.label}: {reason}")
+        freed = megabytes(study.store.cache, *(snapshot.folder for snapshot in pruning.deleted))
         if not dry_run:
-            remove(study.store, old)
-    click.echo(
-        f"{'Would delete' if dry_run else 'Deleted'} {counted(len(old), 'snapshot')}, {size / 1e6:,.1f} MB.", err=True
-    )
+            remove(study.store, pruning.deleted)
+    verb = "Would delete" if dry_run else "Deleted"
+    click.echo(f"{verb} {counted(len(pruning.deleted), 'snapshot')}, {freed} with the cache.", err=True)
+    if pruning.spared:
+        held = megabytes(*(snapshot.folder for snapshot, _ in pruning.spared))
+        click.echo(
+            f"Spared {counted(len(pruning.spared), 'old snapshot')}, {held}. "
+            "To delete those of a cohort or a model for good, add --cohort NAME or --model NAME.",
+            err=True,
+        )
 
 
 @click.command()
@@ -106,23 +140,22 @@ def trace(model: str, cohort: str, participant: str | None, folder: Path) -> Non
     from cohortex.store.snapshots import Store
     from cohortex.wording import suggestion
 
-    store, key = Store(folder / "store"), f"scores/{model}/{cohort}"
+    store, key = Store.of_study(folder), f"scores/{model}/{cohort}"
     published = store.current().published or {}
     if key not in published:
         raise click.ClickException(
             f"The store has no {key}. {suggestion(key, (name for name in published if name.startswith('scores/')))}"
         )
-    behind, entries = [key], []
-    for name in behind:
-        if snapshot := store.find(name, published[name]):
-            entries.append(snapshot.manifest.model_dump(mode="json", exclude={"format", "summary", "people_withdrawn"}))
-            behind += [upstream for upstream in snapshot.manifest.upstream if upstream not in behind]
-            table = {key: "scores", f"models/{model}": "training"}.get(name, "")
-            if participant and table in snapshot.table_files():
-                rows = snapshot.read(table).filter(pl.col("participant_id") == participant)
-                if name == key and rows.is_empty():
-                    raise click.ClickException(f"{cohort} has no such participant.")
-                entries[-1][table] = json.loads(
-                    (rows.filter(cohort=cohort) if table == "training" else rows).write_json()
-                )
+    if key in store.current().stale:
+        click.echo(f"{key} is stale. This is what it was made from.", err=True)
+    entries = []
+    for snapshot in store.lineage([(key, published[key])]):
+        name = snapshot.manifest.key
+        entries.append(snapshot.manifest.model_dump(mode="json", include=_TRACED))
+        table = {key: "scores", f"models/{model}": "training"}.get(name, "")
+        if participant and table in snapshot.table_files():
+            rows = snapshot.read(table).filter(pl.col("participant_id") == participant)
+            if name == key and rows.is_empty():
+                raise click.ClickException(f"{cohort} has no such participant.")
+            entries[-1][table] = json.loads((rows.filter(cohort=cohort) if table == "training" else rows).write_json())
     click.echo(json.dumps(entries, indent=2))

@@ -17,6 +17,7 @@ def sql(query: str, form: str, folder: Path) -> None:
     from cohortex.store.database import fetch
 
     show(fetch(folder, query), form)
+    _warn_if_stale(folder)
 
 
 @click.command()
@@ -24,7 +25,9 @@ def sql(query: str, form: str, folder: Path) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--cohort", "cohorts", multiple=True, metavar="NAME", help="Keep only this cohort. Can be repeated.")
 @click.option("--model", "models", multiple=True, metavar="NAME", help="Keep only this model. Can be repeated.")
-@click.option("--threshold", type=float, help="For `eligible`: the least score.  [default: the model's]")
+@click.option(
+    "--threshold", type=float, help="For `eligible`: the score from which people are positive.  [default: the model's]"
+)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @study_option
 def export(
@@ -66,3 +69,11 @@ def export(
         frame = frame.filter(pl.col(column).is_in(names)) if names else frame
     write(frame, file)
     click.echo(f"Wrote {counted(frame.height, 'row')} to {file}.", err=True)
+    _warn_if_stale(folder)
+
+
+def _warn_if_stale(folder: Path) -> None:
+    from cohortex.store.snapshots import Store
+
+    if notice := Store.of_study(folder).stale_notice():
+        click.echo(notice, err=True)

@@ -39,6 +39,8 @@ def plugins(form: str, folder: Path) -> None:
     from cohortex.plugins import Registry
     from cohortex.study import STUDY_FILE, read_study
 
+    if not folder.is_dir():
+        raise StudyError(f"The folder {folder} does not exist.")
     registry = Registry()
     if (folder / STUDY_FILE).exists():
         # Loads the study's own plugin files. Its other problems are for `check` to tell.

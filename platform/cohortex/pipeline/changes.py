@@ -9,9 +9,13 @@ import polars as pl
 from cohortex.errors import StoreError
 from cohortex.formatting import masked
 from cohortex.pipeline.evaluation_step import results_of
+from cohortex.pipeline.step import names_in
 from cohortex.scoring.output import Output
-from cohortex.store.history import Version, versions
+from cohortex.sections import Section
+from cohortex.store.documents import Version
+from cohortex.store.history import versions
 from cohortex.store.snapshots import Snapshot, Store
+from cohortex.wording import preview
 
 _TEXT = ("cohort", "model", "change", "table", "participant_id", "item", "variable", "before", "after")
 CHANGES = pl.Schema(dict.fromkeys(_TEXT, pl.String()))
@@ -49,7 +53,7 @@ def changes(store: Store, earlier: Version, later: Version) -> pl.DataFrame:
     """Return a row for each change."""
     found = [CHANGES.to_frame()]
     for key in dict.fromkeys([*later.snapshots, *earlier.snapshots]):
-        kind, *names = key.split("/")
+        kind = key.partition("/")[0]
         prints = [version.snapshots.get(key) for version in (earlier, later)]
         if prints[0] == prints[1] or kind not in ("cohorts", "models", "scores", "evaluations"):
             continue
@@ -61,11 +65,8 @@ def changes(store: Store, earlier: Version, later: Version) -> pl.DataFrame:
         else:
             noun = {"cohorts": "cohort", "models": "model", "scores": "scoring"}.get(kind)
             parts = [pl.DataFrame({"change": [f"{noun} {'added' if prints[1] else 'gone'}"]})] if noun else []
-        where = (
-            {"model": names[0]} if kind == "models" else dict(zip(("cohort", "model"), reversed(names), strict=False))
-        )
         found += [
-            part.with_columns(**{name: pl.lit(value) for name, value in where.items()}).cast(pl.String)
+            part.with_columns(**{name: pl.lit(value) for name, value in names_in(key).items()}).cast(pl.String)
             for part in parts
             if part.height
         ]
@@ -85,6 +86,7 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
     elif kind == "scores":
         key = after.manifest.key.replace("scores/", "evaluations/", 1)
         if evaluation := store.find(key, later.snapshots.get(key, "none")):
+            evaluation.verify()
             output, threshold = results_of(evaluation)[0].output, evaluation.manifest.settings["threshold"]
             yield from _of_scores(before.read("scores"), after.read("scores"), output, threshold)
     else:
@@ -165,19 +167,23 @@ def _of_scores(before: pl.DataFrame, after: pl.DataFrame, output: Output, thresh
         yield _described(scores.filter(condition), change, ["visit_id"])
 
 
-def write_changes(folder: Path, earlier: int | None, later: int | None) -> tuple[pl.DataFrame, Path]:
-    """Compare two versions of a study's store, and write the page on them. Return the changes and the page."""
+def stale_caution(*compared: Version) -> str | None:
+    """Say which results in some versions were out of date, since their figures have not moved with the rest."""
+    cautions = [f"Stale in version {each.number}: {preview(each.stale)}." for each in compared if each.stale]
+    return " ".join(cautions) or None
+
+
+def write_changes(store: Store, first: Version, last: Version, found: pl.DataFrame) -> Path:
+    """Write the page on the changes that were found between two versions, and return its path."""
     from cohortex.reports.changes_page import change_sections, change_tables
     from cohortex.reports.pages import Report
 
-    store = Store(folder / "store")
-    first, last = chosen_versions(store, earlier, later)
-    found = changes(store, first, last)
     cohorts = (store.find(*entry) for entry in last.snapshots.items() if entry[0].startswith("cohorts/"))
     simulated = any(cohort and cohort.summary["details"]["simulated"] for cohort in cohorts)
     title = f"Changes from version {first.number} ({first.created:%Y-%m-%d}) to {last.number} ({last.created:%Y-%m-%d})"
-    page = folder / "reports" / f"changes-{first.number}-to-{last.number}.html"
-    Report(title, change_sections(change_tables(found, masked)), simulated, "index.html").write(
-        page, page.with_suffix(".files")
-    )
-    return found, page
+    sections = change_sections(change_tables(found, masked))
+    if caution := stale_caution(first, last):
+        sections = [Section("Stale results", [caution]), *sections]
+    page = store.folder.parent / "reports" / f"changes-{first.number}-to-{last.number}.html"
+    Report(title, sections, simulated, "index.html").write(page, page.with_suffix(".files"))
+    return page

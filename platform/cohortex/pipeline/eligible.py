@@ -4,9 +4,12 @@ from collections.abc import Collection
 
 import polars as pl
 
+from cohortex.errors import StoreError
+from cohortex.pipeline.cohort_step import scores_key
 from cohortex.scoring.scorer import output_of
 from cohortex.store.database import fetch
 from cohortex.study import StudyFile
+from cohortex.wording import preview
 
 _CANDIDATES = """
 WITH latest AS (
@@ -30,6 +33,9 @@ def eligible(
 ) -> pl.DataFrame:
     """Return the people whose latest score is positive, worst first, who have no record of dementia, death or loss."""
     study.require(cohorts, models)
+    wanted = {scores_key(model, cohort) for model in models or study.models for cohort in cohorts or study.cohorts}
+    if stale := sorted(wanted.intersection(study.store.current().stale)):
+        raise StoreError(f"Nobody is chosen on stale scores: {preview(stale)}. Use `cohortex run` first.")
     candidates = fetch(study.folder, _CANDIDATES).filter(pl.col("cohort").is_in(list(cohorts or study.cohorts)))
     found = [candidates.clear()]
     for name in sorted(set(models or study.models)):

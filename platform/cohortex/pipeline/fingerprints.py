@@ -5,13 +5,15 @@ import json
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cohortex.errors import SourceError
-from cohortex.store.files import replace_text
+from cohortex.store.files import file_digest, replace_text
 
+_ALL_FILES = "(all files)"
 _WORTH_REMEMBERING_BYTES = 1 << 22
 # A file written this recently could change again without its timestamps showing it.
 _SETTLED_NS = 3 * 10**9
@@ -21,9 +23,18 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def recorded_inputs(inputs: dict[str, str], tables_read: Iterable[str]) -> dict[str, str]:
+    """Return the digests that a manifest keeps: each table's, and one for all files together if there are others.
+
+    Files such as scans are not named, because their names can be participants' ids.
+    """
+    tables = {name: inputs[name] for name in tables_read if name in inputs}
+    return tables | ({_ALL_FILES: digest(inputs)} if len(tables) < len(inputs) else {})
+
+
+def are_recorded_inputs(inputs: dict[str, str], recorded: dict[str, str]) -> bool:
+    """Tell whether these are the very files that a manifest's `inputs` describe."""
+    return recorded_inputs(inputs, recorded) == recorded
 
 
 def file_digests(paths: Iterable[Path], memory: Path) -> dict[Path, str]:
@@ -33,12 +44,16 @@ def file_digests(paths: Iterable[Path], memory: Path) -> dict[Path, str]:
         try:
             status = path.stat()
             if status.st_size < _WORTH_REMEMBERING_BYTES or time.time_ns() - status.st_ctime_ns < _SETTLED_NS:
-                digests[path] = _file_digest(path)
+                digests[path] = file_digest(path)
                 continue
             note = memory / digest([str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns])
-            if not note.exists():
-                replace_text(note, _file_digest(path))
-            digests[path] = note.read_text()
+            if note.exists():
+                digests[path] = note.read_text()
+                continue
+            digests[path] = file_digest(path)
+            # The note only saves time, so a full or read-only disk does without it.
+            with suppress(OSError):
+                replace_text(note, digests[path])
         except (PermissionError, FileNotFoundError) as error:
             # The name of a scan's folder or of a photograph can be a participant's id.
             named = path.name if path.suffix in (".csv", ".tsv", ".xlsx") else f"A {path.suffix} file"
@@ -69,4 +84,4 @@ def _package_digest(package: str) -> str:
         for path in root.rglob("*")
         if not any(part.startswith((".", "__pycache__")) for part in path.relative_to(root).parts)
     } or {source.name: source}
-    return digest({name: _file_digest(path) for name, path in files.items() if path.is_file()})
+    return digest({name: file_digest(path) for name, path in files.items() if path.is_file()})

@@ -1,4 +1,4 @@
-"""A study's steps, and which of their snapshots still stand."""
+"""A study's steps, and which of their results are up to date."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cohortex.pipeline.cohort_step import CohortStep, cohort_key
 from cohortex.pipeline.comparison_step import ComparisonStep
 from cohortex.pipeline.evaluation_step import EvaluationStep
+from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.harmonisation_step import HarmonisationStep
 from cohortex.pipeline.model_step import ModelStep
 from cohortex.pipeline.report_step import ReportStep
@@ -13,6 +14,8 @@ from cohortex.pipeline.scores_step import ScoresStep
 from cohortex.pipeline.step import Step
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
+
+WITHDRAWN_FROM = "people have withdrawn from it"
 
 
 def plan(study: StudyFile) -> dict[str, Step]:
@@ -57,30 +60,43 @@ class Freshness:
 
 
 def check_freshness(
-    steps: Mapping[str, Step], snapshots: Mapping[str, Snapshot], excused: Collection[str] = ()
+    steps: Mapping[str, Step], snapshots: Mapping[str, Snapshot], ignore_settings: Collection[str] = ()
 ) -> Freshness:
-    """Return the snapshots that agree with the study file and with each other, and why each other step has none.
+    """Sort the steps into those that are up to date and those that are not, given each one's latest snapshot.
 
-    A step in `excused` keeps its snapshot even if its settings have changed.
+    A step is out of date if its settings or a snapshot upstream have changed. For the steps in `ignore_settings`, a
+    change of settings does not count.
     """
-    valid: dict[str, Snapshot] = {}
-    why_not: dict[str, str] = {}
+    current: dict[str, Snapshot] = {}
+    reasons: dict[str, str] = {}
     for key, step in steps.items():
         snapshot = snapshots.get(key)
-        if absent := [need for need in step.needs if need not in valid]:
-            why_not[key] = f"it needs {absent[0]}"
+        if absent := [need for need in step.needs if need not in current]:
+            reasons[key] = f"it needs {absent[0]}, which is not up to date"
         elif snapshot is None:
-            why_not[key] = "it has not been run"
+            reasons[key] = "it has not been run"
         elif snapshot.manifest.people_withdrawn:
-            why_not[key] = "people have withdrawn from it"
-        elif not step.agrees_with(snapshot.manifest.settings) and key not in excused:
-            why_not[key] = "its settings have changed"
-        elif changed := set(snapshot.manifest.upstream.items()) ^ set(fingerprints(step.upstream(valid)).items()):
-            why_not[key] = f"{min(changed)[0]} has changed"
+            reasons[key] = WITHDRAWN_FROM
+        elif not step.agrees_with(snapshot.manifest.settings) and key not in ignore_settings:
+            reasons[key] = "its settings have changed"
+        elif changed := changed_upstream(snapshot, step.upstream(current)):
+            reasons[key] = f"{changed[0]} has changed"
         else:
-            valid[key] = snapshot
-    return Freshness(valid, why_not)
+            current[key] = snapshot
+    return Freshness(current, reasons)
+
+
+def changed_upstream(snapshot: Snapshot, upstream: Mapping[str, Snapshot]) -> list[str]:
+    """Return the keys in which `upstream` differs from what a snapshot was made from."""
+    manifest = snapshot.manifest
+    differences = manifest.upstream.items() ^ fingerprints(upstream).items()
+    differences |= manifest.upstream_contents.items() - content_digests(upstream).items()
+    return sorted({key for key, _ in differences})
 
 
 def fingerprints(snapshots: Mapping[str, Snapshot]) -> dict[str, str]:
     return {key: snapshot.manifest.fingerprint for key, snapshot in snapshots.items()}
+
+
+def content_digests(snapshots: Mapping[str, Snapshot]) -> dict[str, str]:
+    return {key: digest(snapshot.manifest.checksums) for key, snapshot in snapshots.items()}

@@ -1,4 +1,4 @@
-"""Build what people look at, `store.duckdb` and `reports/`, from the snapshots that stand."""
+"""Build what people look at, `store.duckdb` and `reports/`, from the snapshots."""
 
 import shutil
 from collections.abc import Callable, Mapping
@@ -12,84 +12,70 @@ from cohortex.dictionary import Dictionary
 from cohortex.dictionary.schema import TABLES, table_schema
 from cohortex.errors import StoreError
 from cohortex.evaluation.results import COMPARISONS, EFFECTS, METRICS, TRIALS
+from cohortex.pipeline.contents import STATUS, Contents
 from cohortex.pipeline.fingerprints import code_digest, digest
-from cohortex.pipeline.plan import check_freshness, fingerprints
-from cohortex.pipeline.step import SITE, Step, summary_of
+from cohortex.pipeline.plan import content_digests, fingerprints
+from cohortex.pipeline.step import SITE, names_in
 from cohortex.pipeline.withdrawals import WITHDRAWALS, withdrawals
+from cohortex.reports.stale_page import marked_stale
 from cohortex.scoring import apply
 from cohortex.store import database, history
+from cohortex.store.access import write_failure
 from cohortex.store.database import DatabaseTable
-from cohortex.store.files import replacing
-from cohortex.store.snapshots import Snapshot
+from cohortex.store.files import replace_text, replacing
 from cohortex.study import StudyFile
 from cohortex.tables import findings
 
-STATUS = pl.Schema(dict.fromkeys(("asset", "model", "cohort", "state", "reason", "summary", "snapshot"), pl.String))
+# The messages of DuckDB's other errors can quote participants' rows.
+_OF_THE_DISK = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
-def publish(
-    study: StudyFile,
-    steps: Mapping[str, Step],
-    snapshots: Mapping[str, Snapshot],
-    failures: Mapping[str, str],
-    tell: Callable[[str], None],
-) -> bool:
+def is_published(study: StudyFile) -> bool:
+    """Tell whether the database and the reports were last built to the end, and are all still there."""
+    current = study.store.current()
+    files = [study.store.database, *(study.reports / name for name in current.report_files)]
+    return bool(current.published_digest) and all(path.exists() for path in files)
+
+
+def publish(study: StudyFile, contents: Contents, tell: Callable[[str], None]) -> bool:
     """Rebuild the database and the reports unless they are already right. Return whether they were rebuilt."""
-    store, before = study.store, study.store.current()
-    freshness = check_freshness(steps, snapshots)
-    valid, why_not = freshness.current, freshness.reasons
-    status = _status(steps, snapshots, valid, why_not, failures)
-    state = digest([status.rows(), code_digest()])
-    expected = [store.database, *(study.reports / name for name in before.report_files)]
-    if before.published is not None and state == before.published_digest and all(path.exists() for path in expected):
+    state = digest([contents.status.rows(), content_digests(contents.shown), code_digest()])
+    if state == study.store.current().published_digest and is_published(study):
         return False
-
-    tables = _tables(study, steps, valid, status)
+    for snapshot in contents.shown.values():
+        snapshot.verify()
     try:
-        # Both are recorded first as well, so that a run killed part-way leaves nothing that looks like a user's own.
-        store.update(database_tables=sorted({*tables, *before.database_tables}), published=None)
-        if set_aside := database.build(store.database, tables, [*tables, *before.database_tables]):
-            tell(f"store.duckdb had been changed by hand, so it was kept as store/{set_aside.name}.")
-        written = _write_reports(study, valid, status)
-        _remove(study.reports, set(before.report_files) - set(written))
-    except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-        cause = error.strerror if isinstance(error, OSError) else str(error).splitlines()[0]
-        raise StoreError(
-            f"The store or the reports could not be written: {cause}. Put that right and run again."
-        ) from None
-    history.record(store, fingerprints(valid), is_complete=len(valid) == len(steps))
-    store.update(
-        published=fingerprints(valid), published_digest=state, database_tables=list(tables), report_files=written
-    )
+        _rebuild(study, contents, state, tell)
+    except OSError as error:
+        raise write_failure(study.folder, error) from None
+    except duckdb.Error as error:
+        cause = str(error).splitlines()[0] if isinstance(error, _OF_THE_DISK) else type(error).__name__
+        raise StoreError(f"{study.store.database} could not be built: {cause}. It was left as it was.") from None
+
+    for reason in dict.fromkeys(contents.removed.values()):
+        keys = [key for key, why in contents.removed.items() if why == reason]
+        tell(f"Taken out of the tables and the reports, each because {reason}: {', '.join(keys)}.")
     return True
 
 
-def _status(
-    steps: Mapping[str, Step],
-    snapshots: Mapping[str, Snapshot],
-    valid: Mapping[str, Snapshot],
-    why_not: Mapping[str, str],
-    failures: Mapping[str, str],
-) -> pl.DataFrame:
-    rows: list[dict[str, str | None]] = []
-    for key, step in steps.items():
-        snapshot = valid.get(key)
-        state, reason = ("current", None) if snapshot else ("stale" if key in snapshots else "missing", why_not[key])
-        if key in failures:
-            state, reason = (
-                "failed",
-                failures[key] + (" Its last good result is still in the tables." if snapshot else ""),
-            )
-        shown = (
-            {"summary": summary_of(snapshot).headline, "snapshot": snapshot.manifest.fingerprint} if snapshot else {}
-        )
-        rows.append({"asset": key, **step.constants, "state": state, "reason": reason, **shown})
-    rows += [
-        {"asset": key, "state": "removed", "reason": "it is no longer in the study file"}
-        for key in snapshots
-        if key not in steps
-    ]
-    return pl.DataFrame(rows, STATUS)
+def _rebuild(study: StudyFile, contents: Contents, state: str, tell: Callable[[str], None]) -> None:
+    store, before = study.store, study.store.current()
+    tables = _tables(study, contents)
+    own_tables = sorted({*tables, *before.database_tables})
+    # Recorded first as well, so that after a kill no table looks like a user's own, and no stale result looks current.
+    store.update(database_tables=own_tables, stale=sorted({*contents.stale, *before.stale}), published_digest="")
+    if set_aside := database.build(store.database, tables, own_tables):
+        tell(f"store.duckdb had been changed by hand, so it was kept as store/{set_aside.name}.")
+    written = _write_reports(study, contents)
+    _remove(study.reports, set(before.report_files) - set(written))
+    history.record(store, fingerprints(contents.shown), contents.stale, is_complete=contents.is_complete)
+    store.update(
+        published=fingerprints(contents.shown),
+        stale=list(contents.stale),
+        published_digest=state,
+        database_tables=list(tables),
+        report_files=written,
+    )
 
 
 def table_schemas(dictionary: Dictionary) -> dict[str, pl.Schema]:
@@ -116,30 +102,32 @@ def table_schemas(dictionary: Dictionary) -> dict[str, pl.Schema]:
     return {name: pl.Schema(schema) for name, schema in schemas.items()}
 
 
-def _tables(
-    study: StudyFile, steps: Mapping[str, Step], valid: Mapping[str, Snapshot], status: pl.DataFrame
-) -> dict[str, DatabaseTable]:
+def _tables(study: StudyFile, contents: Contents) -> dict[str, DatabaseTable]:
     tables = {name: DatabaseTable(schema) for name, schema in table_schemas(study.dictionary).items()}
-    for key, snapshot in valid.items():
+    for key, snapshot in contents.shown.items():
         for name, file in snapshot.table_files().items():
-            tables[name].files.append((file, steps[key].constants))
+            tables[name].files.append((file, names_in(key)))
     described = [(v.name, v.table, v.meaning, v.kind, v.unit, v.allowed) for v in study.dictionary.values()]
     tables["variables"].rows = pl.DataFrame(described, tables["variables"].schema, orient="row")
-    tables["status"].rows, tables["withdrawals"].rows = status, withdrawals(study.store)
+    tables["status"].rows, tables["withdrawals"].rows = contents.status, withdrawals(study.store)
     return tables
 
 
-def _write_reports(study: StudyFile, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> list[str]:
+def _write_reports(study: StudyFile, contents: Contents) -> list[str]:
     from cohortex.reports.index_page import index_page
 
     written = []
-    for site in (snapshot.folder / SITE for snapshot in valid.values()):
-        for source in sorted(path for path in site.rglob("*") if path.is_file()):
-            written.append(source.relative_to(site).as_posix())
+    for key, snapshot in contents.shown.items():
+        site = {name: path for name, path in snapshot.files().items() if name.startswith(f"{SITE}/")}
+        for name, source in site.items():
+            written.append(name.removeprefix(f"{SITE}/"))
             with replacing(study.reports / written[-1]) as draft:
-                shutil.copyfile(source, draft)
-    with replacing(study.reports / "index.html") as draft:
-        draft.write_text(index_page(study, valid, status), encoding="utf-8")
+                if key in contents.stale and source.suffix == ".html":
+                    page = marked_stale(source.read_text(encoding="utf-8"), contents.stale[key])
+                    draft.write_text(page, encoding="utf-8")
+                else:
+                    shutil.copyfile(source, draft)
+    replace_text(study.reports / "index.html", index_page(study, contents.shown, contents.stale, contents.status))
     return [*written, "index.html"]
 
 

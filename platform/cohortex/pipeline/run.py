@@ -1,25 +1,23 @@
 """Execute steps against the store, reusing whatever is unchanged."""
 
-import datetime as dt
-import traceback
-from collections.abc import Iterator
+import logging
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 
 import polars as pl
 
 from cohortex.errors import CohortexError, SourceError, StoreError
-from cohortex.harmonise.adapter import Adapter
-from cohortex.pipeline.fingerprints import digest
-from cohortex.pipeline.plan import check_freshness, fingerprints, plan
-from cohortex.pipeline.publish import publish
-from cohortex.pipeline.step import PageStep, StepContext, Summary, summary_of
-from cohortex.pipeline.tracebacks import described
+from cohortex.pipeline.contents import Contents, choose_contents, rests_on_withdrawn_people
+from cohortex.pipeline.making import Recipe
+from cohortex.pipeline.model_step import ModelStep
+from cohortex.pipeline.plan import Freshness, check_freshness, fingerprints, plan
+from cohortex.pipeline.publish import is_published, publish
+from cohortex.pipeline.step import PageStep, Step, Summary, summary_of
+from cohortex.pipeline.tracebacks import safe_failure
 from cohortex.pipeline.withdrawals import withdraw
-from cohortex.scoring.scorer import Scorer
-from cohortex.settings import relative_name
-from cohortex.store.snapshots import Manifest, Snapshot
+from cohortex.store.access import write_failure
+from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 
 
@@ -34,7 +32,7 @@ class Result:
 
 
 class Watcher:
-    """Hears how a run is going. This one stays silent."""
+    """Is told how a run is going. This one logs the warnings, and shows no progress."""
 
     def waiting(self) -> None:
         """Another run holds the store."""
@@ -45,132 +43,144 @@ class Watcher:
 
     def ended(self, key: str, result: Result | CohortexError) -> None: ...
 
-    def told(self, message: str) -> None: ...
+    def told(self, message: str) -> None:
+        logging.getLogger("cohortex").warning(message)
 
 
 class Run:
     """One run of a study. Get it from `running`."""
 
-    def __init__(self, study: StudyFile, watcher: Watcher) -> None:
+    def __init__(self, study: StudyFile, watcher: Watcher, selected: Collection[str]) -> None:
         self.study = study
         self.steps = plan(study)
+        self.results: dict[str, Result] = {}
         self.failures: dict[str, str] = {}
+        self._selected = self.steps.keys() & selected
+        self._started: set[str] = set()
         self._watcher = watcher
         self._store = study.store
+        for plugin, problem in study.registry.problems.items():
+            watcher.told(f"The plugin {plugin} failed, so the run is without what it adds: {problem}")
         for cohort in study.cohorts:
             try:
                 withdraw(study, cohort, watcher.told)
             except SourceError as error:
                 # The cohort's own step fails on the same list, if it is selected.
                 watcher.told(f"The withdrawal list of {cohort} was not applied: {error}")
+            except OSError as error:
+                raise write_failure(self._store.folder, error) from None
         self._snapshots = self._store.current_snapshots()
 
+    @property
+    def made(self) -> list[str]:
+        """The keys of the steps that could not be reused, and were made."""
+        return [key for key, result in self.results.items() if not result.reused]
+
     def execute(self, key: str) -> Result:
-        """Make a step's snapshot, or find it already made, and put it in force."""
+        """Make a step's snapshot, or find it already made, and record it as the step's latest result."""
+        self._started.add(key)
         self._watcher.started(key)
         try:
-            result = self._snapshot(key)
-        except CohortexError as error:
-            failure = type(error)(str(error))
-        except OSError as error:
-            failure = StoreError(f"{error.strerror or 'A file could not be used'}. Details: {self._logged(key, error)}")
+            result = self._result(key)
         except (Exception, pl.exceptions.PanicException) as error:
-            # A library's message can quote participants' rows, so it goes no further.
-            failure = CohortexError(
-                f"Unexpected {type(error).__name__}{_in_plugin(error)}. Details: {self._logged(key, error)}"
-            )
+            failure = safe_failure(error, key, self._store)
         else:
+            self.results[key] = result
             self._watcher.ended(key, result)
             return result
         self.failures[key] = str(failure)
         self._watcher.ended(key, failure)
-        # Raised outside the handlers, so that the original exception does not travel along as its context.
+        # Raised outside the handler, so that the original exception does not travel along as its context.
         raise failure
+
+    def execute_remaining(self, *, pages_only: bool = False) -> None:
+        """Execute the selected steps that have not been started, and redraw pages, as far as failures allow."""
+        for key, step in self.steps.items():
+            is_page = isinstance(step, PageStep)
+            if key not in self._started and (is_page or not pages_only):
+                with suppress(CohortexError):
+                    if self._is_due(step):
+                        self.execute(key)
 
     def publish(self) -> bool:
         """Bring the database and the reports up to date with the snapshots. Return whether they changed."""
-        as_before = check_freshness(self.steps, self._snapshots, excused=self.failures).current
-        if self.failures and fingerprints(as_before) == self._store.current().published:
+        # Dagster skips everything behind a failure, though some of it can be made.
+        was_interrupted = not self._started <= {*self.results, *self.failures}
+        self.execute_remaining(pages_only=was_interrupted or not self.failures)
+        contents = self._contents()
+        if self.failures and self._changes_nothing(contents):
             return False
-        self._report_on_what_succeeded()
-        return publish(self.study, self.steps, self._snapshots, self.failures, self._watcher.told)
+        return publish(self.study, contents, self._watcher.told)
 
-    def _snapshot(self, key: str) -> Result:
+    def _result(self, key: str) -> Result:
         if key not in self.steps:
             raise StoreError(f"{key} is no longer in the study file. Reload the definitions.")
-        step = self.steps[key]
-        freshness = check_freshness(self.steps, self._snapshots)
-        valid, why_not = freshness.current, freshness.reasons
-        if absent := [need for need in step.needs if need not in valid]:
-            raise StoreError(f"{absent[0]} must be made first: {why_not[absent[0]]}.")
-        upstream = step.upstream(valid)
-        settings, code, inputs = step.settings(), step.code(), step.inputs()
-        fingerprint = digest([key, settings, code, inputs, fingerprints(upstream)])[:20]
+        step, freshness = self.steps[key], self._freshness()
+        if absent := [need for need in step.needs if need not in freshness.current]:
+            raise StoreError(f"{absent[0]} must be made first: {freshness.reasons[absent[0]]}.")
 
-        snapshot = self._store.find(key, fingerprint)
-        reused = snapshot is not None and not snapshot.manifest.people_withdrawn
-        if snapshot is None or not reused:
-            with self._store.drafting(fingerprint) as folder:
-                summary = step.make(
-                    StepContext(fingerprint, folder, upstream, lambda share: self._watcher.advanced(key, share))
-                )
-                if step.inputs() != inputs:
-                    raise StoreError("Its files changed while they were being read. Run again.")
-                manifest = Manifest(
-                    key=key,
-                    fingerprint=fingerprint,
-                    version=version("cohortex"),
-                    code=code,
-                    settings=settings,
-                    inputs=_recorded(inputs, summary),
-                    upstream=fingerprints(upstream),
-                    summary=summary.model_dump(mode="json"),
-                )
-                snapshot = self._store.seal(folder, manifest)
+        recipe = Recipe(step, step.upstream(freshness.current))
+        if recipe.earlier and recipe.earlier.damaged_files:
+            self._watcher.told(f"{recipe.earlier.label} is damaged, so it is made again.")
+        reused = recipe.reusable()
+        snapshot = reused or recipe.make(lambda share: self._watcher.advanced(key, share))
+        if left_out := self._left_out(step, freshness):
+            self._watcher.told(f"{key} leaves out what is not up to date: {', '.join(left_out)}.")
         self._store.make_current(snapshot)
         self._snapshots[key] = snapshot
-        return Result(snapshot, reused)
+        return Result(snapshot, reused=reused is not None)
 
-    def _report_on_what_succeeded(self) -> None:
-        """Make the pages of which some cohort failed or was not selected."""
-        valid = check_freshness(self.steps, self._snapshots).current
-        for key, step in self.steps.items():
-            is_due = isinstance(step, PageStep) and key not in {*valid, *self.failures}
-            if is_due and any(source in valid for source in step.shown_upstream):
-                with suppress(CohortexError):
-                    self.execute(key)
+    def _is_due(self, step: Step) -> bool:
+        """Tell whether to execute a step that has not been started. It never is if what it needs is stale."""
+        freshness = self._freshness()
+        current = freshness.current
+        if any(need not in current for need in step.needs):
+            return False
+        unfinished = self._selected - self.results.keys()
+        if step.key in self._selected and unfinished.isdisjoint(step.shown_upstream):
+            return True
+        if isinstance(step, PageStep):
+            has_something_to_show = any(source in current for source in step.shown_upstream)
+            return step.key not in current and has_something_to_show and not self._left_out(step, freshness)
+        if isinstance(step, ModelStep) and step.key in self._selected:
+            # Its training cohort could not be read. It is not trained again, but serves the other cohorts as it is.
+            return Recipe(step, step.upstream(current)).reusable() is not None
+        return False
 
-    def _logged(self, key: str, error: BaseException) -> str:
-        """Write where an error arose to a file in the store, and return the file's name."""
-        path = self._store.folder / "logs" / f"{dt.datetime.now():%Y%m%d-%H%M%S}-{key.replace('/', '-')}.txt"
-        try:
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(described(error), encoding="utf-8")
-        except OSError:
-            return "none could be written"
-        return relative_name(path, self.study.folder)
+    def _left_out(self, step: Step, freshness: Freshness) -> list[str]:
+        """Return the stale results that a step's published page shows, and that a new page would have to drop."""
+        page = self._snapshots.get(step.key)
+        if page is None or not isinstance(step, PageStep):
+            return []
+        stale = [key for key in step.shown_upstream if key in page.manifest.upstream and key not in freshness.current]
+        return [] if stale and rests_on_withdrawn_people(self._store, page.manifest.upstream) else stale
+
+    def _changes_nothing(self, contents: Contents) -> bool:
+        """Tell whether all that the store would gain is the news of this run's failures."""
+        before = self._store.current()
+        unaffected = check_freshness(self.steps, self._snapshots, ignore_settings=self.failures).current
+        stale_anyway = contents.stale.keys() - unaffected.keys()
+        has_same_marks = stale_anyway <= set(before.stale) <= contents.stale.keys()
+        has_same_results = fingerprints(contents.shown) == before.published
+        return has_same_results and has_same_marks and (is_published(self.study) or not contents.shown)
+
+    def _contents(self) -> Contents:
+        has_succeeded = self._selected | self._started <= self.results.keys()
+        return choose_contents(self._store, self.steps, self._snapshots, self.failures, may_remove=has_succeeded)
+
+    def _freshness(self) -> Freshness:
+        return check_freshness(self.steps, self._snapshots)
 
 
 @contextmanager
-def running(study: StudyFile, watcher: Watcher | None = None) -> Iterator[Run]:
-    """Hold the store for a run, and publish whatever stands when it ends, however it ends."""
+def running(study: StudyFile, watcher: Watcher | None = None, selected: Collection[str] = ()) -> Iterator[Run]:
+    """Hold the store for a run of the `selected` steps, and publish the results when it ends, however it ends."""
     watcher = watcher or Watcher()
     with study.store.writing(watcher.waiting):
-        run = Run(study, watcher)
+        run = Run(study, watcher, selected)
         try:
             yield run
         finally:
             run.publish()
-
-
-def _in_plugin(error: BaseException) -> str:
-    """Name the adapter or scorer in whose code an error arose."""
-    owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    plugins = [owner for owner in owners if isinstance(owner, Adapter | Scorer)]
-    return f" in {plugins[0].name}" if plugins else ""
-
-
-def _recorded(inputs: dict[str, str], summary: Summary) -> dict[str, str]:
-    """Name the tables that were read, but not files such as scans, whose names can be participants' ids."""
-    tables = {name: inputs[name] for name in summary.details.get("files_read", []) if name in inputs}
-    return tables | ({"(all files)": digest(inputs)} if len(tables) < len(inputs) else {})
+        if notice := study.store.stale_notice():
+            watcher.told(notice)

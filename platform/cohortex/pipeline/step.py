@@ -16,6 +16,14 @@ from cohortex.study import StudyFile
 SITE = "site"
 """The folder of a snapshot whose files go into `reports/`."""
 
+_NAMED_BY_KIND = {
+    "cohorts": ("cohort",),
+    "models": ("model",),
+    "scores": ("model", "cohort"),
+    "evaluations": ("model", "cohort"),
+    "reports": ("model",),
+}
+
 
 class Check(BaseModel):
     passed: bool
@@ -23,13 +31,19 @@ class Check(BaseModel):
 
 
 class Summary(BaseModel):
-    """What a step has to say. It reaches logs, Dagster and reports, so it holds counts and never a participant."""
+    """Describes a result. It reaches logs, Dagster and reports, so it holds counts and never a participant."""
 
     headline: str
     notes: list[str] = []
     checks: dict[str, Check] = {}
     counts: dict[str, int | float] = {}
     details: dict[str, Any] = {}
+
+
+def names_in(key: str) -> dict[str, str]:
+    """Return the model and the cohort that a step's key names. Its tables gain them as columns in the database."""
+    kind, *names = key.split("/")
+    return dict(zip(_NAMED_BY_KIND.get(kind, ()), names, strict=False))
 
 
 def summary_of(snapshot: Snapshot) -> Summary:
@@ -78,13 +92,13 @@ class Step(ABC):
 
     @property
     def shown_upstream(self) -> tuple[str, ...]:
-        """The steps to draw an arrow from, where the others follow from these."""
+        """The steps that lead straight to it in the graph of assets. Its other needs lie behind these."""
         return self.needs
 
     @property
     def constants(self) -> dict[str, str]:
-        """The columns that its tables gain in the database."""
-        return {name: getattr(self, name) for name in ("model", "cohort") if hasattr(self, name)}
+        """Its model and its cohort, where it has them."""
+        return names_in(self.key)
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
@@ -114,4 +128,4 @@ class Step(ABC):
 
 
 class PageStep(Step):
-    """Draws on whichever of the steps before it succeeded, so it is made even where Dagster would skip it."""
+    """A page about several results. It can be made from some of them, so one that failed does not hold it up."""

@@ -1,6 +1,6 @@
 """The page that lists a study's cohorts and models."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
@@ -10,11 +10,12 @@ from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 
 
-def index_page(study: StudyFile, valid: Mapping[str, Snapshot], status: pl.DataFrame) -> str:
-    summaries = {key: snapshot.summary for key, snapshot in valid.items()}
+def index_page(study: StudyFile, shown: Mapping[str, Snapshot], stale: Collection[str], status: pl.DataFrame) -> str:
+    """Return the page, given the results to show, the keys of the stale ones among them, and the `status` table."""
+    summaries = {key: snapshot.summary for key, snapshot in shown.items()}
     headlines = {
         key: headline_metric(snapshot.read("metrics"))
-        for key, snapshot in valid.items()
+        for key, snapshot in shown.items()
         if key.startswith("evaluations/")
     }
     return render(
@@ -22,6 +23,7 @@ def index_page(study: StudyFile, valid: Mapping[str, Snapshot], status: pl.DataF
         study=study,
         summaries=summaries,
         headlines=headlines,
+        stale=stale,
         unfinished=status.filter(pl.col("state") != "current").to_dicts(),
         simulated=any(summary["details"].get("simulated") for summary in summaries.values()),
     )

@@ -1,1 +1,1 @@
-"""Immutable snapshots, the list of those in force, and the DuckDB file built from them."""
+"""Immutable snapshots, the list of the current ones, and the DuckDB file built from them."""

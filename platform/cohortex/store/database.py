@@ -4,6 +4,7 @@ import datetime as dt
 import glob
 import os
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import polars as pl
 
 from cohortex.errors import StoreError
 from cohortex.store.files import replacing
+from cohortex.store.snapshots import Store
 
 _OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
@@ -42,7 +44,7 @@ def connect(study: str | os.PathLike[str] = ".") -> duckdb.DuckDBPyConnection:
     --------
     >>> cohortex.connect("demo").sql("SELECT cohort, count(*) FROM participants GROUP BY ALL")  # doctest: +SKIP
     """
-    path = Path(study) / "store" / "store.duckdb"
+    path = Store.of_study(Path(study)).database
     if not path.is_file():
         raise StoreError(f"{path} does not exist yet. Make it with `cohortex run`.")
     try:
@@ -65,11 +67,22 @@ def fetch(study: Path, query: str) -> pl.DataFrame:
 
 def build(path: Path, tables: Mapping[str, DatabaseTable], own_tables: Collection[str]) -> Path | None:
     """Replace the database in one rename. Return where the old one was set aside, if it held a user's work."""
-    with replacing(path) as draft:
-        _write(draft, tables)
-        set_aside = _set_aside(path) if path.exists() and _holds_users_work(path, own_tables) else None
-    path.chmod(path.stat().st_mode & ~0o222)
+    try:
+        with replacing(path) as draft:
+            _write(draft, tables)
+            set_aside = _set_aside(path) if path.exists() and _holds_users_work(path, own_tables) else None
+            # Windows refuses to replace a file that is marked read-only.
+            _set_read_only(path, False)
+    finally:
+        _set_read_only(path, True)
     return set_aside
+
+
+def _set_read_only(path: Path, is_read_only: bool) -> None:
+    # In a shared study the file may be a colleague's, whose mode only they can change.
+    with suppress(FileNotFoundError, PermissionError):
+        mode = path.stat().st_mode
+        path.chmod(mode & ~0o222 if is_read_only else mode | 0o200)
 
 
 def _write(path: Path, tables: Mapping[str, DatabaseTable]) -> None:

@@ -1,9 +1,20 @@
-"""Write files so that a reader, or a crash, meets either the old one or the new one."""
+"""Digest files, and write them so that a reader, or a crash, meets either the old one or the new one."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def files_under(folder: Path) -> dict[str, Path]:
+    """Return the files in a folder and its subfolders, by their names within it."""
+    return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
 
 
 def flush(path: Path) -> None:

@@ -1,22 +1,11 @@
 """The numbered versions of a store: which snapshots it showed after each run that changed it."""
 
-import datetime as dt
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
-from pydantic import BaseModel, Field
-
-from cohortex.store.files import replace_text
-from cohortex.store.snapshots import FORMAT, Snapshot, Store, read_document
-
-
-class Version(BaseModel):
-    format: int = FORMAT
-    number: int
-    created: dt.datetime = Field(default_factory=lambda: dt.datetime.now(dt.UTC).replace(microsecond=0))
-    is_complete: bool
-    """Whether every step of the study was up to date."""
-    snapshots: dict[str, str]
+from cohortex.store.documents import Version, read_document, write_document
+from cohortex.store.snapshots import Snapshot, Store
 
 
 def versions(store: Store) -> list[Version]:
@@ -27,29 +16,29 @@ def versions(store: Store) -> list[Version]:
     )
 
 
-def record(store: Store, snapshots: Mapping[str, str], *, is_complete: bool) -> None:
+def record(store: Store, snapshots: Mapping[str, str], stale: Collection[str], *, is_complete: bool) -> None:
+    """Add a version, unless the latest one has the same snapshots and is no less complete."""
     latest = next(reversed(versions(store)), None)
-    if snapshots and (latest is None or latest.snapshots != snapshots):
-        version = Version(number=latest.number + 1 if latest else 1, is_complete=is_complete, snapshots=dict(snapshots))
-        replace_text(store.folder / "history" / f"{version.number}.json", version.model_dump_json(indent=2))
+    is_recorded = latest is not None and latest.snapshots == snapshots and latest.is_complete >= is_complete
+    if snapshots and not is_recorded:
+        number = latest.number + 1 if latest else 1
+        version = Version(number=number, is_complete=is_complete, snapshots=dict(snapshots), stale=list(stale))
+        write_document(version, _file(store, version))
 
 
-def unreferenced(store: Store, keys: Collection[str], keep: int) -> list[Snapshot]:
-    """Return the snapshots in force for none of `keys`, and not in the current version or the `keep` before it."""
-    kept = {entry for version in versions(store)[-keep - 1 :] for entry in version.snapshots.items()}
-    kept |= {entry for entry in store.current().snapshots.items() if entry[0] in keys}
-    return [each for each in store.all_snapshots() if (each.manifest.key, each.manifest.fingerprint) not in kept]
+def remove(store: Store, snapshots: Sequence[Snapshot]) -> None:
+    """Delete the cache, some snapshots, and the versions that showed them. Nothing is written.
 
-
-def remove(store: Store, snapshots: Iterable[Snapshot]) -> None:
-    """Delete snapshots, the cache, and the versions that showed them. A version's tables do without its models."""
-    folders = {(snapshot.manifest.key, snapshot.manifest.fingerprint): snapshot.folder for snapshot in snapshots}
-    for version in versions(store):
-        if any(not key.startswith("models/") for key, _ in folders.keys() & version.snapshots.items()):
-            (store.folder / "history" / f"{version.number}.json").unlink()
-    store.update(snapshots=dict(entry for entry in store.current().snapshots.items() if entry not in folders))
-    for (_, fingerprint), folder in folders.items():
-        # Moved away whole first, so that a crash leaves no half of a snapshot where it could be found.
-        with store.drafting(fingerprint) as draft:
-            folder.rename(draft / "pruned")
+    A version outlives its models, since two versions can be compared without them.
+    """
     shutil.rmtree(store.cache, ignore_errors=True)
+    manifests = [snapshot.manifest for snapshot in snapshots if not snapshot.manifest.key.startswith("models/")]
+    for version in versions(store):
+        if any(version.snapshots.get(manifest.key) == manifest.fingerprint for manifest in manifests):
+            _file(store, version).unlink()
+    for snapshot in snapshots:
+        store.delete(snapshot)
+
+
+def _file(store: Store, version: Version) -> Path:
+    return store.folder / "history" / f"{version.number}.json"

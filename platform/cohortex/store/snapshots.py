@@ -1,53 +1,21 @@
-"""The write path: a folder of Parquet files and a manifest for each result, and one file that names those in force."""
+"""The write path: a folder of files and a manifest for each result, and one file that names the current ones."""
 
-import datetime as dt
-import json
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
-import filelock
 import polars as pl
-from pydantic import BaseModel, Field, ValidationError
 
 from cohortex.errors import StoreError
-from cohortex.store.files import flush, replace_text
-
-FORMAT = 1
-Document = TypeVar("Document", bound=BaseModel)
-
-
-class Manifest(BaseModel):
-    """What a snapshot was made from. It holds no participant's data and no absolute path."""
-
-    format: int = FORMAT
-    key: str
-    fingerprint: str
-    created: dt.datetime = Field(default_factory=lambda: dt.datetime.now(dt.UTC).replace(microsecond=0))
-    version: str
-    code: str
-    settings: dict[str, Any]
-    inputs: dict[str, str]
-    upstream: dict[str, str]
-    summary: dict[str, Any]
-    people_withdrawn: int = 0
-    """How many people were removed afterwards. Such a snapshot is kept as history, and never reused."""
-
-
-class Current(BaseModel):
-    """The contents of `current.json`."""
-
-    format: int = FORMAT
-    snapshots: dict[str, str] = {}
-    """The fingerprint in force for each key."""
-    published: dict[str, str] | None = {}
-    """The snapshots that `store.duckdb` and the reports were last built from, or None if they must be rebuilt."""
-    published_digest: str = ""
-    database_tables: list[str] = []
-    report_files: list[str] = []
+from cohortex.store.access import locked
+from cohortex.store.documents import MANIFEST, Current, read_document, write_document
+from cohortex.store.documents import Manifest as Manifest
+from cohortex.store.files import file_digest, files_under, flush
+from cohortex.wording import counted, preview
 
 
 @dataclass(frozen=True)
@@ -59,11 +27,41 @@ class Snapshot:
     def summary(self) -> dict[str, Any]:
         return self.manifest.summary
 
+    @property
+    def label(self) -> str:
+        return f"{self.manifest.key} of {self.manifest.created:%Y-%m-%d} ({self.manifest.fingerprint})"
+
+    def files(self) -> dict[str, Path]:
+        """Return the files that it was written with, by their names within its folder."""
+        names = self.manifest.checksums or files_under(self.folder).keys() - {MANIFEST}
+        return {name: self.folder / name for name in sorted(names)}
+
     def table_files(self) -> dict[str, Path]:
-        return {path.stem: path for path in sorted(self.folder.iterdir()) if path.suffix == ".parquet"}
+        return {path.stem: path for name, path in self.files().items() if name == f"{path.stem}.parquet"}
+
+    @cached_property
+    def damaged_files(self) -> list[str]:
+        """The names of its files that are missing, or do not hold what was written."""
+        damaged = []
+        for name, checksum in self.manifest.checksums.items():
+            accepted = (checksum, self.manifest.outgoing_checksums.get(name))
+            path = self.folder / name
+            if not path.is_file() or file_digest(path) not in accepted:
+                damaged.append(name)
+        return damaged
+
+    def verify(self) -> None:
+        """Refuse a snapshot whose files do not match their checksums."""
+        if self.damaged_files:
+            raise StoreError(
+                f"{self.label} is damaged: {self.damaged_files[0]} does not match its checksum. `cohortex run` makes "
+                "it again if its download is still there. Otherwise restore its folder in store/snapshots from a "
+                "backup, or delete the folder to do without it."
+            )
 
     def scan(self, table: str) -> pl.LazyFrame:
-        return pl.scan_parquet(self.folder / f"{table}.parquet", glob=False, hive_partitioning=False)
+        self.verify()
+        return scan_table(self.folder / f"{table}.parquet")
 
     def read(self, table: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
         """Read a table, or those of `columns` that it has."""
@@ -71,6 +69,10 @@ class Snapshot:
         if columns is not None:
             frame = frame.select(name for name in frame.collect_schema() if name in columns)
         return frame.collect()
+
+
+def scan_table(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
 
 
 class Store:
@@ -83,39 +85,47 @@ class Store:
         self.drafts = folder / ".drafts"
         self._current = folder / "current.json"
 
+    @classmethod
+    def of_study(cls, study_folder: Path) -> Self:
+        """Return the store in a study's folder, for reading it without the study file or its plugins."""
+        if not study_folder.is_dir():
+            raise StoreError(f"The folder {study_folder} does not exist.")
+        if not any((study_folder / name).exists() for name in ("store", "cohortex.toml")):
+            raise StoreError(f"There is no study in {study_folder.absolute()}. Use --study DIR.")
+        return cls(study_folder / "store")
+
     @contextmanager
     def writing(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Hold the store for a whole run, so that two runs never interleave. Readers need no lock."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.folder / ".lock", thread_local=False)
-        try:
-            lock.acquire(timeout=0)
-        except filelock.Timeout:
-            on_wait()
-            lock.acquire()
-        try:
+        with locked(self.folder, on_wait):
             shutil.rmtree(self.drafts, ignore_errors=True)
             yield
-        finally:
-            lock.release()
 
     def current(self) -> Current:
         return read_document(Current, self._current) if self._current.exists() else Current()
 
+    def stale_notice(self) -> str | None:
+        """Return a warning for whoever reads the tables, if they hold stale results."""
+        stale = self.current().stale
+        if not stale:
+            return None
+        return (
+            f"The store holds {counted(len(stale), 'stale result')}: {preview(stale)}. The status table says why. "
+            "A full `cohortex run` that succeeds brings everything up to date."
+        )
+
     def update(self, **changes: Any) -> None:
-        replace_text(self._current, self.current().model_copy(update=changes).model_dump_json(indent=2))
+        write_document(self.current().model_copy(update=changes), self._current)
 
     def find(self, key: str, fingerprint: str) -> Snapshot | None:
         folder = self._place(key, fingerprint)
-        manifest = folder / "manifest.json"
+        manifest = folder / MANIFEST
         return Snapshot(folder, read_document(Manifest, manifest)) if manifest.exists() else None
 
     def all_snapshots(self) -> list[Snapshot]:
-        """Return every snapshot, in force or not."""
+        """Return every snapshot, current or not."""
         # A key has two or three parts, and a plugin may have files of any name deeper down.
-        manifests = [
-            path for depth in (3, 4) for path in (self.folder / "snapshots").glob("*/" * depth + "manifest.json")
-        ]
+        manifests = [path for depth in (3, 4) for path in (self.folder / "snapshots").glob("*/" * depth + MANIFEST)]
         folders = {path.parent for path in manifests}
         return [
             Snapshot(path.parent, read_document(Manifest, path))
@@ -124,8 +134,21 @@ class Store:
         ]
 
     def current_snapshots(self) -> dict[str, Snapshot]:
+        """Return each step's latest result, which may be stale."""
         found = {key: self.find(key, fingerprint) for key, fingerprint in self.current().snapshots.items()}
         return {key: snapshot for key, snapshot in found.items() if snapshot}
+
+    def lineage(self, entries: Iterable[tuple[str, str]]) -> list[Snapshot]:
+        """Return the snapshots with these keys and fingerprints, then all that they were made from, however far back.
+
+        Those that have been pruned are left out.
+        """
+        queue, found = list(entries), []
+        for entry in queue:
+            if snapshot := self.find(*entry):
+                found.append(snapshot)
+                queue += [each for each in snapshot.manifest.upstream.items() if each not in queue]
+        return found
 
     @contextmanager
     def drafting(self, fingerprint: str) -> Iterator[Path]:
@@ -138,16 +161,24 @@ class Store:
             shutil.rmtree(draft.parent, ignore_errors=True)
 
     def seal(self, draft: Path, manifest: Manifest) -> Snapshot:
-        """Turn a draft into a snapshot, in one rename."""
-        (draft / "manifest.json").write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-        for path in draft.rglob("*"):
-            if path.is_file():
-                flush(path)
+        """Record the checksums of a draft's files, and turn it into a snapshot in one rename."""
+        checksums = {name: file_digest(path) for name, path in files_under(draft).items()}
+        manifest = manifest.model_copy(update={"checksums": checksums})
+        for name in checksums:
+            flush(draft / name)
+        write_document(manifest, draft / MANIFEST)
         folder = self._place(manifest.key, manifest.fingerprint)
-        shutil.rmtree(folder, ignore_errors=True)
         folder.parent.mkdir(parents=True, exist_ok=True)
+        if folder.exists():
+            folder.rename(self.drafts / "replaced")
         draft.rename(folder)
         return Snapshot(folder, manifest)
+
+    def delete(self, snapshot: Snapshot) -> None:
+        """Delete a snapshot. It creates no file or folder, so it works on a full disk."""
+        # Moved away whole first, so that a crash leaves no half of a snapshot where it could be found.
+        snapshot.folder.rename(self.drafts)
+        shutil.rmtree(self.drafts)
 
     def make_current(self, snapshot: Snapshot) -> None:
         snapshots = self.current().snapshots
@@ -156,15 +187,3 @@ class Store:
 
     def _place(self, key: str, fingerprint: str) -> Path:
         return self.folder / "snapshots" / key / fingerprint
-
-
-def read_document(kind: type[Document], path: Path) -> Document:
-    try:
-        document = json.loads(path.read_bytes())
-        if document["format"] > FORMAT:
-            raise StoreError(f"{path} is in store format {document['format']}, newer than {FORMAT}. Upgrade cohortex.")
-        return kind.model_validate(document)
-    except (ValueError, ValidationError, KeyError, TypeError):
-        raise StoreError(
-            f"{path} is damaged. Delete it and run again: every result that is intact is reused."
-        ) from None

@@ -10,7 +10,7 @@ from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.schema import RESERVED
 from cohortex.errors import SourceError, StudyError
 from cohortex.harmonise.adapter import Adapter
-from cohortex.harmonise.recall_norms import RecallNorms
+from cohortex.harmonise.recall_norms import DEFAULT_NORMS, RecallNorms
 from cohortex.plugins import Registry
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.store.snapshots import Store
@@ -125,7 +125,7 @@ def _norms(validator: Validator, setting: str) -> RecallNorms:
         )
     except SourceError as error:
         validator.report("recall_norms", [str(error)])
-        return RecallNorms.named("age_bands")
+        return RecallNorms.named(DEFAULT_NORMS)
 
 
 def _cohort(validator: Validator, where: str, table: dict[str, Any]) -> Adapter | None:

@@ -113,14 +113,14 @@ def test_the_summary_and_the_page_hold_counts_and_no_id(study):
     assert "&lt;5" in page
 
 
-def test_prune_keeps_what_is_in_force_and_trained_models_unless_named(study):
+def test_prune_keeps_old_freezes_and_trained_models_unless_named(study):
     def kept(key):
         return len(list((study.folder / "store/snapshots" / key).iterdir()))
 
-    for arguments in (["--dry-run"], ["--keep", "1"]):
+    for arguments in ([], ["--cohort", "c", "--dry-run"], ["--cohort", "c", "--keep", "1"]):
         command(study, "prune", *arguments)
         assert kept("cohorts/c") == 2
-    command(study, "prune")
+    command(study, "prune", "--cohort", "c")
     assert (kept("cohorts/c"), kept("scores/m/c"), kept("models/m")) == (1, 1, 2)
     command(study, "prune", "--model", "m")
     assert kept("models/m") == 1

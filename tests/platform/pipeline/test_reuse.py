@@ -1,4 +1,4 @@
-"""A run recomputes exactly what depends on a change, and the store shows only what still stands."""
+"""A run recomputes exactly what depends on a change, and what it outdates is marked stale."""
 
 import importlib
 import shutil
@@ -106,16 +106,17 @@ def test_editing_a_plugins_code(study, monkeypatch):
         assert ratios == [(divisor,)]
 
 
-def test_a_partial_run_takes_stale_results_out_of_the_tables_and_says_why(study):
+def test_a_partial_run_keeps_what_it_outdates_and_says_why_it_is_stale(study):
+    scores = study.sql("FROM scores")
     study.write("clinic.csv", invented_scans(100))
     with running(study.load()) as run:
         for key in select(run.study, cohorts=["clinic"]):
             run.execute(key)
-    assert study.sql("SELECT count(*) FROM scores") == [(0,)]
+    assert study.sql("FROM scores") == scores
     assert study.sql("SELECT state, reason FROM status WHERE asset = 'models/ad'") == [
         ("stale", "cohorts/clinic has changed")
     ]
-    assert not (study.folder / "reports/ad").exists()
+    assert "Stale: do not quote" in (study.folder / "reports/ad/report.html").read_text()
 
 
 def test_selecting_a_model_and_a_cohort_brings_what_they_need(study):
@@ -131,18 +132,15 @@ def test_what_leaves_the_study_file_leaves_the_tables_and_reports_but_a_users_fi
     assert [path.name for path in (study.folder / "reports/ad").iterdir()] == ["my notes.txt"]
 
 
-def test_one_cohorts_failure_leaves_the_others_and_their_report(study):
+def test_one_cohorts_failure_does_not_stop_the_others_or_cost_a_page_its_figures(study):
     study.configure(COHORTS, 'columns.age = "Absent"', MODEL, "seed = 1")
-    assert study.run() == [
-        "harmonisation/report",
-        "models/ad",
-        "scores/ad/clinic",
-        "evaluations/ad/clinic",
-        "reports/ad",
+    assert study.run() == ["models/ad", "scores/ad/clinic", "evaluations/ad/clinic"]
+    assert study.sql("SELECT DISTINCT cohort FROM scores ORDER BY ALL") == [("clinic",), ("other",)]
+    assert study.sql("SELECT asset FROM status WHERE state = 'stale'") == [
+        (key,) for key in ("harmonisation/report", *OF_OTHER)
     ]
-    assert study.sql("SELECT DISTINCT cohort FROM scores") == [("clinic",)]
     assert study.sql("SELECT state FROM status WHERE asset = 'cohorts/other'") == [("failed",)]
-    assert (study.folder / "reports/ad/report.html").exists()
+    assert "Stale: do not quote" in (study.folder / "reports/ad/report.html").read_text()
 
 
 def test_an_unexpected_error_goes_to_a_file_without_its_message(study, monkeypatch):
