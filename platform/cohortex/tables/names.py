@@ -50,7 +50,9 @@ class Header:
     def __init__(self, names: Sequence[str | None], aliases: Iterable[tuple[str, int]] = ()) -> None:
         self.names = [(name or "").strip() for name in names]
         named = ((name, position) for position, name in enumerate(self.names))
-        self._positions = _by_key(aliases) | _by_key(named)
+        # R and pandas write row names under an empty first header. It answers to the name that pandas gives it.
+        row_names = [("Unnamed: 0", 0)] if len(self.names) > 1 and not self.names[0] and all(self.names[1:]) else []
+        self._positions = _by_key([*row_names, *aliases]) | _by_key(named)
 
     def positions(self, name: str) -> list[int]:
         """Return where `name` stands. An exact spelling hides the looser matches."""

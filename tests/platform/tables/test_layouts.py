@@ -162,3 +162,7 @@ def test_a_pattern_may_have_stars_in_its_folders(study):
 def test_a_path_with_backslashes(study):
     study.write("raw/t.csv", as_csv([NAMES, *PEOPLE]))
     assert_both_people(study.harmonise(r"path = 'raw\t.csv'"))
+
+
+def test_row_names_under_an_empty_header(study):
+    assert_both_people(read(study, [EMPTY, ["", *NAMES[1:]], *PEOPLE], "csv", 'columns.participant_id = "Unnamed: 0"'))
