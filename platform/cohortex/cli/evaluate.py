@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--score", required=True, metavar="COL")
+@click.option("--probability", is_flag=True, help="The score is a probability, so also judge its calibration.")
+@click.option("--low-is-worse", is_flag=True, help="Low scores go with cases, as on the MMSE.")
+@click.option("--id", "person", metavar="COL", help="Who each row is. A repeat is refused.  [default: participant_id]")
 @click.option("--truth", metavar="COL", help="0/1, no/yes or false/true; or a number that the score estimates.")
 @click.option(
     "--threshold",
@@ -23,15 +26,15 @@ if TYPE_CHECKING:
     multiple=True,
     default=[0.5],
     show_default=True,
-    help="At or above is positive. Can be repeated; the first divides the groups.",
+    help="A score at it or worse is positive. Can be repeated; the first divides the groups.",
 )
 @click.option(
     "--outcome",
     "outcomes",
     multiple=True,
     metavar="COL:FAMILY",
-    help="Compare the groups on it. FAMILY: gaussian, student, skew_normal, bernoulli, cumulative_probit or "
-    "adjacent_category[_probit][_cs].",
+    help="Compare the groups on it. FAMILY: gaussian_by_group (the default), gaussian, student, skew_normal, "
+    "bernoulli, cumulative_probit or adjacent_category[_probit][_cs].",
 )
 @click.option("--covariate", "covariates", multiple=True, metavar="COL", help="Adjust for it.")
 @click.option(
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
 @click.option("--sd", metavar="COL", help="The score's own uncertainty.")
 @click.option("--piecewise", is_flag=True, help="Also fit breakpoints to the continuous outcomes.")
 @click.option("--association", is_flag=True, help="Also give their slopes, quartile contrasts and interactions.")
+@click.option("--as-published", is_flag=True, help="Give slopes and breakpoints the papers' errors, with one scale.")
 @click.option(
     "--prior",
     "priors",
@@ -67,11 +71,12 @@ def evaluate(file: Path, report: Path | None, form: str, **given: Any) -> None:
     from cohortex.evaluation.table_columns import Request
     from cohortex.output import show
     from cohortex.scoring.evaluation import Evaluation
+    from cohortex.scoring.output import Output, Worse
     from cohortex.tables.source import TextOptions
     from cohortex.wording import suggestion
 
     outcomes = dict(
-        outcome.rsplit(":", 1) if ":" in outcome else (outcome, "gaussian") for outcome in given["outcomes"]
+        outcome.rsplit(":", 1) if ":" in outcome else (outcome, "gaussian_by_group") for outcome in given["outcomes"]
     )
     for family in outcomes.values():
         if family not in get_args(Family):
@@ -82,13 +87,25 @@ def evaluate(file: Path, report: Path | None, form: str, **given: Any) -> None:
         raise click.BadParameter("give each column once.", param_hint="--outcome")
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter("its name must end in .html.", param_hint="--report")
+    worse: Worse = "lower" if given["low_is_worse"] else "higher"
+    output = Output.probability(worse=worse) if given["probability"] else Output(worse=worse)
+    if not output.allows(pl.Series(given["thresholds"])):
+        raise click.BadParameter("that of a probability must be from 0 to 1.", param_hint="--threshold")
     levels = {name: order.split(",") for name, order in _pairs(given["levels"]).items()}
     request = Request(
-        given["score"], given["truth"], given["sd"], outcomes, levels, given["covariates"], given["subgroups"]
+        given["score"],
+        given["truth"],
+        given["sd"],
+        outcomes,
+        levels,
+        given["covariates"],
+        given["subgroups"],
+        given["person"],
     )
     try:
         settings = Evaluation(
             thresholds=given["thresholds"],
+            as_published=given["as_published"],
             analyses=(
                 "discrimination",
                 "calibration",
@@ -105,8 +122,8 @@ def evaluate(file: Path, report: Path | None, form: str, **given: Any) -> None:
         problem = error.errors()[0]
         raise click.UsageError(f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None
 
-    ledger, unread = evaluate_table(file, request, settings, options, given["seed"])
-    for line in unread:
+    ledger, remarks = evaluate_table(file, request, output, settings, options, given["seed"])
+    for line in [*remarks, *ledger.results.cautions]:
         click.echo(line, err=True)
     tables = {
         name: table.select(pl.lit(given["score"]).alias("model"), pl.lit(file.stem).alias("cohort"), pl.all()).head(

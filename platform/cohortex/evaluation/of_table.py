@@ -1,6 +1,6 @@
 """Evaluate a score in any table that has a row a person."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -16,28 +16,38 @@ from cohortex.evaluation.table_columns import Request, as_truth, read_columns, v
 from cohortex.formatting import masked
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Flow
+from cohortex.scoring.output import Output
 from cohortex.tables.codes import canonical
+from cohortex.tables.names import plain
 from cohortex.tables.source import TextOptions
 
 _MOST_DESCRIBED_CATEGORIES = 8
 
 
 def evaluate_table(
-    path: Path, request: Request, settings: Evaluation, options: TextOptions, seed: int
+    path: Path, request: Request, output: Output, settings: Evaluation, options: TextOptions, seed: int
 ) -> tuple[Ledger, list[str]]:
     """Return the results, and a sentence on each kind of cell or row that could not be read."""
     rows, unread = read_columns(path, request, options)
     people = rows.drop_nulls(request.score)
     if people.is_empty():
         raise SourceError(f"The column {request.score} of {path.name} holds no numbers.")
+    score = people[request.score].cast(pl.Float64)
+    if not output.allows(score):
+        raise SourceError(
+            f"{request.score} has values outside 0 to 1, so it is not a probability. Divide percentages by 100, empty "
+            "any codes for a missing score, or leave out --probability."
+        )
 
     measures = [_measure(people[name], family, request.levels.get(name)) for name, family in request.outcomes.items()]
     covariates = {name: people[name] for name in request.covariates}
     subgroups = {name: labelled(people[name]) for name in request.subgroups}
     analysis = Analysis(
         settings,
-        people[request.score].cast(pl.Float64),
+        score,
         as_truth(people[request.truth]) if request.truth else None,
+        output,
+        site=next((people[name] for name in request.columns if plain(name) == "site"), None),
         sd=people[request.sd] if request.sd else None,
         subgroups=subgroups,
         outcomes=measures,
@@ -75,7 +85,17 @@ def evaluate_table(
         for name, values in covariates.items()
         if values.dtype == pl.String and values.cast(pl.Float64, strict=False).count()
     ]
-    return analyse(analysis, results), remarks
+    return analyse(analysis, results), [*remarks, *_hints(analysis)]
+
+
+def _hints(analysis: Analysis) -> Iterator[str]:
+    """Point to the options that the score seems to want. They change no figure until they are given."""
+    if analysis.is_positive.n_unique() == 1:
+        who = "Everyone" if analysis.is_positive.all() else "Nobody"
+        yield f"{who} scores {analysis.output.positive_range(analysis.threshold)}. Choose another --threshold."
+    is_condition = analysis.truth is not None and analysis.truth.dtype == pl.Boolean
+    if is_condition and not analysis.is_probability and Output.probability().allows(analysis.score):
+        yield "If the score is a probability, add --probability for its calibration."
 
 
 def _measure(values: pl.Series, family: str, levels: Sequence[str] | None) -> Measure:

@@ -40,6 +40,8 @@ class Request:
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     covariates: Sequence[str] = ()
     subgroups: Sequence[str] = ()
+    person: str | None = None
+    """The column of ids, if it is not `participant_id`."""
 
     @property
     def columns(self) -> list[str]:
@@ -61,9 +63,8 @@ def variable_name(column: str, kind: str = "") -> str:
 
 def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFrame, list[Unread]]:
     """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit."""
-    path = one_table(path)
-    table = Reader(path.parent, options=options).open(path, request.score)
-    if absent := [table.lacking(name) for name in request.columns if not table.has(name)]:
+    table = _open(one_table(path), request.score, options)
+    if absent := [table.lacking(name) for name in (*request.columns, request.person) if name and not table.has(name)]:
         raise SourceError(f"{table.file} has no column {', '.join(absent)}.")
     kinds: tuple[Kind, ...] = ("number", "boolean", "text")
     mapping = {Variable(variable_name(name, kind), name, kind=kind): name for name in request.columns for kind in kinds}
@@ -74,7 +75,8 @@ def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl
     records = table.records(mapping)
     records = records.set_aside(pl.col("row").is_in(table.rows_of_totals().implode()), "a row of totals")
 
-    _require_a_row_a_person(table, records.frame.drop_nulls(variable_name(request.score, "number"))["row"])
+    scored_rows = records.frame.drop_nulls(variable_name(request.score, "number"))["row"]
+    _require_a_row_a_person(table, scored_rows, request.person or "participant_id")
 
     chosen = {
         name: _reading(
@@ -89,6 +91,16 @@ def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl
     found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
     counts = found.group_by("variable", "reason", maintain_order=True).agg(pl.len(), pl.min("row"))
     return pl.DataFrame(chosen), [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
+
+
+def _open(path: Path, score: str, options: TextOptions) -> Table:
+    try:
+        return Reader(path.parent, options=options).open(path, score)
+    except SourceError as error:
+        unsigned = score.lstrip("-\u2212 ")
+        if unsigned == score:
+            raise
+        raise SourceError(f"{error} If low scores are worse, give --score {unsigned} --low-is-worse.") from None
 
 
 def _reading(
@@ -161,15 +173,16 @@ def _in_one_spelling(text: pl.Series, levels: Sequence[str]) -> pl.Series:
     return text.replace({each: spellings[each.casefold()] for each in rarest_first}) if len(spellings) > 1 else text
 
 
-def _require_a_row_a_person(table: Table, scored_rows: pl.Series) -> None:
+def _require_a_row_a_person(table: Table, scored_rows: pl.Series, person: str) -> None:
     """Refuse a table of visits, such as an export of `scores`, whose intervals would be too narrow."""
-    if not table.has("participant_id"):
+    if not table.has(person):
         return
-    keys = {Variable(name, name, kind="text"): name for name in ("cohort", "participant_id") if table.has(name)}
+    columns = {"cohort": "cohort", "participant_id": person}
+    keys = {Variable(name, name, kind="text"): column for name, column in columns.items() if table.has(column)}
     people = table.records(keys).frame.filter(pl.col("row").is_in(scored_rows.implode())).drop_nulls("participant_id")
     if (repeated := people.filter(people.drop("file", "row").is_duplicated())["row"]).len():
         raise SourceError(
-            f"In {table.file}, {len(repeated):,} scored rows share their participant_id with another; the first is row "
+            f"In {table.file}, {len(repeated):,} scored rows share their {person} with another; the first is row "
             f"{repeated[0]}. A person counts once, so keep one row for each, such as their first visit."
         )
 
