@@ -227,3 +227,43 @@ def test_a_dash_among_words_is_a_blank(table):
     table.write_text(table.read_text() + "0.3,70,140,No,20,1,true,-,b\n")
     options = "--outcome", "grade:cumulative_probit", "--levels", "grade=low,mid,high"
     assert results(table, "--score", "my score", *options)[1]["grade", "positive", "link"]["n"] == 200
+
+
+@pytest.fixture
+def clinic(tmp_path):
+    """Of the 36 pairs of a case and a control, the case has the lower MMSE in 32 and ties in 2."""
+    mmse = [18, 20, 22, 24, 25, 26, 24, 26, 27, 28, 29, 30]
+    columns = {"RID": [*range(11), 3], "mmse": mmse, "share": np.divide(mmse, 30), "case": [1] * 6 + [0] * 6}
+    pl.DataFrame(columns).write_csv(tmp_path / "clinic.csv")
+    return tmp_path / "clinic.csv"
+
+
+def test_low_is_worse_turns_the_auc_and_the_threshold(clinic):
+    metrics, _ = results(clinic, "--score", "mmse", "--truth", "case", "--low-is-worse", "--threshold", 24)
+    found = [metrics[name, "all"]["value"] for name in ("auc", "sensitivity", "specificity")]
+    assert found == pytest.approx([33 / 36, 4 / 6, 5 / 6])
+
+
+def test_calibration_is_only_for_a_declared_probability(table):
+    arguments = [table, "--score", "my score", "--truth", "case"]
+    assert ("brier", "all") not in results(*arguments)[0]
+    assert "--probability" in evaluate(*arguments).stderr
+    people = pl.read_csv(table)
+    brier = ((people["my score"] - (people["case"] == "Yes")) ** 2).mean()
+    assert results(*arguments, "--probability")[0]["brier", "all"]["value"] == pytest.approx(brier)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--score=-mmse"], "--score mmse --low-is-worse"),
+        (["--score", "mmse", "--probability"], "outside 0 to 1"),
+        (["--score", "share", "--probability", "--threshold", "50"], "from 0 to 1"),
+        (["--score", "mmse", "--id", "rid"], "2 scored rows share their rid"),
+        (["--score", "mmse", "--id", "patient"], "no column 'patient'"),
+    ],
+)
+def test_a_score_that_is_not_as_declared_is_refused(clinic, arguments, message):
+    result = evaluate(clinic, "--truth", "case", *arguments)
+    assert result.exit_code != 0
+    assert message in " ".join(result.output.split())
