@@ -23,6 +23,7 @@ from cohortex.scoring.arrays import load_arrays, save_arrays
 from cohortex.scoring.card import Card
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.output import Output
+from cohortex.scoring.privacy import rounded_range
 from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.sklearn_scorer import SklearnScorer
@@ -107,6 +108,7 @@ __all__ = [
     "masked",
     "open_stack",
     "plain",
+    "rounded_range",
     "save_arrays",
     "show",
     "study_option",

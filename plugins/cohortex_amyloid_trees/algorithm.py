@@ -1,7 +1,8 @@
 """One of the paper's algorithms: an ensemble of trees over a list of predictors."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,13 +14,14 @@ from pydantic import BaseModel
 from cohortex_amyloid_trees.draws import Plan, left_out
 from cohortex_amyloid_trees.figures import figures, spread
 from cohortex_amyloid_trees.predictors import Predictor, encode
-from cohortex_amyloid_trees.trees import Bools, Recipe, Trees
+from cohortex_amyloid_trees.trees import Bools, Inputs, Recipe, Trees
 from cohortex_amyloid_trees.votes import Votes
 
 WITHOUT_APOE, WITH_APOE = "without_apoe", "with_apoe"
 LABELS = {WITHOUT_APOE: "without APOE", WITH_APOE: "with APOE"}
 # The paper's. The model's own can be changed without training again.
 _SINGLE_TREE_THRESHOLD = 0.5
+_FEWEST_STEPS = 50
 
 
 class Facts(BaseModel):
@@ -53,7 +55,7 @@ class Algorithm:
 
         inputs, random = encode(rows, predictors), np.random.default_rng(seed)
         drawn = plan.draw(recipe.trees, random)
-        trees = Grower(inputs, is_positive, recipe, random).grow(drawn, progress)
+        trees = _with_round_thresholds(Grower(inputs, is_positive, recipe, random).grow(drawn, progress), inputs)
         outside = left_out(drawn, rows.height, random)
         validation = figures(is_positive[outside], trees.answers(inputs, outside), _SINGLE_TREE_THRESHOLD)
         facts = Facts(
@@ -101,6 +103,25 @@ class Algorithm:
     @cached_property
     def _votes(self) -> Votes:
         return Votes(self.trees, sum(len(each.columns) for each in self.predictors))
+
+
+def _with_round_thresholds(trees: Trees, inputs: Inputs) -> Trees:
+    """Move each threshold to the middle of its step on a decimal grid, such as tenths of a year.
+
+    As grown, each lies midway between two people's values, so many together give those values away. The grid has 50
+    to 500 steps within a column's interquartile range. Whole numbers that are coarser than that are left alone.
+    """
+    thresholds = trees.threshold.copy()
+    for column, values in enumerate(inputs.T):
+        width = float(np.subtract(*np.percentile(values, [75, 25])) or np.ptp(values))
+        is_coarse = not (values % 1).any() and width < _FEWEST_STEPS
+        if not width or is_coarse:
+            continue
+        decimals = -math.floor(math.log10(width / _FEWEST_STEPS))
+        nodes = ~trees.is_leaf & (trees.column == column)
+        steps = np.floor(thresholds[nodes] * 10.0**decimals)
+        thresholds[nodes] = np.round((steps + 0.5) / 10.0**decimals, decimals + 1)
+    return replace(trees, threshold=thresholds)
 
 
 def outside_range(name: str) -> str:

@@ -1,6 +1,5 @@
 """Turn variables into the numeric columns that trees divide."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal, Self
 
@@ -30,7 +29,7 @@ class Predictor(BaseModel):
     typical: Value
     """The median, or the commonest value."""
     seen: tuple[float, float] | None = None
-    """The range of a number in training."""
+    """The range of a number in training, widened to round values."""
     possible: tuple[float, float] | None = None
     is_whole: bool = False
     levels: tuple[str, ...] = ()
@@ -52,7 +51,7 @@ class Predictor(BaseModel):
                 label=label,
                 kind="number",
                 typical=float(round(median) if is_whole else f"{median:.3g}"),
-                seen=(numbers.min(), numbers.max()),
+                seen=cohortex.rounded_range(numbers.min(), numbers.max()),
                 possible=possible,
                 is_whole=is_whole,
             )
@@ -75,10 +74,8 @@ class Predictor(BaseModel):
 
     @property
     def span(self) -> tuple[float, float]:
-        """The range of a number, widened to round values so that a figure's edges are nobody's own."""
-        low, high = self.seen or (0, 1)
-        step = 10 ** math.floor(math.log10(high - low)) / 4
-        return math.floor(low / step) * step, math.ceil(high / step) * step
+        """The range to show. Models of cohortex 0.1.0 have the exact extremes in `seen`."""
+        return cohortex.rounded_range(*(self.seen or (0, 1)))
 
     @property
     def is_usable(self) -> pl.Expr:

@@ -124,7 +124,8 @@ class FundusCaide(cohortex.Scorer):
         from cohortex_fundus_caide.precision import bears_bfloat16
 
         preparation, learnt_from = self._preparation(), training.target[~training.is_tuning]
-        centre, scale = float(np.median(learnt_from)), float(learnt_from.std()) or 1.0
+        # Rounded, since a median is one person's value.
+        centre, scale = float(f"{np.median(learnt_from):.3g}"), float(learnt_from.std()) or 1.0
         is_probe = self.mode == "probe"
         with torch.random.fork_rng(range(torch.cuda.device_count())):
             # The scorer's seed and not the fit's, so that the folds of a probe share their features.

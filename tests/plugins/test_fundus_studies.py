@@ -1,5 +1,7 @@
 """Whole studies: simulated check-ups, and real photographs."""
 
+import zipfile
+
 import pytest
 import timm
 
@@ -56,7 +58,9 @@ def test_caide_is_learnt_from_simulated_photographs_and_reported(study):
         b"Agreement between eyes",
     ):
         assert expected in reports
-    assert b"SIM000" not in reports
+    study.load().bundle("fundus", study.folder / "fundus.cohortex")
+    with zipfile.ZipFile(study.folder / "fundus.cohortex") as bundle:
+        assert b"SIM000" not in reports + b"".join(map(bundle.read, bundle.namelist()))
 
 
 @pytest.mark.parametrize(

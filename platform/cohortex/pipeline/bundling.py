@@ -16,11 +16,12 @@ from cohortex.pipeline.step import summary_of
 from cohortex.scoring import privacy
 from cohortex.scoring.bundle import Bundle, write_bundle
 from cohortex.scoring.rows import KEYS
-from cohortex.scoring.scorer import Scorer
+from cohortex.scoring.scorer import Scorer, output_of
 from cohortex.scoring.train import model_folder
 from cohortex.store.files import replacing
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
+from cohortex.wording import preview
 
 # These speak of the training study's own cohorts, and mean nothing in another.
 _OF_THE_STUDY = {"train_sample", "score_sample", "evaluate_sample"}
@@ -43,12 +44,19 @@ def bundle_model(study: StudyFile, model: str, valid: Mapping[str, Snapshot], fi
         raise ModelError(
             f"The scorer {card.scorer} saved participants' ids or training values in {model}, so it is not bundled."
         )
+    if extremes := privacy.kept_extremes(saved, trained.select(card.inputs)):
+        raise ModelError(
+            f"{model} holds the least or greatest training value of {preview(extremes)}, which is one person's, so it "
+            f"is not bundled. Train it again with a version of {card.scorer} that keeps neither: with StandardScaler "
+            "in place of MinMaxScaler, say, or with cohortex.rounded_range."
+        )
+    ranges = {name: privacy.rounded_range(*bounds) for name, bounds in card.ranges.items()}
 
     bundle = Bundle(
         release=version("cohortex"),
         created=snapshot.manifest.created.date(),
         settings=entry.scorer.model_dump(mode="json", exclude=_OF_THE_STUDY, context={"folder": study.folder}),
-        card=card,
+        card=card.model_copy(update={"ranges": ranges}),
         notes=summary_of(snapshot).notes,
         training_files=sorted(valid[cohort_key(entry.train)].manifest.inputs.values()),
         validation=[
@@ -88,11 +96,15 @@ def _model_card(scorer: Scorer, bundle: Bundle) -> str:
         "",
         f"- Cohort: {card.trained_on}, {card.people:,} people{cases}; sample: {card.sample or 'everyone'}",
         f"- Target: {card.reference}",
-        *(f"- Range of {name}: {low:.4g} to {high:.4g}" for name, (low, high) in card.ranges.items()),
+        *(
+            f"- Range of {name}, widened to round numbers: {low:g} to {high:g}"
+            for name, (low, high) in card.ranges.items()
+        ),
         *(f"- MRI {what}: {which}" for what, which in measured.items()),
         *(f"- {note}" for note in bundle.notes),
         "",
         scorer.describe(),
+        output_of(scorer).describe(),
         "",
         "## Inputs",
         "",

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import polars as pl
 
 from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.profile import Profile, profile
-from cohortex.harmonise.cohort import Cohort, harmonise
+from cohortex.harmonise.cohort import Cohort, harmonise, reader_for
 from cohortex.harmonise.recall_norms import DEFAULT_NORMS, FIRST_DEFAULT_NORMS, RecallNorms
 from cohortex.harmonise.withdrawal_list import withdrawal_lists
 from cohortex.harmonise.withdrawn import other_readings
@@ -94,15 +95,14 @@ class CohortStep(Step):
     def inputs(self) -> dict[str, str]:
         adapter = self.study.cohorts[self.cohort]
         files = adapter.files()
-        readings = [adapter, *other_readings(self.study.cohorts, self.cohort).values()]
-        lists = [path for reading in readings for path in withdrawal_lists(reading)]
-        named = self._digests([*files, *annotation_files(files), *lists])
+        named = self._digests([*files, *annotation_files(files), *self._withdrawal_lists()])
         unread = [adapter.is_simulated(), adapter.listing()]
         return named | ({"(not opened)": digest(unread)} if any(unread) else {})
 
     def make(self, context: StepContext) -> Summary:
         adapter = self.study.cohorts[self.cohort]
-        cohort = harmonise_cohort(self.study, self.cohort)
+        reader = reader_for(adapter, self.study.folder, self.study.dictionary)
+        cohort = harmonise_cohort(self.study, self.cohort, reader)
         for name, table in cohort.tables.items():
             table.write_parquet(context.folder / f"{name}.parquet")
         origins = [(name, origin) for name, listed in cohort.origins.items() for origin in listed]
@@ -111,14 +111,24 @@ class CohortStep(Step):
         )
         described = profile(cohort.tables, self.study.dictionary)
         (context.folder / PROFILE).write_text(described.model_dump_json(), encoding="utf-8")
-        return _summary(cohort, described, adapter.is_simulated())
+        return _summary(cohort, described, adapter.is_simulated(), self._other_files(reader, cohort))
+
+    def _withdrawal_lists(self) -> list[Path]:
+        readings = [self.study.cohorts[self.cohort], *other_readings(self.study.cohorts, self.cohort).values()]
+        return [path for reading in readings for path in withdrawal_lists(reading)]
+
+    def _other_files(self, reader: Reader, cohort: Cohort) -> list[str]:
+        """Name the files that gave no variable but that a note may mention, so that reports can leave them out."""
+        paths = [*self.study.cohorts[self.cohort].paths(), *self._withdrawal_lists()]
+        names = {*(table.file for table in reader.opened), *reader.inventory.unrecognised, *map(reader.name, paths)}
+        return sorted(names - set(cohort.files_read))
 
 
 def _described(norms: RecallNorms) -> str:
     return f"{norms.name} ({digest(repr(norms))[:8]})"
 
 
-def _summary(cohort: Cohort, described: Profile, simulated: bool) -> Summary:
+def _summary(cohort: Cohort, described: Profile, simulated: bool, other_files: list[str]) -> Summary:
     counts = {name: table.height for name, table in cohort.tables.items()}
     found = [f"{finding.reason}: {finding.count:,}" for finding in described.findings]
     ageless = cohort.tables["visits"]["age"].null_count()
@@ -135,5 +145,10 @@ def _summary(cohort: Cohort, described: Profile, simulated: bool) -> Summary:
             "values_accepted": Check(passed=not found, detail="; ".join(found) or "No findings."),
             "ages_known": Check(passed=not ageless, detail=f"{counted(ageless, 'visit')} without an age."),
         },
-        details={"simulated": simulated, "files_read": cohort.files_read, "coverage": described.coverage},
+        details={
+            "simulated": simulated,
+            "files_read": cohort.files_read,
+            "other_files": other_files,
+            "coverage": described.coverage,
+        },
     )

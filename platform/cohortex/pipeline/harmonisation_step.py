@@ -32,14 +32,15 @@ class HarmonisationStep(PageStep):
 
     def make(self, context: StepContext) -> Summary:
         from cohortex.reports.harmonisation_page import Harmonised, harmonisation_page
+        from cohortex.reports.privacy import public_notes, public_origins
 
         cohorts = [
             Harmonised(
                 name=key.removeprefix("cohorts/"),
                 simulated=summary_of(snapshot).details["simulated"],
-                notes=summary_of(snapshot).notes,
+                notes=public_notes(snapshot.summary),
                 profile=Profile.model_validate_json((snapshot.folder / PROFILE).read_bytes()),
-                origins=dict(snapshot.read("origins").group_by("variable", maintain_order=True).agg("origin").rows()),
+                origins=public_origins(snapshot.read("origins"), snapshot.summary, snapshot.manifest.settings),
             )
             for key, snapshot in context.upstream.items()
         ]

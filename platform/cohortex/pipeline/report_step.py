@@ -59,6 +59,7 @@ class ReportStep(StepOfModel, PageStep):
         from cohortex.reports.evaluation_report import evaluation_sections
         from cohortex.reports.model_page import model_subject
         from cohortex.reports.pages import Report
+        from cohortex.reports.privacy import paths_in
         from cohortex.reports.shift import shift_section
 
         model, cohorts = context.upstream[model_key(self.model)], self._evaluated(context.upstream)
@@ -74,6 +75,7 @@ class ReportStep(StepOfModel, PageStep):
                 summary.notes,
                 [*self._own_sections(context.upstream, simulated), shift_section(self._shifts(context.upstream))],
                 [snapshot.manifest for snapshot in context.upstream.values()],
+                paths_in([*self.study.cohorts.values(), self.entry.scorer, self.entry.settings], self.study.folder),
             )
             sections = evaluation_sections(
                 subject, [each for name in cohorts for each in self._evaluations(name, context.upstream)]

@@ -1,10 +1,12 @@
 """What a report says of a model that cohortex trained or applied itself."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from cohortex.formatting import listed, masked
 from cohortex.reports.evaluation_report import Subject
 from cohortex.reports.people import flow_table
+from cohortex.reports.privacy import public_settings
 from cohortex.scoring.card import Card
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer, output_of
@@ -20,7 +22,9 @@ def model_subject(
     notes: Sequence[str],
     sections: Sequence[Section],
     manifests: Sequence[Manifest],
+    paths: Collection[str],
 ) -> Subject:
+    """Describe a model. `paths` are those in the settings, which the report leaves out."""
     opening: list[Block] = []
     training: list[Block] = []
     methods = [scorer.describe(), f"{output_of(scorer).describe()} {_inputs(card)}"]
@@ -39,7 +43,11 @@ def model_subject(
         methods=[*methods, *_adaptations(manifests)],
         sections=sections,
         provenance=_provenance(manifests),
-        settings={manifest.key: manifest.settings for manifest in manifests if not manifest.key.startswith("scores/")},
+        settings={
+            manifest.key: public_settings(manifest.settings, paths)
+            for manifest in manifests
+            if not manifest.key.startswith("scores/")
+        },
     )
 
 
@@ -85,11 +93,16 @@ def _provenance(manifests: Sequence[Manifest]) -> list[Block]:
         for entry in manifests
     ]
     files = [
-        [entry.key.removeprefix("cohorts/"), name, digest[:16]]
+        [entry.key.removeprefix("cohorts/"), _joint_digest(entry.inputs.values())[:16]]
         for entry in manifests
-        for name, digest in entry.inputs.items()
+        if entry.inputs
     ]
     return [
         DataTable("snapshots", ["Result", "Snapshot", "Made", "Release", "Code"], made, labels=5),
-        DataTable("source-files", ["Cohort", "File", "SHA-256 begins"], files, labels=3),
+        DataTable("source-files", ["Read for", "Digest of its files begins"], files, labels=2),
+        "A file's name can be a participant's id, so none is shown here. The store's manifests list them.",
     ]
+
+
+def _joint_digest(digests: Iterable[str]) -> str:
+    return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()

@@ -49,6 +49,9 @@ def calculator_page(scorer: AmyloidTrees, *, simulated: bool) -> str:
 def _algorithm(name: str, algorithm: Algorithm) -> dict[str, Any]:
     return {
         "label": LABELS[name],
-        "predictors": [each.model_dump() | {"indicated": each.indicated} for each in algorithm.predictors],
+        "predictors": [
+            each.model_dump() | {"indicated": each.indicated, "seen": each.seen and each.span}
+            for each in algorithm.predictors
+        ],
         "trees": {part: array.tolist() for part, array in vars(algorithm.trees).items()},
     }

@@ -1,0 +1,86 @@
+"""Keep out of reports the text that can name a participant: the names of files, and what was typed into a mapping.
+
+The store and the terminal keep the exact words.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel
+
+from cohortex.settings import relative_name
+from cohortex.tables.expression import Expression
+from cohortex.tables.reader import TABLE_SUFFIXES
+
+_FILE = "[a file]"
+_SUFFIXES = "|".join(map(re.escape, sorted({*TABLE_SUFFIXES, ".stats", ".raw", ".jpg", ".jpeg", ".png", ".dcm"})))
+# For a file that an adapter names without having opened it.
+_FILE_NAME = rf"(?i)[^\s(\[]+({_SUFFIXES})(\.gz)?\b"
+_QUOTED = r"\B'[^']+'\B"
+
+
+def public_notes(summary: Mapping[str, Any]) -> list[str]:
+    """Return the notes in a cohort's summary, each once, without names of files or quoted cells."""
+    notes = _without_files(summary["notes"], summary).str.replace_all(_QUOTED, "[a text]")
+    return notes.unique(maintain_order=True).to_list()
+
+
+def public_origins(
+    origins: pl.DataFrame, summary: Mapping[str, Any], settings: Mapping[str, Any]
+) -> dict[str, list[str]]:
+    """Return the columns that each variable came from. A formula is given by its columns, since it may hold an id."""
+    sources = origins["origin"]
+    for formula in sorted(set(_formulas(settings)), key=len, reverse=True):
+        columns = ", ".join(Expression(formula).names)
+        sources = sources.str.replace_all(formula, f"a formula of {columns}", literal=True)
+    # An origin is written "file: columns".
+    sources = _without_files(sources, summary).str.replace(r"^.*?: ", "")
+    listed = origins.with_columns(origin=sources).unique(maintain_order=True)
+    return dict(listed.group_by("variable", maintain_order=True).agg("origin").rows())
+
+
+def public_settings(settings: Any, paths: Collection[str]) -> Any:
+    """Return stored settings without their `paths`, and with only the variables of each `columns` table."""
+    if isinstance(settings, dict):
+        return {
+            key: list(value) if key == "columns" else public_settings(value, paths) for key, value in settings.items()
+        }
+    if isinstance(settings, list):
+        return [public_settings(value, paths) for value in settings]
+    return "[a path]" if settings in paths else settings
+
+
+def paths_in(settings: Iterable[BaseModel], folder: Path) -> set[str]:
+    """Return every path that some settings hold, as a manifest writes it."""
+    values = (value for each in settings for _, value in _leaves(each.model_dump()))
+    return {relative_name(value, folder) for value in values if isinstance(value, Path)}
+
+
+def _formulas(settings: Mapping[str, Any]) -> Iterator[str]:
+    return (value for key, value in _leaves(settings) if key == "expr" and value)
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Give each plain value in nested settings, with the key that it lies under."""
+    if isinstance(value, Mapping):
+        for inner_key, inner in value.items():
+            yield from _leaves(inner, inner_key)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _leaves(inner, key)
+    else:
+        yield key, value
+
+
+def _without_files(texts: Sequence[str] | pl.Series, summary: Mapping[str, Any]) -> pl.Series:
+    details = summary["details"]
+    files = {*details["files_read"], *details.get("other_files", ())}
+    # A bare word, such as a folder named "data", would also be found where it names nothing.
+    names = [name for name in {*files, *(Path(file).name for file in files)} if re.search(r"\w\.\w|/", name)]
+    cleaned = pl.Series(texts, dtype=pl.String)
+    if names:
+        cleaned = cleaned.str.replace_many(sorted(names, key=len, reverse=True), [_FILE], leftmost=True)
+    return cleaned.str.replace_all(_FILE_NAME, _FILE)
