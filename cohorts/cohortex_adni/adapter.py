@@ -52,6 +52,7 @@ class AdniAdapter(Download):
     demo_size = 700
     paper_size = 736
     keys = KEYS
+    has_numeric_ids = True
 
     freesurfer_tables: OneOrMore[Literal["UCSFFSX7", "UCSFFSX6", "UCSFFSX51", "UCSFFSX51_ADNI1_3T", "UCSFFSX"]] = ()
     """The FreeSurfer tables to read, where versions are not to be mixed. By default, all that are there."""
@@ -78,7 +79,7 @@ class AdniAdapter(Download):
     def stored_id(self, written: str) -> str:
         ptid = _PTID.fullmatch(written)
         is_keyed_by_rid = all(plain(name) == "rid" for way in self.columns.get(PERSON, ()) for name in way.column)
-        return str(int(ptid[1])) if ptid and is_keyed_by_rid else written
+        return str(int(ptid[1])) if ptid and is_keyed_by_rid else super().stored_id(written)
 
     def read(self, reader: Reader) -> Iterator[Records]:
         carried = {variable.name: variable for variable in (*VISIT_CODES, *adnimerge.SUVRS.values(), *deaths.CARRIED)}

@@ -29,6 +29,7 @@ class AiblAdapter(Download):
     demo_size = 260
     paper_size = 260
     keys = _KEYS
+    has_numeric_ids = True
 
     source: Literal["csiro", "loni"] | None = None
     """Which release to read. By default the CSIRO export, if the folder has one."""

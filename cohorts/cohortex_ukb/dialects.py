@@ -12,7 +12,7 @@ EID = column("eid", "f.eid", "n_eid", "participant.eid", "Participant ID")
 
 _SPELLINGS = (
     # The Research Analysis Platform: p31, p21003_i2, participant.p4080_i0_a1
-    re.compile(r"(?:participant[._])?p(\d+)(?:_i(\d+))?(?:_a(\d+))?", re.IGNORECASE),
+    re.compile(r"(?:participant[._ ])?p(\d+)(?:[._ ]i(\d+))?(?:[._ ]a(\d+))?", re.IGNORECASE),
     # ukbconv, and what R makes of it: 31-0.0, f.31.0.0, n_31_0_0, ts_53_0_0, X31.0.0, sex_f31_0_0
     re.compile(r"(?:f\.|x|n_|t?s_|\w+_f)?(\d+)[-._](\d+)[._](\d+)", re.IGNORECASE),
 )

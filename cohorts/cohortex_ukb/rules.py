@@ -99,7 +99,7 @@ def _is_any(cells: Cells, coding: codings.Coding) -> pl.Expr:
 def _education(qualifications: Cells, age_left: Cells, answer: Cells) -> pl.Expr:
     years_of = {text.lower(): years for text, years in _YEARS_OF_QUALIFICATION.items()}
     years = pl.element().str.strip_chars().replace_strict(years_of, default=None, return_dtype=pl.Float64)
-    highest = pl.max_horizontal(listed(cell).list.eval(years).list.max() for cell in qualifications)
+    highest = pl.max_horizontal(listed(cell.cast(pl.String)).list.eval(years).list.max() for cell in qualifications)
     unschooled = _is_any(answer, codings.NO_SCHOOL) & (highest.fill_null(0) <= _YEARS_WITHOUT_QUALIFICATION)
     # Graduates are not asked when they left. Anyone who has both answers took the degree after giving the age.
     of_a_graduate = pl.when(highest == _YEARS_WITH_A_DEGREE).then(highest)

@@ -69,3 +69,9 @@ def test_clariti_adds_its_scans_to_those_of_scan(study, release):
     tables = read(study, files, adapter="nacc")
     assert tables["pet"].select("tracer", "centiloid").rows() == [("florbetaben", 10), ("flutemetamol", 70)]
     assert tables["scans"]["scan_id"].to_list() == ["scan_I1", "scan_I2"]
+
+
+@pytest.mark.parametrize("rid", ["04013", '"4,013"', "4.013", "4\u00a0013"])
+def test_a_rid_that_a_spreadsheet_respelt_in_one_table_is_the_same_person(study, rid):
+    tables = read(study, {"MMSE": mmse([4013], 29), "CDR": f"PHASE,RID,VISCODE,CDGLOBAL\nADNI3,{rid},bl,0.5\n"})
+    assert tables["visits"].select("participant_id", "mmse", "cdr_global").rows() == [("4013", 29, 0.5)]

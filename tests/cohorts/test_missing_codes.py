@@ -2,6 +2,8 @@
 
 import pytest
 
+from studies import found
+
 KEYS = {
     "adni": ("PHASE,RID,VISCODE,DIAGNOSIS", "ADNI3,{},bl,1"),
     "nacc": ("NACCID,NACCVNUM,NACCUDSD", "{},1,1"),
@@ -31,7 +33,6 @@ def read(study, adapter, name, cells, mapping=None, variable="{}"):
         ("nacc", "NACCETPR", "2,88,-4", [2, 88, None]),
         ("aibl", "HMT40", "7,-4", [7, None]),
         ("ukb", "p709_i0", "2,-1,Prefer not to answer", [2, None, None]),
-        ("ukb", "p1309_i0", "-10,-1,-3", [-10, None, None]),
         ("ukb", "p22189", "2.5,-1,-3", [2.5, -1, -3]),
         ("ukb", "p6350_i0", "500,0", [500, None]),
     ],
@@ -61,6 +62,12 @@ def test_a_code_that_the_study_file_gives_a_meaning_is_kept(study, mapping, vari
 @pytest.mark.parametrize(("cells", "said"), [("7,-4", "-4 was taken as"), ("-7,-4", "-4 was not taken as")])
 def test_a_note_says_how_a_code_was_read_in_a_column_that_the_adapter_does_not_know(study, cells, said):
     assert any(said in note for note in read(study, "adni", "SCORE", cells)["notes"])
+
+
+def test_the_code_of_an_answer_is_not_stored_as_a_number(study):
+    tables = read(study, "ukb", "p1309_i0", "3,-10,-1")
+    assert tables["visits"]["own"].to_list() == [3, None, None]
+    assert found(tables, "value", "reason") == [("-10", "out of range")]
 
 
 def test_a_cut_off_in_centiloids_keeps_a_centiloid_of_minus_4(study):

@@ -158,6 +158,11 @@ def test_education_follows_from_the_leaving_age_or_else_the_highest_qualificatio
     assert found(tables) == [(8, "education_years", "3|9", "unknown code")]
 
 
+@pytest.mark.parametrize("header", ["p845_i0", "P845 I0", "p845.i0"])
+def test_the_leaving_age_serves_without_the_qualifications(study, header):
+    assert values(read(study, f"eid,{header}\n11,17\n"), "education_years", "participants") == [12]
+
+
 def test_inactivity_needs_both_answers_unless_one_is_enough(study):
     tables = read(study, "eid,p21003_i0,p884_i0,p904_i0\n11,50,1,1\n12,50,1,0\n13,50,-1,3\n14,50,Do not know,1\n")
     assert values(tables, "physically_inactive") == [False, True, False, None]

@@ -23,6 +23,8 @@ from cohortex.tables.table import Table
 from cohortex.wording import preview
 
 _KEYS = ("participant_id", "visit_id", "date")
+# With or without separators of thousands. 2.000 is left alone, since it may be 2.
+_WHOLE_NUMBER = re.compile(r"[0-9]+|[0-9]{1,3}[\s,.](?!000)[0-9]{3}")
 
 
 class Download(Adapter):
@@ -34,6 +36,8 @@ class Download(Adapter):
 
     keys: ClassVar[Mapping[Any, Ways]]
     """How every table gives `participant_id`, and `visit_id` and `date` if it has them. A layout can override them."""
+    has_numeric_ids: ClassVar[bool] = False
+    """Whether the cohort's ids are whole numbers, so that 0012 is 12, and 4,013 is 4013, in whichever table."""
 
     @abstractmethod
     def layouts(self) -> Sequence[Layout]:
@@ -42,6 +46,11 @@ class Download(Adapter):
     def why_skipped(self, table: Table) -> str | None:
         """Return why a file is not to be read though it may fit a layout: a dictionary, or another cohort's table."""
         return None
+
+    def stored_id(self, written: str) -> str:
+        if self.has_numeric_ids and "participant_id" not in self.columns and _WHOLE_NUMBER.fullmatch(written):
+            return str(int(re.sub(r"\D", "", written)))
+        return written
 
     def missing_codes(self) -> MissingCodes:
         """Return how the cohort writes "no value". These codes are added to the user's `columns`."""
@@ -187,6 +196,8 @@ class Download(Adapter):
         records = table.records(
             built_in | chosen, are_visits=layout.are_visits, priority=layout.priority, free_text=layout.free_text
         )
+        if self.has_numeric_ids:
+            records = self._with_stored_ids(records)
         if layout.finish:
             # The user's own mappings have the last word over whatever the adapter derives.
             copies = {f"{name} as mapped": name for name in chosen if name not in _KEYS}
@@ -196,6 +207,11 @@ class Download(Adapter):
             records = records.with_columns(**{name: pl.col(copy) for copy, name in copies.items()})
         helpers = [name for name in records.frame.columns if name not in (*reader.dictionary, "file", "row")]
         return records.drop(*helpers, *withheld)
+
+    def _with_stored_ids(self, records: Records) -> Records:
+        written = records.frame["participant_id"].drop_nulls().unique()
+        stored = pl.col("participant_id").replace(written, pl.Series(map(self.stored_id, written), dtype=pl.String))
+        return replace(records.with_columns(participant_id=stored), findings=records.findings.with_columns(stored))
 
 
 def _is_source(table: Table, ways: Ways, tables: Sequence[Table]) -> bool:

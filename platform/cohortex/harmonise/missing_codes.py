@@ -1,16 +1,16 @@
 """A cohort's codes for "no value", in the columns that the user maps."""
 
+import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from cohortex.dictionary import Variable
-from cohortex.tables.codes import canonical
+from cohortex.tables.codes import canonical, is_number
 from cohortex.tables.column import Column, Scalar, column
 from cohortex.tables.table import Table
 
 _CELL = Variable("cell", "A cell as it is written", kind="text")
-_NEGATIVE = r"-\d*\.?\d+"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class MissingCodes:
         The codes of the columns that differ, under a regular expression for their names. An empty tuple says that
         every number in such a column is a value.
     answers : tuple
-        Negative codes that stand for answers, and so do not show that a column's measurements can be negative.
+        Negative codes that stand for answers. In a column of numbers they become findings unless the user maps them.
     """
 
     usual: tuple[Scalar, ...] = ()
@@ -39,46 +39,61 @@ class MissingCodes:
             return way
         first, *others = (self._of_column(name, way, variable, table, note) for name in sources)
         shared = [code for code in first if all(code in codes for codes in others)]
-        return way.model_copy(update={"missing": (*way.missing, *shared)})
+        completed = way.model_copy(update={"missing": (*way.missing, *shared)})
+        if self._has_unmapped_answers(sources[0], completed, variable, table):
+            return completed.model_copy(update={"valid": (0, math.inf)})
+        return completed
 
     def _of_column(
         self, name: str, way: Column, variable: Variable, table: Table, note: Callable[[str], None]
     ) -> list[Scalar]:
-        for pattern, codes in self.by_column.items():
-            if re.fullmatch(pattern, name, re.IGNORECASE):
-                return [code for code in codes if not _is_meant(code, way)]
-
-        usual = [code for code in self.usual if not _is_meant(code, way)]
-        if way.codes or (way.column and not variable.is_numeric):
-            return usual
+        """Return the codes of one source column, and say how a code was read where its values had to decide."""
+        particular = self._particular(name)
+        codes = [code for code in (self.usual if particular is None else particular) if not _is_meant(code, way)]
+        if particular is not None or way.codes or (way.column and not variable.is_numeric):
+            return codes
         if way.column and variable.plausible:
-            usual = [code for code in usual if not _lies_in(code, variable.plausible)]
+            codes = [code for code in codes if not _lies_in(code, variable.plausible)]
 
-        negative = _negative_numbers(table, name)
-        known_codes = {canonical(code) for code in (*self.usual, *self.answers, *way.missing)}
-        can_be_negative = bool(negative - known_codes)
-        unexplained = negative - {canonical(code) for code in way.missing}
-        seen = " and ".join(str(code) for code in usual if canonical(code) in unexplained)
-        if seen and can_be_negative:
+        negative = _negative_numbers(table, name) - _spelt(way.missing)
+        seen = " and ".join(str(code) for code in codes if canonical(code) in negative)
+        if negative <= _spelt([*self.usual, *self.answers]):
+            if seen:
+                note(
+                    f"In {name} of {table.file}, {seen} was taken as the cohort's code for no value. If it is a "
+                    f"measurement, give the mapping of {variable.name} a `valid` range that includes it."
+                )
+            return codes
+        if seen:
             note(
                 f"{name} of {table.file} has other negative numbers, so {seen} was not taken as the cohort's code for "
                 f"no value. If it is one, list it under `missing` for {variable.name}."
             )
-        elif seen:
-            note(
-                f"In {name} of {table.file}, {seen} was taken as the cohort's code for no value. If it is a "
-                f"measurement, give {variable.name} a `valid` range that includes it."
-            )
-        return [code for code in usual if isinstance(code, str) or not can_be_negative]
+        return [code for code in codes if isinstance(code, str)]
+
+    def _particular(self, name: str) -> tuple[Scalar, ...] | None:
+        matching = (codes for pattern, codes in self.by_column.items() if re.fullmatch(pattern, name, re.IGNORECASE))
+        return next(matching, None)
+
+    def _has_unmapped_answers(self, name: str, way: Column, variable: Variable, table: Table) -> bool:
+        """Tell whether a column that is read as plain numbers has no negative ones but the codes of answers."""
+        is_plain = way.column and variable.is_numeric and not (way.codes or way.valid or variable.plausible)
+        if not (self.answers and is_plain) or self._particular(name) is not None:
+            return False
+        negative = _negative_numbers(table, name) - _spelt(way.missing)
+        return bool(negative) and negative <= _spelt(self.answers)
+
+
+def _spelt(codes: Iterable[Scalar]) -> set[str]:
+    return set(map(canonical, codes))
 
 
 def _is_meant(code: Scalar, way: Column) -> bool:
     """Tell whether the user's mapping gives a code a meaning of its own, or a range that includes it."""
-    if canonical(code) in map(canonical, way.codes):
+    if canonical(code) in _spelt(way.codes):
         return True
-    if way.expr and re.search(
-        rf"(=|\bIN\s*\([^)]*?)\s*'?(?<![\d.-]){re.escape(str(code))}(?![\d.])", way.expr, re.IGNORECASE
-    ):
+    tested_for = rf"(=|\bIN\s*\([^)]*?)\s*'?(?<![\d.-]){re.escape(str(code))}(?![\d.])"
+    if way.expr and re.search(tested_for, way.expr, re.IGNORECASE):
         return True
     return way.valid is not None and _lies_in(code, way.valid)
 
@@ -90,4 +105,4 @@ def _lies_in(code: Scalar, bounds: tuple[float, float]) -> bool:
 def _negative_numbers(table: Table, name: str) -> set[str]:
     cells = table.records({_CELL: column(name)}).frame[_CELL.name].drop_nulls().unique()
     with_minus = map(canonical, cells.filter(cells.str.contains("^[-\u2212]")))
-    return {number for number in with_minus if re.fullmatch(_NEGATIVE, number)}
+    return {number for number in with_minus if is_number(number)}
