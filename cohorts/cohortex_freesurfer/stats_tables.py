@@ -13,6 +13,9 @@ from cohortex_freesurfer.names import shortened
 
 # The export of eTIV to six figures, as in ENIGMA's tables, is no disagreement.
 _ROUNDING = 1e-5
+# SynthSeg may leave the header of the scans' names blank, so that one of these is its first.
+_SYNTHSEG_FIRST_MEASURES = ("totalintracranial", "leftcerebralwhitematter")
+_UNNAMED = "Unnamed: 0"
 
 
 def open_stats_table(path: Path, reader: Reader) -> Table | None:
@@ -62,7 +65,9 @@ def _first_column(table: Table) -> str:
     first = next(
         (name for name in names if re.match(r"[lr]haparc|(measurevolume|subjid|subject)$", plain(name))), names[0]
     )
-    if BrainColumns.are_in(Header([first])) or plain(first) in ("totalintracranial", "leftcerebralwhitematter"):
+    if plain(first) in _SYNTHSEG_FIRST_MEASURES and table.has(_UNNAMED):
+        return _UNNAMED
+    if BrainColumns.are_in(Header([first])) or plain(first) in _SYNTHSEG_FIRST_MEASURES:
         raise SourceError(f"The column of the scans' names in {table.file} has no header. Give it one.")
     return first
 

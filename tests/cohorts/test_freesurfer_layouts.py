@@ -178,6 +178,11 @@ def test_synthseg_files_of_one_scan_each(study, files):
     assert found(tables) == []
 
 
+def test_a_synthseg_table_needs_no_header_over_its_names(study):
+    study.write("fs/volumes.csv", SYNTHSEG.format("a", 3001).removeprefix("subject"))
+    assert scans(read(study), "scan_id", "pipeline") == [("a", "synthseg", 3001)]
+
+
 def test_synthseg_never_completes_a_freesurfer_scan(study):
     write_table(study, {"a": 3001})
     study.write("fs/synthseg.csv", SYNTHSEG.format("a", 3900) + "b,1400000,3002,600,2000\n")

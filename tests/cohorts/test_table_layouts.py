@@ -62,7 +62,9 @@ def test_a_joined_file_is_timed_by_its_own_follow_up_years(study):
 def test_tables_in_subfolders_are_pointed_out(study):
     study.write("raw/a.csv", "participant_id\na\n")
     study.write("raw/more/b.csv", "participant_id\nb\n")
-    assert "subfolders of raw were not read" in study.harmonise('path = "raw"')["notes"][0]
+    assert "raw leaves out the tables in its subfolders" in study.harmonise('path = "raw"')["notes"][0]
+    both = study.harmonise('path = ["raw", "raw/*/*"]')
+    assert (both["participants"].height, both["notes"]) == (2, [])
 
 
 def test_a_structure_is_read_under_whichever_name_a_row_has_it(study):

@@ -53,14 +53,15 @@ def open_stack(
             "participant_id is a row number, and the cohort has several files, so different people would get the "
             "same id. Put the rows in one file, or map participant_id to a column."
         )
-    for folder in filter(_has_tables_in_subfolders, places):
-        name = reader.name(folder)
-        reader.note(f"The tables in the subfolders of {name} were not read. To read them, add {name}/*/* to the paths.")
+    for place in places:
+        if _tables_in_subfolders(place) - set(paths):
+            name = reader.name(place)
+            reader.note(f"The path {name} leaves out the tables in its subfolders. The pattern {name}/*/* names those.")
     return [_open(path, key, reader, sheet) for path in paths]
 
 
-def _has_tables_in_subfolders(place: Path) -> bool:
-    return any(format_suffix(path) in TABLE_SUFFIXES for path in place.glob("[!._]*/[!.]*"))
+def _tables_in_subfolders(place: Path) -> set[Path]:
+    return {path for path in place.glob("[!._]*/[!.]*") if format_suffix(path) in TABLE_SUFFIXES}
 
 
 def _open(path: Path, key: Ways, reader: Reader, sheet: str | None) -> StackedTable:
