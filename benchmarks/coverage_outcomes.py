@@ -57,7 +57,9 @@ def people(rng, positives):
 
 def group_trial(rng, shape, positives, **settings):
     positive, score, covariates = people(rng, positives)
-    result = stats.compare_groups(SHAPES[shape](rng, positive), score, covariates, **settings)
+    result = stats.compare_groups(
+        SHAPES[shape](rng, positive), score, covariates, seed=int(rng.integers(2**32)), **settings
+    )
     negative_mean, positive_mean = group_means(shape)
     return {"difference": (result.effect, positive_mean - negative_mean)}
 
@@ -70,6 +72,7 @@ def slope_trial(rng, shape, positives, **settings):
     straight = noise - unit * score
     bent = straight + unit * CHANGE_IN_SLOPE * np.maximum(score - 0.5, 0)
 
+    settings["seed"] = int(rng.integers(2**32))
     fits = stats.piecewise_regression(bent, score, models=["fixed", "free"], **settings)
     (slope,) = stats.piecewise_regression(straight, score, models=["none"], **settings)["none"].effects
     truths = {"slope_below": -unit, "slope_difference": unit * CHANGE_IN_SLOPE, "breakpoint": 0.5}

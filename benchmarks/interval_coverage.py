@@ -1,18 +1,25 @@
-"""Do the 95% intervals cover the truth 92-98% of the time? Simulates data sets from each model and counts.
+"""Do the 95% intervals cover the truth 92-98% of the time, and does pure noise yield few discoveries?
 
-python benchmarks/interval_coverage.py [DATA_SETS]
+python benchmarks/interval_coverage.py [DATA_SETS [WORD]]
+
+Data are drawn from each model, and then so as to break the assumptions of the defaults. WORD keeps only the scenarios
+whose names hold it.
 """
 
 import sys
 import zlib
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import stats as distributions
 from scipy.special import expit, ndtr
 
 import cohortex.stats as stats
+import coverage_outcomes
+import coverage_risk
+from pure_noise import noise_effects
 from targets import at_least, at_most, finish
 
 DATA_SETS = 500
@@ -22,7 +29,8 @@ THRESHOLDS = np.array([-0.8, 0.3, 1.0])
 BOUNDARY_EFFECTS = np.array([0.2, 0.5, 0.3])
 BREAKPOINTS = {"none": 0.5, "fixed": 0.5, "free": 0.6}
 BRIER = distributions.norm(0.5).expect(lambda marker: expit(-marker) ** 2)
-MODELS = [*stats.FAMILIES, *(f"piecewise_{name}" for name in BREAKPOINTS), "classification", "regression"]
+MODELS = [*stats.FAMILIES, *(f"piecewise_{name}" for name in BREAKPOINTS)]
+NOISE = {f"pure noise, {positives} positive": positives for positives in (10, 45)}
 
 
 @dataclass(frozen=True)
@@ -112,37 +120,58 @@ def regression_trial(rng):
     return {name: (metrics[name], value) for name, value in truth.items()}
 
 
-def trial(model, rng, **settings):
-    """Return each checked figure of one data set beside its true value."""
-    if model == "classification":
-        return classification_trial(rng)
-    if model == "regression":
-        return regression_trial(rng)
+def model_trial(rng, model, **settings):
+    """The data follow the Bayesian model that is fitted."""
     cohort = simulate(model, rng)
     result = fit(model, cohort, seed=int(rng.integers(2**32)), **settings)
     effects = {f"{effect.term} ({effect.scale})": effect for effect in result.effects}
     return {name: (effects.get(name), value) for name, value in cohort.truth.items()}
 
 
-def coverage(model, data_sets, **settings):
+# Each draws one data set, and returns each checked figure beside its true value.
+TRIALS = {
+    **{model: partial(model_trial, model=model) for model in MODELS},
+    "classification": classification_trial,
+    "regression": regression_trial,
+    **coverage_outcomes.TRIALS,
+    **coverage_risk.TRIALS,
+}
+
+
+def generator(scenario):
+    return np.random.default_rng(zlib.crc32(scenario.encode()))
+
+
+def coverage(scenario, data_sets, **settings):
     """Return the percentage of intervals that hold the truth. A figure that is not estimated counts as a miss."""
-    rng = np.random.default_rng(zlib.crc32(model.encode()))
+    rng = generator(scenario)
     hits = Counter()
     for _ in range(data_sets):
-        for name, (figure, truth) in trial(model, rng, **settings).items():
+        for name, (figure, truth) in TRIALS[scenario](rng, **settings).items():
             hits[name] += (
                 figure is not None and figure.lower is not None and bool(figure.lower <= truth <= figure.upper)
             )
     return {name: 100 * count / data_sets for name, count in hits.items()}
 
 
+def false_discoveries(scenario, evaluations):
+    """Return the percentage of evaluations of pure noise that have a discovery in any row."""
+    rng = generator(scenario)
+    return 100 * np.mean([noise_effects(rng, NOISE[scenario])["discovery"].any() for _ in range(evaluations)])
+
+
 def main():
     data_sets = int(sys.argv[1]) if len(sys.argv) > 1 else DATA_SETS
-    print(f"{data_sets} data sets of {PEOPLE} people for each model, with default priors and draws.")
-    for model in MODELS:
-        for name, percentage in coverage(model, data_sets).items():
-            at_least(f"{model}, {name}, % covered", percentage, 92)
-            at_most(f"{model}, {name}, % covered", percentage, 98)
+    word = sys.argv[2] if len(sys.argv) > 2 else ""
+    print(f"{data_sets} data sets for each scenario, with default priors and draws.")
+    for scenario in (each for each in TRIALS if word in each):
+        for name, percentage in coverage(scenario, data_sets).items():
+            at_least(f"{scenario}, {name}, % covered", percentage, 92)
+            at_most(f"{scenario}, {name}, % covered", percentage, 98)
+    for scenario in (each for each in NOISE if word in each):
+        evaluations = data_sets // 4  # Each is dozens of fits.
+        percentage = false_discoveries(scenario, evaluations)
+        at_most(f"{scenario}, % of {evaluations} evaluations with a discovery", percentage, round(100 / 14, 2))
     finish()
 
 

@@ -14,7 +14,7 @@ def coverage(monkeypatch):
     return importlib.import_module("interval_coverage").coverage
 
 
-@pytest.mark.parametrize("model", [*stats.FAMILIES, "piecewise_free"])
+@pytest.mark.parametrize("model", [*stats.FAMILIES, "piecewise_free", "groups, spread ratio 3, 10 positive"])
 def test_credible_intervals_cover_the_truth(coverage, model):
     # A sound interval misses more than 6 of 36 about twice in a thousand runs.
     assert min(coverage(model, 36, draws=1000).values()) >= 100 * 30 / 36
