@@ -15,7 +15,8 @@ SLOPES = {
 
 def test_the_example_reproduces_the_counts_means_and_slopes(study):
     (study.folder / "raw").symlink_to(shared("data/nhanes_2011_2014"))
-    study.configure((ROOT / "examples/nhanes/cohortex.toml").read_text())
+    # The expected intervals are from ordinary standard errors.
+    study.configure((ROOT / "examples/nhanes/cohortex.toml").read_text(), "as_published = true")
     study.run()
     assert not study.failures
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtr
 
 from cohortex.stats.inputs import Floats
 
@@ -47,9 +48,17 @@ class Sandwich:
     def widening(self, contrasts: Floats) -> Floats:
         """Return the HC3 standard error over the ordinary one, for each row of weights on the coefficients."""
         robust, ordinary = (np.vecdot(contrasts @ each, contrasts) for each in (self.hc3, self.ordinary))
-        return np.asarray(np.sqrt(robust / ordinary))
+        return np.asarray(np.sqrt(np.maximum(robust / ordinary, 0)))
 
-    @cached_property
+    def ordinary_p(self, column: int) -> float:
+        """Return the two-sided p value of a coefficient, by its ordinary standard error."""
+        t = self.coefficients[column] / np.sqrt(self.ordinary[column, column])
+        return float(2 * stdtr(self._degrees_of_freedom, -abs(t)))
+
+    @property
+    def _degrees_of_freedom(self) -> int:
+        return len(self.outcome) - len(self.coefficients)
+
+    @property
     def _variance(self) -> float:
-        n, size = self.design.shape
-        return float(self.residuals @ self.residuals / (n - size))
+        return float(self.residuals @ self.residuals) / self._degrees_of_freedom

@@ -1,6 +1,6 @@
 """The three models of a piecewise regression: what each needs of the data, and what it reports."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import ndtr
@@ -119,11 +119,8 @@ class PiecewiseAnalysis:
             plain = self._in_own_units(term, available[term], model)
             reported = self._in_own_units(term, spread.term(term, available[term]), model) if spread else plain
             effect = Effect.of(term, scale, reported, rope if scale == "outcome" else None, n, posterior)
-            if effect.p is not None:
-                # Far in the tail, HC3 errs one way on a skewed outcome and a common scale the other.
-                effect = replace(effect, p=max(effect.p, tail_probability(plain)))
+            effects.append(effect.with_p_at_least(tail_probability(plain)))
             draws[term, scale], plain_draws[term] = reported, plain
-            effects.append(effect)
         named = {
             "intercept": own.intercepts,
             **plain_draws,

@@ -11,9 +11,9 @@ from cohortex.stats.bayes.likelihood import Likelihood, Parameters
 from cohortex.stats.bayes.rows import Rows
 from cohortex.stats.inputs import Bools, Floats
 
-# This share of the pooled residual variance is added to each group's sum of squares. Without it, a group whose people
-# all have one value, as at a floor, would have a scale of zero and no posterior.
-BORROWED_VARIANCE = 0.1
+# People's worth of the pooled residual variance that is added to a group's sum of squares: always, and if its people
+# all have one value. A small group can be wholly at a floor by chance, and its own spread of zero then means nothing.
+ALWAYS_BORROWED, BORROWED_IF_TIED = 0.1, 3
 
 
 class Continuous(Likelihood):
@@ -72,13 +72,14 @@ class GaussianByGroup(Gaussian):
     shapes = ("sigma[negative]", "sigma[positive]")
 
     def starts(self, rows: Rows) -> list[Floats]:
-        squares, borrowed = rows.least_squares.residuals**2, BORROWED_VARIANCE * _pooled_variance(rows)
-        variances = [(squares[members].sum() + borrowed) / rows.weight[members].sum() for members in _groups(rows)]
+        squares = rows.least_squares.residuals**2
+        variances = [(squares[each].sum() + _borrowed_squares(rows, each)) / each.sum() for each in _groups(rows)]
         return [np.r_[rows.least_squares.coefficients, np.log(variances) / 2]]
 
     def log_likelihood(self, rows: Rows) -> Callable[[Floats], Floats]:
-        borrowed = BORROWED_VARIANCE * _pooled_variance(rows)
-        negative, positive = (_normal_log_likelihood(rows, rows.weight * each, borrowed) for each in _groups(rows))
+        negative, positive = (
+            _normal_log_likelihood(rows, rows.weight * each, _borrowed_squares(rows, each)) for each in _groups(rows)
+        )
         return lambda points: negative(points[:, :-2], points[:, -2]) + positive(points[:, :-2], points[:, -1])
 
     def _sigma(self, parameters: Parameters, positive: Floats | bool) -> Floats:
@@ -135,6 +136,12 @@ def _normal_log_likelihood(rows: Rows, weight: Floats, extra_squares: float = 0)
 
 def _groups(rows: Rows) -> tuple[Bools, Bools]:
     return rows.positive == 0, rows.positive == 1
+
+
+def _borrowed_squares(rows: Rows, members: Bools) -> float:
+    counts, size = np.unique_counts(rows.outcome[members]).counts, members.sum()
+    tied_pairs = counts @ (counts - 1) / (size * (size - 1))
+    return float(ALWAYS_BORROWED + BORROWED_IF_TIED * tied_pairs**2) * _pooled_variance(rows)
 
 
 def _pooled_variance(rows: Rows) -> float:

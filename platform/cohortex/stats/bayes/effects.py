@@ -1,6 +1,6 @@
 """Posterior draws summed up, and judged against a region of practical equivalence (ROPE)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -52,7 +52,8 @@ class Effect:
     pareto_k, ess : float or None
         The fit's convergence figures: the tail shape and the effective number of its importance weights.
     p : float or None
-        For a term that can be zero, twice the posterior probability that it has the other sign.
+        For a term that can be zero, twice the posterior probability that it has the other sign. Where the
+        model allows for unequal spread, it is no less than with one scale for everyone.
     reason : str or None
         Why the term is not estimated.
     """
@@ -91,6 +92,14 @@ class Effect:
             ess=posterior.ess,
             p=None if scale == "score" else tail_probability(draws),
         )
+
+    def with_p_at_least(self, ordinary_p: float) -> Self:
+        """Raise `p` to that under one residual scale for everyone.
+
+        Far in the tail of a skewed outcome, a group's own scale errs in one direction and the common scale in the
+        other, so only the larger of their p values can be trusted.
+        """
+        return self if self.p is None else replace(self, p=max(self.p, ordinary_p))
 
 
 def tail_probability(draws: Floats) -> float:

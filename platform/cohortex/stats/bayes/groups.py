@@ -129,9 +129,6 @@ class _Analysis:
             effect = model.likelihood.unpack(posterior.points).group[:, 0]
             if family == "skew_normal":
                 notes += adequacy.mean_notes(model.rows, float(effect.mean()), model.units.outcome_scale)
-            if family == "gaussian_by_group":
-                fit = model.rows.least_squares
-                effect = allow_for_skew(effect, fit.influence[1], fit.residuals, self.positive)
         except NotEstimableError as cause:
             if family.startswith("gaussian") or not fall_back:
                 raise
@@ -143,11 +140,17 @@ class _Analysis:
             rope = ROPE_IN_SDS * float(controls.std(ddof=1))
         elif rope is None:
             notes.append("The outcome is constant in the score-negative group, so there is no ROPE to grade against.")
+        fit = model.rows.least_squares
+        if family == "gaussian_by_group":
+            effect = allow_for_skew(effect, fit.influence[1], fit.residuals, self.positive)
         terms: TermDraws = {("positive", "outcome"): effect * model.units.outcome_scale}
+        (summary,) = comparison.effect_rows(terms, rope, len(self.outcome), posterior)
+        if family == "gaussian_by_group":
+            summary = summary.with_p_at_least(fit.ordinary_p(1))
         cuts = histogram_cuts(self.outcome)
         cells = np.searchsorted(cuts, self.outcome, "right")
         return replace(
-            self._result(family, terms, comparison.effect_rows(terms, rope, len(cells), posterior), notes),
+            self._result(family, terms, (summary,), notes),
             parameters=comparison.parameter_summaries(model, posterior, names, []),
             checks=comparison.predictive_checks(
                 model, posterior, bin_labels(cuts), cells, model.units.standard_outcome(cuts), rng

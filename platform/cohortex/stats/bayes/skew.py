@@ -10,7 +10,7 @@ import numpy as np
 from cohortex.stats.inputs import Bools, Floats
 
 # A group that has missed the tail understates how long it is, so its variance moves this far up to the pooled one.
-POOLED_SHARE = 0.25
+POOLED_SHARE = 0.15
 # The coefficient of skewness times z squared in the Cornish-Fisher expansion of a t statistic (Johnson, 1978).
 CORNISH_FISHER = 1 / 3
 

@@ -11,6 +11,8 @@ from cohortex.stats.estimate import Z_95, t_95
 from cohortex.stats.inputs import Floats
 from cohortex.stats.sandwich import Sandwich
 
+# People who are all at a floor have HC3 errors of zero, which would make the line through them certain.
+LEAST_WIDENING = 0.25
 # The weights of each term on the slope below the breakpoint, the change in slope, and a shift of the breakpoint.
 _WEIGHTS = {
     "slope": (1, 0, 0),
@@ -38,22 +40,34 @@ class UnequalSpread:
 
     def term(self, name: str, draws: Floats) -> Floats:
         """Return a term's draws, in standardised units, with the spread and skew that the residuals give it."""
-        contrast = np.zeros(self.fit.design.shape[1])
-        contrast[:3] = _WEIGHTS[name]
-        influence = contrast @ self.fit.influence
-        # An HC3 error that rests on few people is itself uncertain (Satterthwaite).
-        degrees_of_freedom = np.sum(influence**2) ** 2 / np.sum(influence**4)
-        factor = self.fit.widening(contrast) * t_95(degrees_of_freedom) / Z_95
-        rescaled = draws.mean() + factor * (draws - draws.mean())
         if name == "breakpoint":
-            return np.asarray(np.clip(rescaled, *self.model.span))
-        return allow_for_skew(rescaled, influence, self.fit.residuals, self.model.score >= self.breakpoint)
+            # Where the lines meet is uncertain, so the people on either side may be the ones who decide it.
+            factor = max(self._widening(term) for term in ("breakpoint", "slope_below", "slope_above"))
+            return np.asarray(np.clip(_rescaled(draws, factor), *self.model.span))
+        is_beyond = self.model.score >= self.breakpoint
+        influence = self._contrast(name) @ self.fit.influence
+        return allow_for_skew(_rescaled(draws, self._widening(name)), influence, self.fit.residuals, is_beyond)
 
     def curve(self, score: Floats, means: Floats) -> Floats:
         """Rescale draws of the expected outcome at these scores and mean covariates, given as draws by scores."""
         average_person = np.zeros((len(score), self.model.covariates.shape[1]))
         factors = self.fit.widening(_design(self.model, self.breakpoint, score, average_person))
-        return np.asarray(means.mean(axis=0) + factors * (means - means.mean(axis=0)))
+        return _rescaled(means, factors)
+
+    def _contrast(self, term: str) -> Floats:
+        return np.pad(np.array(_WEIGHTS[term], float), (0, self.fit.design.shape[1] - 3))
+
+    def _widening(self, term: str) -> float:
+        contrast = self._contrast(term)
+        influence = contrast @ self.fit.influence
+        # An HC3 error that rests on few people is itself uncertain (Satterthwaite).
+        degrees_of_freedom = np.sum(influence**2) ** 2 / np.sum(influence**4)
+        return float(self.fit.widening(contrast)) * t_95(degrees_of_freedom) / Z_95
+
+
+def _rescaled(draws: Floats, factor: Floats | float) -> Floats:
+    centre = draws.mean(axis=0)
+    return np.asarray(centre + np.maximum(factor, LEAST_WIDENING) * (draws - centre))
 
 
 def _design(model: HingeModel, breakpoint: float, score: Floats, covariates: Floats) -> Floats:
