@@ -121,7 +121,7 @@ class FineTuning:
     @torch.no_grad()
     def _start_head(self, photographs: NDArray[np.int64]) -> None:
         """Fit the head before the backbone moves. A head that knows nothing sends back noise, which wrecks features."""
-        torch.manual_seed(self.recipe.seed)
+        self.hardware.seed(self.recipe.seed)
         chosen = np.random.default_rng(self.recipe.seed).permutation(photographs)[:_MOST_FOR_HEAD]
         planned = np.array_split(chosen, math.ceil(len(chosen) / max(self.recipe.batch_size, 8)))
         self.network.train()
@@ -152,7 +152,7 @@ class FineTuning:
         step: int,
     ) -> float:
         team = self.team
-        torch.manual_seed(self.recipe.seed + step * team.size + team.rank)
+        self.hardware.seed(self.recipe.seed + step * team.size + team.rank)
         estimates = self._through(network.train(), pictures)
         target = torch.from_numpy(self.examples.target[team.share(batch)]).to(estimates)
         # Scaled so that the mean over the processes is the mean over the batch, even where their shares differ.

@@ -1,7 +1,8 @@
 """Run a network as fast as the machine allows: folded batch norm, channels last, bfloat16 and CUDA."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -35,6 +36,21 @@ class Hardware:
     def batch_size(self) -> int:
         """A processor is quickest while a batch's activations stay near its caches."""
         return 64 if self.device.type == "cuda" else max(torch.get_num_threads(), 4)
+
+    def seed(self, seed: int) -> None:
+        """Seed the generators of this hardware. Unlike `torch.manual_seed`, it leaves a GPU that is not used alone."""
+        torch.default_generator.manual_seed(seed)
+        if self.device.type == "cuda":
+            torch.cuda.manual_seed_all(seed)
+
+    @contextmanager
+    def seeded(self, seed: int) -> Iterator[None]:
+        """Seed the generators, and put them back afterwards as they were."""
+        # Reading a GPU's generator starts its driver, which fails if that is too old for torch.
+        gpus = range(torch.cuda.device_count()) if self.device.type == "cuda" else []
+        with torch.random.fork_rng(gpus):
+            self.seed(seed)
+            yield
 
 
 def _has_bfloat16(*, on_gpu: bool) -> bool:

@@ -9,8 +9,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
+from cohortex.dictionary import BUILT_IN
+from cohortex.scoring.rows import CohortRows
 from studies import StudyFolder
 from two_cohorts import BOTH, CLINIC, OTHER, PLUGIN, command, people
 
@@ -94,3 +97,15 @@ def test_the_database_is_replaced_where_a_read_only_file_cannot_be(small, monkey
     small.load().run(cohorts=["other"])
     assert small.sql("SELECT count(*) FROM visits") == [(72,)]
     assert not small.load().store.database.stat().st_mode & 0o222
+
+
+def test_photographs_on_another_drive_are_found(tmp_path):
+    visit = pl.LazyFrame({"participant_id": "a", "visit_id": "1", "visit_number": 1})
+    stored = pl.LazyFrame({"path": ["//server/share/a.jpg", "D:/eyes/b.jpg", "raw/c.jpg"]})
+    tables = {
+        "participants": visit.select("participant_id"),
+        "visits": visit,
+        "images": visit.join(stored, how="cross"),
+    }
+    rows = CohortRows("c", tables, BUILT_IN, tmp_path).select(["image_path"]).collect()
+    assert set(rows["image_path"][0]) == {"//server/share/a.jpg", "D:/eyes/b.jpg", f"{tmp_path}/raw/c.jpg"}

@@ -15,7 +15,7 @@ from cohortex.pipeline.plan import Freshness, check_freshness, fingerprints, pla
 from cohortex.pipeline.publish import is_published, publish
 from cohortex.pipeline.step import PageStep, Step, Summary, summary_of
 from cohortex.pipeline.tracebacks import safe_failure
-from cohortex.pipeline.withdrawals import withdraw
+from cohortex.pipeline.withdrawals import report_namesakes, withdraw
 from cohortex.store.access import write_failure
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
@@ -182,5 +182,6 @@ def running(study: StudyFile, watcher: Watcher | None = None, selected: Collecti
             yield run
         finally:
             run.publish()
+        report_namesakes(study, watcher.told)
         if notice := study.store.stale_notice():
             watcher.told(notice)

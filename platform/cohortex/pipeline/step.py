@@ -60,9 +60,6 @@ class StepContext:
     progress: Callable[[float], None]
 
 
-Work = StepContext
-
-
 @dataclass(frozen=True)
 class Step(ABC):
     """One result of a study. It is made again only when its inputs, settings, code or upstream snapshots change."""

@@ -88,7 +88,10 @@ class CohortRows:
         if set(PHOTOGRAPHS) & set(names):
             images = self.tables["images"]
             eye = pl.col("eye") if "eye" in images.collect_schema() else pl.lit(None, pl.String)
-            paths = images.select(*KEYS, image_path=f"{self.folder.absolute()}/" + pl.col("path"), eye=eye)
+            # On Windows, a photograph on another drive or a network share is stored with its whole path.
+            is_absolute = pl.col("path").str.contains(r"^([A-Za-z]:)?/")
+            start = pl.when(is_absolute).then(pl.lit("")).otherwise(pl.lit(f"{self.folder.absolute()}/"))
+            paths = images.select(*KEYS, image_path=start + pl.col("path"), eye=eye)
             tables.append(paths.sort("eye", "image_path", nulls_last=True).group_by(KEYS).agg(*PHOTOGRAPHS))
         return tables
 
