@@ -115,8 +115,6 @@ class FundusCaide(cohortex.Scorer):
         return by_visit(usable, rows.height)["reason"]
 
     def fit(self, training: cohortex.Training) -> None:
-        import torch
-
         from cohortex_fundus_caide.examples import Examples
         from cohortex_fundus_caide.inference import Hardware
         from cohortex_fundus_caide.model import Model
@@ -127,9 +125,9 @@ class FundusCaide(cohortex.Scorer):
         # Rounded, since a median is one person's value.
         centre, scale = float(f"{np.median(learnt_from):.3g}"), float(learnt_from.std()) or 1.0
         is_probe = self.mode == "probe"
-        with torch.random.fork_rng(range(torch.cuda.device_count())):
-            # The scorer's seed and not the fit's, so that the folds of a probe share their features.
-            torch.manual_seed(self.seed)
+        hardware = Hardware.chosen(self.device, self.precision)
+        # The scorer's seed and not the fit's, so that the folds of a probe share their features.
+        with hardware.seeded(self.seed):
             network = Network(
                 self.backbone, preparation.side, every_stage=is_probe, weights=self.weights or self.pretrained
             )
@@ -137,7 +135,7 @@ class FundusCaide(cohortex.Scorer):
                 training, (training.target - centre) / scale, self._pictures(preparation), self.workers
             )
             record = {"photographs": len(examples.paths)} | self._train(network, examples, training, scale)
-        record["bears_bfloat16"] = bears_bfloat16(network, examples, Hardware.chosen(self.device, self.precision))
+        record["bears_bfloat16"] = bears_bfloat16(network, examples, hardware)
         # Age or sex would predict itself.
         is_given_away = re.search(r"\b(age|sex)\b", self.target or "")
         baseline = None if is_given_away else Baseline.fit(training.rows, training.target)

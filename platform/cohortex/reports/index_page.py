@@ -6,6 +6,7 @@ import polars as pl
 
 from cohortex.evaluation.results import headline_metric
 from cohortex.reports.pages import render
+from cohortex.reports.privacy import public_notes
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 
@@ -24,6 +25,7 @@ def index_page(study: StudyFile, shown: Mapping[str, Snapshot], stale: Collectio
         summaries=summaries,
         headlines=headlines,
         stale=stale,
+        notes={key: public_notes(summary) for key, summary in summaries.items() if key.startswith("cohorts/")},
         unfinished=status.filter(pl.col("state") != "current").to_dicts(),
         simulated=any(summary["details"].get("simulated") for summary in summaries.values()),
     )
