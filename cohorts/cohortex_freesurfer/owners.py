@@ -105,7 +105,8 @@ class Owners:
         last_part = () if "/" in pattern.pattern else (basename(name.path),)
         for text in (*last_part, name.path, full):
             if found := pattern.search(text):
-                person, visit, *_ = (*(found.groups() or [found[0]]), None)
+                person = found[1] if pattern.groups else found[0]
+                visit = found[2] if pattern.groups > 1 else None
                 return _Link(name.session, person or name.session, visit)
         return None
 
