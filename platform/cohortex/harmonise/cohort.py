@@ -56,7 +56,8 @@ def harmonise(
     origins: dict[str, list[str]] = {}
     for part in parts:
         for name, origin in part.origins.items():
-            origins.setdefault(name, []).append(origin)
+            if origin not in origins.setdefault(name, []):
+                origins[name].append(origin)
     files_read = sorted({table.file for table in reader.opened if table.used})
     return Cohort(
         tables, origins, [*reader.notes, *recall_notes(tables, norms), *cautions(tables, dictionary)], files_read
