@@ -68,4 +68,4 @@ def _decompressed(frame: bytes, syntax: uid.UID) -> NDArray[Any]:
 
 
 def _in_eight_bits(samples: NDArray[Any], bits: int) -> NDArray[np.uint8]:
-    return (samples >> max(bits - 8, 0)).astype(np.uint8)
+    return np.asarray(samples >> max(bits - 8, 0), dtype=np.uint8)
