@@ -1,0 +1,149 @@
+"""Choose the counts of a cohort that can all be published exactly, by working out what a reader could.
+
+A reader solves each cross-tabulation for its cells, subtracts cells from totals, and compares any two groups of which
+one lies within the other, on whichever pages they stand. A request is granted unless a small count would follow.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cohortex.disclosure.groups import BUCKETS, Sketches, Tally, keys_of
+
+_NEGLIGIBLE = 1e-9
+_MOST_CELLS_SOLVED = 2500
+"""A larger table, as of hundreds of sites, is followed along its rows and columns only."""
+
+
+class _Sum(NamedTuple):
+    """A row of some cross-tabulation: the keys of its total and of the cells that are not empty."""
+
+    total: int
+    cells: tuple[int, ...]
+
+
+class _Equations:
+    """A cross-tabulation with all its margins, each as a sum of cells, less the part that is known."""
+
+    def __init__(self, keys: Sketches, cell_keys: Sketches) -> None:
+        self.keys = keys.ravel()
+        per_axis = [np.vstack([np.eye(levels), np.ones(levels)]) for levels in cell_keys.shape]
+        self.unknown = reduce(lambda left, right: np.kron(left, right).astype(float), per_axis)[:, cell_keys.ravel() != 0]
+
+    def learn(self, key: int) -> list[int]:
+        """Return the keys of all that is determined once this count is known too."""
+        part = self.unknown[np.argmax(self.keys == key)]
+        if (length := part @ part) < _NEGLIGIBLE:
+            return []
+        # A new array, so that the one before can be put back.
+        self.unknown = self.unknown - np.outer(self.unknown @ part / length, part)
+        return list(self.keys[np.einsum("ij,ij->i", self.unknown, self.unknown) < _NEGLIGIBLE].tolist())
+
+
+def audit(tallies: Sequence[Tally], smallest: int) -> set[int]:
+    """Return the keys of the counts that may be exact. The tallies are of one cohort, the more important first."""
+    reader = _Reader(smallest)
+    for tally in tallies:
+        for table in tally.tables:
+            reader.learn_layout(table, tally.cohort)
+    requests = dict.fromkeys(request for tally in tallies for request in tally.requests)
+    for _, *keys in sorted(requests, key=lambda request: request[0]):
+        reader.tell_if_safe(keys)
+    return set(reader.known)
+
+
+class _Reader:
+    """Knows how the tables are laid out, and follows what each count that is published gives away."""
+
+    def __init__(self, smallest: int) -> None:
+        self.known: dict[int, None] = {0: None}
+        """The keys of the counts that have been told or worked out, in that order. Nobody, 0, needs no telling."""
+        self._smallest = smallest
+        self._sketches: dict[int, Sketches] = {}
+        self._sizes: dict[int, int] = {}
+        self._sums_with: dict[int, set[_Sum]] = defaultdict(set)
+        self._layouts: set[bytes] = set()
+        self._equations_with: dict[int, list[_Equations]] = defaultdict(list)
+        self._known_sketches = np.zeros((1024, BUCKETS), np.int32)
+        self._known_sizes = np.zeros(1024, np.int64)
+
+    def learn_layout(self, table: Sketches, cohort: str) -> None:
+        cell_keys = np.asarray(keys_of(table, cohort))
+        if (layout := repr(table.shape).encode() + cell_keys.tobytes()) in self._layouts:
+            return
+        self._layouts.add(layout)
+        for axis in range(table.ndim - 1):
+            table = np.concatenate([table, table.sum(axis=axis, keepdims=True)], axis=axis)
+        keys, flat = keys_of(table, cohort), table.reshape(-1, BUCKETS)
+        self._sketches.update(zip(np.ravel(keys).tolist(), flat, strict=True))
+        self._sizes.update(zip(np.ravel(keys).tolist(), flat.sum(axis=1).tolist(), strict=True))
+        if cell_keys.ndim > 1 and cell_keys.size <= _MOST_CELLS_SOLVED:
+            equations = _Equations(keys, cell_keys)
+            for key in np.unique(keys).tolist():
+                self._equations_with[key].append(equations)
+        for axis, length in enumerate(np.shape(keys)):
+            for *cells, total in np.moveaxis(keys, axis, -1).reshape(-1, length).tolist():
+                row = _Sum(total, tuple(sorted(filter(None, cells))))
+                for key in (total, *row.cells) if len(row.cells) > 1 else ():
+                    self._sums_with[key].add(row)
+
+    def tell_if_safe(self, keys: Sequence[int]) -> None:
+        if any(self._is_small(self._sizes[key]) for key in keys if key):
+            return
+        known_before = len(self.known)
+        unknown_before: dict[_Equations, Any] = {}
+        if not self._follow([key for key in keys if key not in self.known], unknown_before):
+            for equations, unknown in unknown_before.items():
+                equations.unknown = unknown
+            while len(self.known) > known_before:
+                self.known.popitem()
+
+    def _follow(self, pending: list[int], unknown_before: dict[_Equations, Any]) -> bool:
+        """Learn some counts and all that follows from them. Return False as soon as that includes a small one."""
+        while pending:
+            if any(self._gives_away(key) for key in dict.fromkeys(pending) if key not in self.known):
+                return False
+            rows = sorted({row for key in pending for row in self._sums_with.get(key, ())})
+            if any(map(self._pins_small_cells, rows)):
+                return False
+            following = [key for row in rows for key in self._worked_out(row)]
+            for key in pending:
+                for equations in self._equations_with.get(key, ()):
+                    unknown_before.setdefault(equations, equations.unknown)
+                    following += equations.learn(key)
+            pending = [key for key in dict.fromkeys(following) if key not in self.known]
+        return True
+
+    def _gives_away(self, key: int) -> bool:
+        """Learn a count. Tell whether it is small, or that of a known group but for a few people."""
+        sketch, size, held = self._sketches[key], self._sizes[key], len(self.known)
+        gaps = self._known_sizes[:held] - size
+        near = np.flatnonzero((np.abs(gaps) < self._smallest) & (gaps != 0))
+        differences = (self._known_sketches[near] - sketch) * np.sign(gaps[near])[:, None]
+        if held == len(self._known_sizes):
+            self._known_sketches = np.resize(self._known_sketches, (2 * held, BUCKETS))
+            self._known_sizes = np.resize(self._known_sizes, 2 * held)
+        self.known[key], self._known_sketches[held], self._known_sizes[held] = None, sketch, size
+        return bool((differences >= 0).all(axis=1).any())
+
+    def _worked_out(self, row: _Sum) -> Iterator[int]:
+        """Give the sum of a row's known cells and, if its total is known, the sum of the others."""
+        told = [key for key in row.cells if key in self.known]
+        untold = [key for key in row.cells if key not in self.known]
+        for cells in (told, untold) if row.total in self.known else (told,):
+            key = sum(cells)
+            if key and key not in self._sketches:
+                self._sketches[key] = np.sum([self._sketches[cell] for cell in cells], axis=0)
+                self._sizes[key] = sum(self._sizes[cell] for cell in cells)
+            yield key
+
+    def _pins_small_cells(self, row: _Sum) -> bool:
+        """Two cells that are each shown as under 5, and add up to 8, are both 4."""
+        sizes = {self._sizes[key] for key in row.cells if key not in self.known}
+        return row.total in self.known and self._smallest > 1 and sizes in ({1}, {self._smallest - 1})
+
+    def _is_small(self, size: int) -> bool:
+        return 0 < size < self._smallest

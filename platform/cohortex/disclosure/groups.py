@@ -1,0 +1,211 @@
+"""Groups of people that remember how they were chosen, so that their sizes can be audited."""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+Factor = str | pl.Expr
+"""A column, or an expression over columns, whose values divide people into groups."""
+Fetch = Callable[[Sequence[str]], pl.DataFrame]
+"""Gives further columns of a table when they are first asked for, with its rows in the same order."""
+Sketches = npt.NDArray[np.int64]
+"""Along the last axis, how many of a group's people fall into each of some arbitrary buckets.
+
+Sketches add and subtract as the groups do, and show whether one group lies within another, yet name nobody.
+"""
+
+BUCKETS = 64
+TALLY_FILE = "tally.npz"
+
+
+class Count(NamedTuple):
+    """The size of a group, and a key that is the same wherever the same people are counted."""
+
+    people: int
+    key: int
+
+
+class Priority(IntEnum):
+    """Where two counts cannot both be exact, the one that comes first here is."""
+
+    HEADLINE = 0
+    FURTHER_EVALUATION = 1
+    FLOW = 2
+    DETAIL = 3
+    CURVE = 4
+    COHORT = 5
+
+
+def keys_of(sketches: Sketches, cohort: str) -> npt.NDArray[np.int64]:
+    weights = np.random.default_rng(zlib.crc32(cohort.encode())).integers(1 << 36, size=BUCKETS)
+    return sketches @ weights
+
+
+@dataclass
+class Tally:
+    """The cross-tabulations that one step made of a cohort's people, and the counts that it asks to publish."""
+
+    cohort: str
+    tables: list[Sketches] = field(default_factory=list)
+    requests: list[tuple[int, ...]] = field(default_factory=list)
+    """Each is a priority, and then the keys of counts that are of use only all together."""
+
+    def request(self, counts: Iterable[Count], priority: Priority) -> None:
+        self.requests.append((priority, *(count.key for count in counts)))
+
+    def save(self, folder: Path) -> None:
+        requests = list(dict.fromkeys(self.requests))
+        np.savez_compressed(
+            folder / f"{self.cohort}.{TALLY_FILE}",
+            sketches=np.concatenate([np.empty(0, np.int64), *(table.ravel() for table in self.tables)]),
+            shapes=_flattened([table.shape for table in self.tables]),
+            requests=_flattened(requests),
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            shapes = _unflattened(arrays["shapes"])
+            parts = np.split(arrays["sketches"], np.cumsum([np.prod(shape) for shape in shapes], dtype=int))
+            tables = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=False)]
+            return cls(path.name.removesuffix(f".{TALLY_FILE}"), tables, _unflattened(arrays["requests"]))
+
+
+class _Levels(NamedTuple):
+    identity: bytes
+    values: list[Any]
+    codes: npt.NDArray[np.int32]
+
+
+class _Table(NamedTuple):
+    sizes: npt.NDArray[np.int64]
+    keys: npt.NDArray[np.int64]
+
+
+class _Everyone:
+    """The rows from which some groups are drawn. It tabulates each set of factors once."""
+
+    def __init__(self, rows: pl.DataFrame, buckets: npt.NDArray[np.int64], tally: Tally, fetch: Fetch | None) -> None:
+        self.rows, self.buckets, self.tally, self.fetch = rows, buckets, tally, fetch
+        self._levels: dict[bytes, _Levels] = {}
+        self._tables: dict[tuple[bytes, ...], _Table] = {}
+
+    def having(self, names: Iterable[str]) -> pl.DataFrame:
+        """Return the rows, after fetching any of these columns that they lack."""
+        if self.fetch and (absent := [name for name in dict.fromkeys(names) if name not in self.rows.columns]):
+            self.rows = self.rows.hstack(self.fetch(absent).select(absent))
+        return self.rows
+
+    def levels(self, factor: Factor) -> _Levels:
+        expression = pl.col(factor) if isinstance(factor, str) else factor
+        written = expression.meta.serialize()
+        if written not in self._levels:
+            rows = self.having(expression.meta.root_names())
+            column = rows.with_columns(expression.alias("")).get_column("").head(rows.height)
+            values = column.drop_nulls().unique().sort().to_list()
+            codes = (column.rank("dense").cast(pl.Int32).fill_null(len(values) + 1) - 1).to_numpy()
+            self._levels[written] = _Levels(hashlib.sha1(codes.data).digest(), [*values, None], codes)
+        return self._levels[written]
+
+    def table(self, factors: Sequence[_Levels]) -> _Table:
+        identity = tuple(factor.identity for factor in factors)
+        if identity not in self._tables:
+            shape = (*(len(factor.values) for factor in factors), BUCKETS)
+            cells = np.ravel_multi_index((*(factor.codes for factor in factors), self.buckets), shape)
+            sketches = np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
+            self.tally.tables.append(sketches)
+            self._tables[identity] = _Table(sketches.sum(axis=-1), keys_of(sketches, self.tally.cohort))
+        return self._tables[identity]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some rows of a table of people. Get the whole table from `Group.of`, and its parts from `where` and `by`.
+
+    A factor is computed over the whole table, so an aggregate in it, such as a median, is everyone's.
+    """
+
+    _everyone: _Everyone
+    _chosen: tuple[tuple[_Levels, int | None], ...] = ()
+    """Each factor that was applied and the position of the chosen level, which is None if nobody has it."""
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, ids: pl.Series, tally: Tally, fetch: Fetch | None = None, **fields: Any) -> Self:
+        """Return a whole table as a group. `ids` says whose each row is, and `tally` hears what is counted."""
+        hashes = np.fromiter((zlib.crc32(each.encode()) for each in ids.to_list()), np.uint32, len(ids))
+        # Multiplying breaks up the regular pattern that a checksum leaves in consecutive ids.
+        buckets = (hashes * np.uint32(2654435761)) >> np.uint32(26)
+        return cls(_Everyone(rows, buckets.astype(np.int64), tally, fetch), **fields)
+
+    def __len__(self) -> int:
+        return self.count.people
+
+    def __getitem__(self, name: str) -> pl.Series:
+        return self.select(name).to_series()
+
+    def select(self, *names: str) -> pl.DataFrame:
+        """Return some columns of the group's rows."""
+        columns = self._everyone.having(names).select(dict.fromkeys(names).keys())
+        return columns[self._positions] if self._chosen else columns
+
+    @cached_property
+    def _positions(self) -> npt.NDArray[np.int64]:
+        return np.flatnonzero(np.all([factor.codes == level for factor, level in self._chosen], axis=0))
+
+    @property
+    def tally(self) -> Tally:
+        return self._everyone.tally
+
+    @property
+    def count(self) -> Count:
+        return next(iter(self.counts_by()), Count(0, 0))
+
+    def counts_by(self, *factors: Factor) -> list[Count]:
+        """Return the cells of the group's cross-tabulation, those with a missing value among them."""
+        levels = tuple(level for _, level in self._chosen if level is not None)
+        if len(levels) < len(self._chosen):
+            return []
+        table = self._everyone.table([*(factor for factor, _ in self._chosen), *map(self._everyone.levels, factors)])
+        return list(map(Count, np.ravel(table.sizes[levels]).tolist(), np.ravel(table.keys[levels]).tolist()))
+
+    def where(self, factor: Factor, level: object = True) -> Self:
+        """Return those of the people for whom a condition holds, or who have one level of a factor."""
+        levels = self._everyone.levels(factor)
+        position = levels.values.index(level) if level in levels.values else None
+        return replace(self, _chosen=(*self._chosen, (levels, position)))
+
+    def by(self, factor: Factor) -> Iterator[tuple[Any, Self]]:
+        """Give each level that someone in the group has, in order, with its people."""
+        for level in self._everyone.levels(factor).values[:-1]:
+            if len(part := self.where(factor, level)):
+                yield level, part
+
+    def with_columns(self, **columns: pl.Series | pl.Expr) -> Self:
+        """Add columns to the whole table, so that groups can be formed by them."""
+        needed = [name for each in columns.values() if isinstance(each, pl.Expr) for name in each.meta.root_names()]
+        rows = self._everyone.having(needed).with_columns(**columns)
+        return replace(self, _everyone=_Everyone(rows, self._everyone.buckets, self.tally, self._everyone.fetch))
+
+    def publish(self, priority: Priority) -> Count:
+        """Ask for the group's size to be published, and return what a page needs in order to show it."""
+        self.tally.request([self.count], priority)
+        return self.count
+
+
+def _flattened(rows: Sequence[tuple[int, ...]]) -> npt.NDArray[np.int64]:
+    """Join rows of any length into one array, each after its length."""
+    return np.array([number for row in rows for number in (len(row), *row)], np.int64)
+
+
+def _unflattened(numbers: npt.NDArray[np.int64]) -> list[tuple[int, ...]]:
+    remaining = iter(numbers.tolist())
+    return [tuple(next(remaining) for _ in range(length)) for length in remaining]
