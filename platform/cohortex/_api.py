@@ -1,8 +1,14 @@
 """The public names of `cohortex`."""
 
+from cohortex.analysis.contract import Analysis, Headline
+from cohortex.analysis.evaluated import Evaluated, FollowUp
+from cohortex.analysis.results import Points, Results, StoredRow, metrics_table
+from cohortex.analysis.rows import Caution, Curve, Detail, Effect, Headcount, Method, Metric, Record, ResultTable, Row
 from cohortex.dictionary import Outcome, Variable
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
 from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
+from cohortex.disclosure.control import WITHHELD, Shown
+from cohortex.disclosure.groups import Priority
 from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError
 from cohortex.formatting import count_and_share, interval, masked
 from cohortex.harmonise.adapter import Adapter
@@ -46,23 +52,35 @@ __all__ = [
     "COLOURS",
     "CORTICAL_REGIONS",
     "FREESURFER_NAMES",
+    "WITHHELD",
     "Adapter",
+    "Analysis",
     "Attachment",
     "BrainColumns",
     "Bullets",
     "Card",
+    "Caution",
     "CohortexError",
     "Column",
     "Columns",
+    "Curve",
     "DataTable",
+    "Detail",
     "Download",
+    "Effect",
     "Eligibility",
+    "Evaluated",
     "Evaluation",
     "Evidence",
+    "FollowUp",
     "Formula",
+    "Headcount",
     "Header",
     "Heading",
+    "Headline",
     "Layout",
+    "Method",
+    "Metric",
     "MissingCodes",
     "ModelError",
     "Note",
@@ -71,19 +89,27 @@ __all__ = [
     "Output",
     "Picture",
     "PluginError",
+    "Points",
     "Population",
+    "Priority",
     "Reader",
     "RecallNorms",
+    "Record",
     "Records",
     "Reference",
+    "ResultTable",
+    "Results",
+    "Row",
     "Sample",
     "Scorer",
     "Section",
     "Settings",
+    "Shown",
     "SklearnScorer",
     "SourceError",
     "StackedTable",
     "StoreError",
+    "StoredRow",
     "Study",
     "StudyError",
     "StudyPath",
@@ -106,6 +132,7 @@ __all__ = [
     "load_arrays",
     "load_bundle",
     "masked",
+    "metrics_table",
     "open_stack",
     "plain",
     "rounded_range",

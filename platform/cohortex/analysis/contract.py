@@ -1,0 +1,62 @@
+"""The contract of an analysis."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, NamedTuple
+
+from cohortex.analysis.evaluated import Evaluated
+from cohortex.analysis.results import Results, metrics_table
+from cohortex.analysis.rows import ResultTable, Row
+from cohortex.formatting import in_words
+from cohortex.sections import Section
+from cohortex.settings import Settings
+
+
+class Headline(NamedTuple):
+    """The one figure that stands for an evaluation in a run's output, in Dagster and on the index page."""
+
+    name: str
+    value: float
+    text: str
+    beats_chance: bool
+    precedence: int = 0
+    """Of several analyses' headlines, the one with the highest is shown first."""
+
+
+class Analysis(Settings, ABC):
+    """Answers one question about a score, in a study and in `cohortex evaluate` alike.
+
+    Its fields are keys of an `[evaluations.NAME]` table. `run` sees people and gives rows, which are stored. The other
+    methods see only those rows, with small counts already controlled, and compute no statistics.
+    """
+
+    name: ClassVar[str]
+    """What `analyses = [...]` calls it."""
+    order: ClassVar[int] = 50
+    """Analyses run, and their sections and findings stand, from the lowest to the highest."""
+    by_default: ClassVar[bool] = True
+    """Whether it runs where an evaluation does not list its `analyses`."""
+    tables: ClassVar[Sequence[ResultTable]] = ()
+    """Tables of its own that it adds to the store."""
+    tripod: ClassVar[Sequence[str]] = ()
+    """The items of TRIPOD+AI that its section answers, such as `23a`."""
+
+    def applies(self, people: Evaluated) -> bool:
+        """Tell whether these people have what the analysis needs."""
+        return True
+
+    @abstractmethod
+    def run(self, people: Evaluated) -> Iterable[Row]:
+        """Give the results. Where two counts cannot both be published exactly, the earlier row's is."""
+
+    def headline(self, results: Results) -> Headline | None:
+        """Return the figure that sums up one evaluation, if the analysis has one."""
+        return None
+
+    def findings(self, results: Results) -> Iterable[str]:
+        """Give sentences on one evaluation for the opening of the report."""
+        return ()
+
+    def section(self, results: Sequence[Results]) -> Section | Sequence[Section]:
+        """Return the report's section, given each evaluation in any cohort that has rows. This one lists metrics."""
+        return Section(in_words(self.name), [metrics_table(self.name, results)])

@@ -1,0 +1,159 @@
+"""The stored rows of one evaluation, as a report may show them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+from pydantic import BaseModel
+
+from cohortex.analysis.evaluated import EVERYONE
+from cohortex.analysis.rows import ResultTable
+from cohortex.disclosure.control import Disclosure, Shown
+from cohortex.disclosure.groups import Count
+from cohortex.formatting import in_words, interval
+from cohortex.scoring.output import Output
+from cohortex.sections import DataTable
+
+StoredRow = dict[str, Any]
+"""A row by its columns. Its `n` is a `Shown`, and its figures are None where `reason` says why."""
+
+
+class Scope(BaseModel):
+    """What an evaluation was of."""
+
+    name: str
+    label: str
+    """What reports call its reference."""
+    role: str
+    output: Output
+    thresholds: list[float]
+    included: Count
+
+    @property
+    def is_primary(self) -> bool:
+        return self.name == "primary"
+
+
+class Points(NamedTuple):
+    """The points of a curve that may be drawn. A bound that was not given is NaN."""
+
+    x: npt.NDArray[np.float64]
+    y: npt.NDArray[np.float64]
+    lower: npt.NDArray[np.float64]
+    upper: npt.NDArray[np.float64]
+    labels: list[str | None]
+
+
+@dataclass(frozen=True)
+class Results:
+    """What was stored for one evaluation in one cohort, after disclosure control. An analysis gets its own rows."""
+
+    cohort: str
+    scope: Scope
+    people: Shown
+    """How many were evaluated."""
+    tables: Mapping[str, Sequence[StoredRow]]
+
+    @classmethod
+    def published(
+        cls,
+        cohort: str,
+        scope: Scope,
+        stored: Mapping[str, pl.DataFrame],
+        tables: Mapping[str, ResultTable],
+        disclosure: Disclosure,
+    ) -> Self:
+        """Pass an evaluation's stored rows through disclosure control."""
+        rows = {
+            name: disclosure.rows(stored[name].filter(evaluation=scope.name), list(table.figures))
+            for name, table in tables.items()
+            if name in stored
+        }
+        return cls(cohort, scope, disclosure.count(scope.included), rows)
+
+    def of(self, analysis: str) -> Self:
+        """Keep the rows of one analysis."""
+        return replace(self, tables={name: self.rows(name, analysis=analysis) for name in self.tables})
+
+    def __bool__(self) -> bool:
+        return any(self.tables.values())
+
+    @property
+    def is_primary(self) -> bool:
+        return self.scope.is_primary
+
+    @property
+    def title(self) -> str:
+        return self.cohort if self.is_primary else f"{self.cohort}, {self.scope.name.replace('_', ' ')}"
+
+    @property
+    def subgroups(self) -> list[str]:
+        return list(dict.fromkeys(row["subgroup"] for row in self.rows("metrics") if row["subgroup"] != EVERYONE))
+
+    def rows(self, table: str, **where: Any) -> list[StoredRow]:
+        """Return the rows of a table that have these values."""
+        return [row for row in self.tables.get(table, ()) if all(row[name] == value for name, value in where.items())]
+
+    def metric(self, name: str, subgroup: str = EVERYONE, threshold: float | None = None) -> StoredRow | None:
+        """Return a row of `metrics`. One that has a threshold is given at the first, unless another is named."""
+        at = self.scope.thresholds[0] if threshold is None else threshold
+        return self._metrics.get((name, subgroup, None)) or self._metrics.get((name, subgroup, at))
+
+    def effect(self, outcome: str, family: str, term: str) -> StoredRow | None:
+        return self._effects.get((outcome, family, term))
+
+    def count(self, name: str, part: str = "", level: str = "", subgroup: str = EVERYONE) -> Shown | None:
+        return next(
+            (row["n"] for row in self.rows("counts", name=name, part=part, level=level, subgroup=subgroup)), None
+        )
+
+    def curves(self, figure: str, panel: str = "") -> dict[str, Points]:
+        """Return each series of a figure that has any point left to draw."""
+        return self._curves.get((figure, panel), {})
+
+    def detail(self, name: str) -> Any:
+        return next((json.loads(row["text"]) for row in self.rows("notes", kind="detail", name=name)), None)
+
+    def notes(self, kind: str) -> list[str]:
+        """Return the text of each `method` or each `caution`."""
+        return list(dict.fromkeys(row["text"] for row in self.rows("notes", kind=kind)))
+
+    @cached_property
+    def _metrics(self) -> dict[tuple[str, str, float | None], StoredRow]:
+        return {(row["metric"], row["subgroup"], row["threshold"]): row for row in self.rows("metrics")}
+
+    @cached_property
+    def _effects(self) -> dict[tuple[str, str, str], StoredRow]:
+        return {(row["outcome"], row["family"], row["term"]): row for row in self.rows("effects")}
+
+    @cached_property
+    def _curves(self) -> dict[tuple[str, str], dict[str, Points]]:
+        grouped: dict[tuple[str, str], dict[str, list[StoredRow]]] = {}
+        for row in self.rows("curves"):
+            if row["y"] is not None:
+                grouped.setdefault((row["figure"], row["panel"]), {}).setdefault(row["series"], []).append(row)
+        return {place: {name: _points(rows) for name, rows in series.items()} for place, series in grouped.items()}
+
+
+def _points(rows: Sequence[StoredRow]) -> Points:
+    x, y, lower, upper = (np.array([row[name] for row in rows], float) for name in ("x", "y", "lower", "upper"))
+    return Points(x, y, lower, upper, [row["label"] for row in rows])
+
+
+def metrics_table(name: str, results: Sequence[Results], caption: str = "With 95% intervals.") -> DataTable:
+    """Return a table of every row of `metrics`, for a section that needs no more."""
+    rows = [
+        [each.title, row["subgroup"], _metric_label(row), str(row["n"]), interval(row, None)]
+        for each in results
+        for row in each.rows("metrics")
+    ]
+    return DataTable(name, ["Cohort", "People", "Measure", "n", "Estimate"], rows, caption, labels=3)
+
+
+def _metric_label(row: StoredRow) -> str:
+    return in_words(row["metric"]) + ("" if row["threshold"] is None else f" at {row['threshold']:g}")

@@ -1,0 +1,92 @@
+"""Run analyses on the people of one evaluation, and collect their rows into tables."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cohortex.analysis.contract import Analysis
+from cohortex.analysis.discovery import with_discoveries
+from cohortex.analysis.evaluated import EVERYONE, Evaluated
+from cohortex.analysis.results import Scope
+from cohortex.analysis.rows import EFFECTS, METRICS, NOTES, STANDARD_TABLES, Record, ResultTable, Row
+from cohortex.disclosure.control import AUDIT_COLUMNS
+from cohortex.disclosure.groups import Priority
+from cohortex.errors import PluginError
+
+
+def result_tables(analyses: Iterable[Analysis | type[Analysis]]) -> dict[str, ResultTable]:
+    """Return the standard tables, and those that some analyses add."""
+    return {table.name: table for table in (*STANDARD_TABLES, *(own for each in analyses for own in each.tables))}
+
+
+def run_analyses(analyses: Sequence[Analysis], people: Evaluated, scope: Scope) -> dict[str, pl.DataFrame]:
+    """Return each table's rows, with the columns that disclosure control needs. `people.tally` hears the counts."""
+    tables = result_tables(analyses)
+    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in tables}
+    applying = [each for each in sorted(analyses, key=lambda each: each.order) if each.applies(people)]
+    for done, analysis in enumerate(applying):
+
+        def progress(share: float, done: int = done) -> None:
+            people.progress((done + share) / len(applying))
+
+        common = {"evaluation": scope.name, "role": scope.role, "analysis": analysis.name}
+        for record in _records(analysis, replace(people, progress=progress)):
+            if record.table.name not in tables:
+                raise PluginError(f"The analysis {analysis.name} must list {record.table.name} under `tables`.")
+            rows[record.table.name].append(common | _stored(record, people, scope.is_primary))
+    rows[EFFECTS.name] = with_discoveries(rows[EFFECTS.name])
+    return {
+        name: pl.DataFrame(rows[name], {**table.schema, **AUDIT_COLUMNS}, strict=False)
+        for name, table in tables.items()
+    }
+
+
+def _records(analysis: Analysis, people: Evaluated) -> Iterator[Record]:
+    for row in analysis.run(people):
+        if not isinstance(row, Row):
+            raise PluginError(f"The analysis {analysis.name} must give rows such as Metric, not {type(row).__name__}.")
+        yield from row.records()
+
+
+def _stored(record: Record, everyone: Evaluated, is_primary: bool) -> dict[str, Any]:
+    """Return a record's columns, and ask for the counts that publishing it would give away."""
+    if record.table is NOTES:
+        return dict(record.values)
+    people = everyone if record.people is None else record.people
+    n = len(people) if record.values.get("n") is None else record.values["n"]
+    priority = record.priority
+    if people.subgroup != EVERYONE:
+        priority = max(priority, Priority.DETAIL)
+    elif not is_primary:
+        priority = max(priority, Priority.FURTHER_EVALUATION)
+
+    # An `n` that is not that of the record's people cannot be audited, and so is never shown exactly.
+    people_key = people.publish(priority).key if n == len(people) else None
+    counts = people.counts_by(*record.counts) if record.counts else []
+    wholes = people.counts_by(*record.counts[:-1])
+    undeclared = [] if record.counts else _implied_counts(record, n)
+    if undeclared and people_key is not None:
+        counts = [people.count]
+    people.tally.request(counts, priority)
+    return {
+        "subgroup": people.subgroup,
+        **record.values,
+        "n": n,
+        "people_key": people_key,
+        "count_keys": [count.key for count in counts],
+        "fewest": min(filter(None, [n, *undeclared, *(count.people for count in counts)]), default=0),
+        "denominator": min((count.people for count in wholes if count.people), default=0),
+    }
+
+
+def _implied_counts(record: Record, n: int) -> list[int]:
+    """Catch a metric that is plainly a count or a share of its people, though it does not say what it counts."""
+    value = record.values.get("value") if record.table is METRICS else None
+    if value is None:
+        return []
+    count = float(value) if isinstance(value, int | np.integer) else value * n
+    is_count = 0 < count < n and abs(count - round(count)) < 1e-9
+    return [round(count), n - round(count)] if is_count else []

@@ -1,0 +1,1 @@
+"""The built-in analyses. Each keeps its settings, its rows and its section together."""
