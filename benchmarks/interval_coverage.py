@@ -17,6 +17,7 @@ from scipy import stats as distributions
 from scipy.special import expit, ndtr
 
 import cohortex.stats as stats
+import coverage_auc
 import coverage_outcomes
 import coverage_risk
 from pure_noise import noise_effects
@@ -134,6 +135,7 @@ TRIALS = {
     "classification": classification_trial,
     "regression": regression_trial,
     **coverage_outcomes.TRIALS,
+    **coverage_auc.TRIALS,
     **coverage_risk.TRIALS,
 }
 
@@ -163,9 +165,11 @@ def false_discoveries(scenario, evaluations):
 def main():
     data_sets = int(sys.argv[1]) if len(sys.argv) > 1 else DATA_SETS
     word = sys.argv[2] if len(sys.argv) > 2 else ""
-    print(f"{data_sets} data sets for each scenario, with default priors and draws.")
+    print(f"{data_sets} data sets for each scenario (eight times as many for AUCs), with default priors and draws.")
     for scenario in (each for each in TRIALS if word in each):
-        for name, percentage in coverage(scenario, data_sets).items():
+        # An AUC takes a millisecond, so its coverage can be measured more finely.
+        repeats = 8 * data_sets if scenario in coverage_auc.TRIALS else data_sets
+        for name, percentage in coverage(scenario, repeats).items():
             at_least(f"{scenario}, {name}, % covered", percentage, 92)
             at_most(f"{scenario}, {name}, % covered", percentage, 98)
     for scenario in (each for each in NOISE if word in each):

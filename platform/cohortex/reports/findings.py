@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cohortex.formatting import SMALLEST_COUNT, count_and_share, interval, listed, masked
-from cohortex.reports.discoveries import outcomes_tried
+from cohortex.reports.effects import outcomes_tried
 from cohortex.reports.evaluated import Evaluated, Row
 from cohortex.reports.gradients import association_findings
 from cohortex.reports.groups import group_findings

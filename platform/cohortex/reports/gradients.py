@@ -6,10 +6,10 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cohortex.formatting import DASH, fixed, in_words, interval, masked, p_value
-from cohortex.reports.discoveries import MARK, discovered, marked, marked_interval
 from cohortex.reports.drawing import GREY, colour, draw_band, draw_points, name_panel, panels
+from cohortex.reports.effects import MARK, claims, marked, marked_interval, none_survived, remarks
 from cohortex.reports.evaluated import Evaluated, Row
-from cohortex.sections import Block, Bullets, DataTable, Heading, Picture, Section
+from cohortex.sections import Block, DataTable, Heading, Picture, Section
 
 _LEAST_SQUARES = "least_squares"
 
@@ -34,7 +34,7 @@ def piecewise_section(evaluations: Sequence[Evaluated], score_title: str) -> Sec
             + MARK
         )
         blocks += [DataTable(f"piecewise-{each.title}", columns, rows, caption, labels=2)] if rows else []
-        blocks += _not_estimated(each, pl.col("family").str.starts_with("piecewise"))
+        blocks += remarks(each, pl.col("family").str.starts_with("piecewise"))
     return Section("Breakpoints", blocks)
 
 
@@ -79,7 +79,7 @@ def association_section(evaluations: Sequence[Evaluated]) -> Section:
         if outcomes := each.outcomes_of(_LEAST_SQUARES):
             tables = (_slopes(each, outcomes), _quartiles(each, outcomes), _interactions(each, outcomes))
             blocks += [Heading(each.title), *(table for table in tables if table.rows)]
-            blocks += _not_estimated(each, pl.col("family") == _LEAST_SQUARES)
+            blocks += remarks(each, pl.col("family") == _LEAST_SQUARES)
     return Section("Associations", blocks)
 
 
@@ -88,11 +88,9 @@ def association_findings(each: Evaluated) -> Iterator[str]:
     slopes = each.effects.filter(pl.col("term").is_in(["crude_slope", "adjusted_slope"]), family=_LEAST_SQUARES)
     # An outcome's adjusted slope comes after its crude one, and so replaces it.
     by_outcome = {row["outcome"]: row for row in slopes.iter_rows(named=True)}
-    for side, outcomes in discovered(each, by_outcome).items():
-        yield f"People with higher scores were {side} on: {outcomes}."
-    tested = [row for row in by_outcome.values() if row["p"] is not None]
-    if tested and not any(row["discovery"] for row in tested):
-        kind = "adjusted slope" if tested[0]["covariates"] else "slope"
+    yield from claims(each, by_outcome, "people with higher scores")
+    if none_survived(by_outcome):
+        kind = "adjusted slope" if "adjusted_slope" in slopes["term"] else "slope"
         yield f"No {kind} on the score survived."
 
 
@@ -158,12 +156,3 @@ def _interactions(each: Evaluated, outcomes: dict[str, str]) -> DataTable:
     return DataTable(
         f"interactions-{each.title}", ["Outcome", "By", "Slope in each group", "P"], rows, caption, labels=3
     )
-
-
-def _not_estimated(each: Evaluated, among: pl.Expr) -> list[Block]:
-    failed = each.effects.filter(among).drop_nulls("reason").unique(["outcome", "reason"], maintain_order=True)
-    causes = [
-        "; ".join(each.results.outcomes[name].label for name in rows["outcome"]) + f". Not all estimated: {reason}."
-        for (reason,), rows in failed.group_by("reason", maintain_order=True)
-    ]
-    return [Bullets(causes)] if causes else []

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import polars as pl
 from matplotlib.figure import Figure
 
 from cohortex.evaluation.results import Predictive
 from cohortex.formatting import DASH, brief, fixed, in_words, is_small, masked, total
-from cohortex.reports.discoveries import MARK, discovered, marked_interval
 from cohortex.reports.drawing import GREY, colour, name_panel, panels
+from cohortex.reports.effects import MARK, claims, marked_interval, none_survived, remarks
 from cohortex.reports.evaluated import Evaluated, Row
-from cohortex.sections import Block, Bullets, DataTable, Heading, Picture, Section
+from cohortex.sections import Block, DataTable, Heading, Picture, Section
 
 _PANELS_A_FIGURE = 16
 _POSTERIORS = (
@@ -33,8 +34,8 @@ def group_section(evaluations: Sequence[Evaluated]) -> Section:
         for domain, effects in domains.items():
             name = f"{each.title}-{domain}"
             blocks += [Heading(f"{each.title}: {domain}"), _table(each, effects, name)]
-            if remarks := _remarks(each, effects):
-                blocks.append(Bullets(remarks))
+            headlines = pl.col("outcome").is_in(list(effects)) & (pl.col("term") == "positive")
+            blocks += remarks(each, headlines & (pl.col("scale") != "link"), "Not estimated")
             drawn = [outcome for outcome in effects if each.results.outcomes[outcome].posterior]
             blocks += [Picture(f"posteriors-{name}", _posteriors(each, part), _POSTERIORS) for part in _in_parts(drawn)]
     return Section("Group differences", blocks)
@@ -44,12 +45,9 @@ def group_findings(each: Evaluated) -> Iterator[str]:
     """Name the outcomes on which the groups differ, keeping apart the differences that are too small to matter."""
     slight = {name: row for name, row in each.group_effects.items() if row["evidence"] == "no_difference"}
     others = {name: row for name, row in each.group_effects.items() if name not in slight}
-    for side, outcomes in discovered(each, others).items():
-        yield f"Score-positive people were {side} on: {outcomes}."
-    for side, outcomes in discovered(each, slight).items():
-        yield f"Score-positive people were {side}, though by too little to matter in practice, on: {outcomes}."
-    tested = [row for row in each.group_effects.values() if row["p"] is not None]
-    if tested and not any(row["discovery"] for row in tested):
+    yield from claims(each, others, "score-positive people")
+    yield from claims(each, slight, "score-positive people", ", though by too little to matter in practice,")
+    if none_survived(each.group_effects):
         yield "No difference between score-positive and score-negative people survived."
 
 
@@ -79,17 +77,6 @@ def _table(each: Evaluated, effects: Mapping[str, Row], name: str) -> DataTable:
     caption = f"Score-positive minus score-negative{adjusted}: posterior mean (95% interval). {MARK}"
     columns = ["Outcome", "Family", "n", "Positive", "Difference", "ROPE", "Evidence"]
     return DataTable(f"groups-{name}", columns, rows, caption, labels=2)
-
-
-def _remarks(each: Evaluated, effects: Mapping[str, Row]) -> list[str]:
-    outcomes: dict[str, list[str]] = {}
-    for name, row in effects.items():
-        for remark in filter(None, (row["reason"] and f"Not estimated: {row['reason']}.", row["note"])):
-            outcomes.setdefault(remark, []).append(each.results.outcomes[name].label)
-    return [
-        remark if len(labels) == len(effects) else f"{'; '.join(labels)}. {remark}"
-        for remark, labels in outcomes.items()
-    ]
 
 
 def _posteriors(each: Evaluated, outcomes: Sequence[str]) -> Figure:
