@@ -124,3 +124,4 @@ def test_lleida(study):
     assert patients["years_to_dementia"].max() == pytest.approx(55 / 12)
     assert patients.filter(diagnosis="unimpaired")["abeta"].median() == 1016.5
     assert ("141", "ptau", "512") in found(tables, "participant_id", "variable", "value")
+    assert any("have the very same abeta, tau, ptau" in note for note in tables["notes"])

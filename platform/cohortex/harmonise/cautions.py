@@ -4,6 +4,7 @@ import polars as pl
 
 from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.schema import STORED_AS
+from cohortex.harmonise.repeats import repeated_measurements
 from cohortex.harmonise.site_cautions import site_cautions
 from cohortex.tables.identifiers import loose
 from cohortex.wording import preview
@@ -21,6 +22,7 @@ def cautions(tables: dict[str, pl.DataFrame], dictionary: Dictionary) -> list[st
         *_ids_that_may_have_lost_zeros(tables["participants"]),
         *_ids_that_name_scans(tables["participants"]),
         *site_cautions(tables["scans"]),
+        *(note for name in ("visits", "scans") for note in repeated_measurements(tables[name])),
     ]
 
 
