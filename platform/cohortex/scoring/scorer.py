@@ -88,6 +88,7 @@ class Scorer(Settings, ABC):
     """Fixes the splits and everything random in the model."""
 
     _cache: Path | None = None
+    _bundled_output: Output = Output()
 
     @field_validator("folds")
     @classmethod
@@ -101,8 +102,10 @@ class Scorer(Settings, ABC):
         if self.output.is_probability and not 0 <= self.threshold <= 1:
             raise ValueError(f"the score is a {self.output.kind}, so its threshold must be from 0 to 1")
         is_chosen = "threshold" in self.model_fields_set or self.threshold != Scorer.model_fields["threshold"].default
-        if self.output.kind == "points" and not is_chosen:
-            raise ValueError("the score is in points, so it needs a `threshold` from which people count as positive")
+        if self.output.kind in ("points", "estimate") and not is_chosen:
+            raise ValueError(
+                "the score is no probability, so it needs a `threshold` from which people count as positive"
+            )
         return self
 
     @classmethod
@@ -124,6 +127,12 @@ class Scorer(Settings, ABC):
     def with_cache(self, folder: Path) -> Self:
         copy = self.model_copy(deep=True)
         copy._cache = folder
+        return copy
+
+    def with_bundled_output(self, output: Output) -> Self:
+        """Return a copy that keeps what a bundle declares, since another `target` does not change what it learnt."""
+        copy = self.model_copy(deep=True)
+        copy._bundled_output = output
         return copy
 
     def required(self) -> Sequence[str]:
@@ -202,6 +211,8 @@ def free_settings(kind: type[Scorer]) -> set[str]:
 def output_of(scorer: Scorer, column: str = "score") -> Output:
     """Return what a column of scores is. One named `score_...` is another version of the score, unless declared."""
     declared = {"score": scorer.output, **scorer.outputs()}
+    if scorer._bundled_output.kind:
+        declared["score"] = scorer._bundled_output
     return declared.get(column, declared["score"] if column.startswith("score_") else Output())
 
 

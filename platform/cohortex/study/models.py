@@ -8,7 +8,8 @@ from typing import Any
 
 from cohortex.dictionary.schema import RESERVED
 from cohortex.errors import ModelError
-from cohortex.scoring.bundle import read_bundle
+from cohortex.scoring.bundle import Bundle, read_bundle
+from cohortex.scoring.output import Output
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.scoring.scorer import Scorer, free_settings
 from cohortex.study.entries import EvaluationEntry, ModelEntry, ModelSettings
@@ -18,10 +19,11 @@ from cohortex.wording import suggestion
 
 
 def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts: Collection[str]) -> ModelEntry | None:
-    stated = table
+    stated, bundled_output = table, Output()
     if isinstance(table.get("bundle"), str):
         try:
-            table = _with_bundled_settings(table, validator)
+            bundle = read_bundle(validator.context["folder"] / Path(table["bundle"]).expanduser())
+            table, bundled_output = _with_bundled_settings(table, bundle, validator), bundle.card.output
         except ModelError as error:
             validator.report(where, [str(error)])
             return None
@@ -58,12 +60,12 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
     elif not scored:
         problems.append('add score = ["COHORT"].')
     validator.report(where, problems)
+    scorer = scorer.with_bundled_output(bundled_output)
     cached = scorer.with_cache(validator.context["folder"] / "store" / "cache" / scorer.name)
     return None if problems else ModelEntry(cached, settings.train, scored, settings)
 
 
-def _with_bundled_settings(table: dict[str, Any], validator: Validator) -> dict[str, Any]:
-    bundle = read_bundle(validator.context["folder"] / Path(table["bundle"]).expanduser())
+def _with_bundled_settings(table: dict[str, Any], bundle: Bundle, validator: Validator) -> dict[str, Any]:
     bundled = {"scorer": bundle.card.scorer, **bundle.settings}
     # The target only says what to judge against, once training is over.
     settable = {*free_settings(validator.registry.scorers.get(bundle.card.scorer, Scorer)), "target"}

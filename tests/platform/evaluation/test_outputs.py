@@ -59,9 +59,10 @@ class Percentage(Undeclared):
 
 class Learnt(cohortex.SklearnScorer):
     name = "learnt"
-    output = Output.estimate("moca", worse="lower")
     requires = ("mmse",)
     target: str | None = "moca"
+    def outputs(self):
+        return {"score": Output.estimate(self.target, worse="lower" if self.target == "moca" else "higher")}
     def estimator(self):
         from sklearn.linear_model import LinearRegression
         return LinearRegression()
@@ -151,11 +152,15 @@ def test_a_threshold_must_suit_the_output(study, models, message):
         study.load()
 
 
-def test_a_bundle_carries_the_declaration(study):
+def test_a_bundle_keeps_its_declaration_under_another_target(study):
     configure(study, '[models.learnt]\nscorer = "learnt"\ntrain = "c"\nfolds = 2')
     study.run()
     study.load().bundle("learnt", study.folder / "learnt.cohortex")
     assert read_bundle(study.folder / "learnt.cohortex").card.output == Output.estimate("moca", worse="lower")
+
+    configure(study, '[models.given]\nbundle = "learnt.cohortex"\nscore = "c"\ntarget = "scd"\noverlaps.c = false')
+    study.run()
+    assert figures(study, "given")["auc"] == pytest.approx(roc_auc_score(IS_CASE, -MMSE))
 
 
 def test_a_fundus_estimate_is_worse_where_its_target_is(study):
