@@ -58,6 +58,7 @@ def harmonise(
         for name, origin in part.origins.items():
             if origin not in origins.setdefault(name, []):
                 origins[name].append(origin)
+    origins = {name: list(dict.fromkeys(listed)) for name, listed in origins.items()}
     files_read = sorted({table.file for table in reader.opened if table.used})
     return Cohort(
         tables, origins, [*reader.notes, *recall_notes(tables, norms), *cautions(tables, dictionary)], files_read
