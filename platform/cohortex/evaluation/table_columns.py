@@ -96,11 +96,12 @@ def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl
 def _open(path: Path, score: str, options: TextOptions) -> Table:
     try:
         return Reader(path.parent, options=options).open(path, score)
-    except SourceError as error:
+    except SourceError:
         unsigned = score.lstrip("-\u2212 ")
         if unsigned == score:
             raise
-        raise SourceError(f"{error} If low scores are worse, give --score {unsigned} --low-is-worse.") from None
+    table = Reader(path.parent, options=options).open(path, unsigned)
+    raise SourceError(f"{table.file} has no column '{score}'. If low is worse, give --score {unsigned} --low-is-worse.")
 
 
 def _reading(
