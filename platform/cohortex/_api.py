@@ -1,16 +1,34 @@
 """The public names of `cohortex`."""
 
 from cohortex.analysis.contract import Analysis, Headline
-from cohortex.analysis.evaluated import Evaluated, FollowUp
-from cohortex.analysis.results import Points, Results, StoredRow, metrics_table
+from cohortex.analysis.drawing import GREY, LINES, PAGE_INCHES, colour, draw_band, draw_points, name_panel, panels
+from cohortex.analysis.evaluated import EVERYONE, Evaluated, FollowUp
+from cohortex.analysis.results import Points, Results, Scope, StoredRow, metrics_table
 from cohortex.analysis.rows import Caution, Curve, Detail, Effect, Headcount, Method, Metric, Record, ResultTable, Row
+from cohortex.analysis.settings import PriorSettings, VariableName
 from cohortex.dictionary import Outcome, Variable
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
 from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
+from cohortex.dictionary.variable import Family
 from cohortex.disclosure.control import WITHHELD, Shown
 from cohortex.disclosure.groups import Priority
 from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError
-from cohortex.formatting import count_and_share, interval, masked
+from cohortex.evaluation.groupings import banded, labelled
+from cohortex.formatting import (
+    DASH,
+    FEWEST_PEOPLE,
+    MINUS,
+    brief,
+    count_and_share,
+    decimals_for,
+    fixed,
+    in_words,
+    interval,
+    listed,
+    masked,
+    p_value,
+    spelt,
+)
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.brain_columns import BrainColumns
 from cohortex.harmonise.download import Download
@@ -34,7 +52,7 @@ from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.sklearn_scorer import SklearnScorer
 from cohortex.scoring.trained import TrainedModel
-from cohortex.sections import COLOURS, Attachment, Bullets, DataTable, Evidence, Heading, Note, Picture, Section
+from cohortex.sections import COLOURS, Attachment, Block, Bullets, DataTable, Evidence, Heading, Note, Picture, Section
 from cohortex.settings import OneOrMore, Settings, StudyPath
 from cohortex.simulation import Population
 from cohortex.store.database import connect
@@ -46,16 +64,25 @@ from cohortex.tables.names import Header, plain
 from cohortex.tables.reader import Reader, find_tables
 from cohortex.tables.records import Records
 from cohortex.tables.table import Table
+from cohortex.wording import counted, preview
 
 __all__ = [
     "BRAIN_FEATURES",
     "COLOURS",
     "CORTICAL_REGIONS",
+    "DASH",
+    "EVERYONE",
+    "FEWEST_PEOPLE",
     "FREESURFER_NAMES",
+    "GREY",
+    "LINES",
+    "MINUS",
+    "PAGE_INCHES",
     "WITHHELD",
     "Adapter",
     "Analysis",
     "Attachment",
+    "Block",
     "BrainColumns",
     "Bullets",
     "Card",
@@ -72,6 +99,7 @@ __all__ = [
     "Evaluated",
     "Evaluation",
     "Evidence",
+    "Family",
     "FollowUp",
     "Formula",
     "Headcount",
@@ -91,6 +119,7 @@ __all__ = [
     "PluginError",
     "Points",
     "Population",
+    "PriorSettings",
     "Priority",
     "Reader",
     "RecallNorms",
@@ -101,6 +130,7 @@ __all__ = [
     "Results",
     "Row",
     "Sample",
+    "Scope",
     "Scorer",
     "Section",
     "Settings",
@@ -118,26 +148,43 @@ __all__ = [
     "TrainedModel",
     "Training",
     "Variable",
+    "VariableName",
     "Ways",
     "approximate_date",
+    "banded",
+    "brief",
+    "colour",
     "column",
     "connect",
     "count_and_share",
+    "counted",
+    "decimals_for",
     "describe_groups",
+    "draw_band",
+    "draw_points",
     "find_tables",
     "findings",
+    "fixed",
     "format_option",
     "hookimpl",
+    "in_words",
     "interval",
+    "labelled",
+    "listed",
     "load_arrays",
     "load_bundle",
     "masked",
     "metrics_table",
+    "name_panel",
     "open_stack",
+    "p_value",
+    "panels",
     "plain",
+    "preview",
     "rounded_range",
     "save_arrays",
     "show",
+    "spelt",
     "study_option",
     "walk_folders",
 ]

@@ -7,6 +7,11 @@ from typing import Any
 SMALLEST_COUNT = 5
 """No figure rests on fewer people, and reports mask smaller counts."""
 
+FEWEST_PEOPLE = 5
+"""Nothing is estimated from fewer people, whatever a study's `smallest_count`."""
+WITHHELD = "withheld"
+"""Stands for a figure that would give away a small count."""
+
 MINUS = "\u2212"
 DASH = "\u2013"
 
@@ -60,7 +65,7 @@ def interval(row: Mapping[str, Any] | None, decimals: int | None = 2) -> str:
         return DASH
     value, lower, upper = row["value" if "value" in row else "mean"], row["lower"], row["upper"]
     if value is None:
-        return "not estimated"
+        return WITHHELD if row.get("reason") == WITHHELD else "not estimated"
     if lower is None or upper is None:
         return brief(value) if decimals is None else fixed(value, decimals)
     places = decimals_for(upper - lower, 2) if decimals is None else decimals

@@ -55,8 +55,14 @@ class Evaluated(Group):
     thresholds: Sequence[float]
     variables: Mapping[str, Variable]
     """The variables that were measured in the cohort."""
+    evaluation: str = "primary"
+    """The evaluation's name. Every model has a `primary` one."""
+    role: str = "external"
+    """`held_out` in the cohort that the model was trained on, `external` in any other."""
+    score_column: str = "score"
+    """The column of `scores` that is evaluated, which stands here as `score`."""
     score_columns: Collection[str] = ()
-    """The further columns that the scorer gave for this score."""
+    """The further columns that the scorer gave. They go with its `score`, whatever `score_column` is."""
     inputs: Collection[str] = ()
     """The variables that the score is computed from, where they are known."""
     groupings: Mapping[str, str] = field(default_factory=dict)

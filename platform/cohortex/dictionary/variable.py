@@ -112,6 +112,11 @@ class Variable:
             raise ValueError(f"a variable's name takes lower-case letters, digits and underscores, not '{self.name}'")
 
     @property
+    def label(self) -> str:
+        """Its meaning with its unit, for a row of a table or the axis of a figure."""
+        return f"{self.meaning}, {self.unit}" if self.unit else self.meaning
+
+    @property
     def dtype(self) -> pl.DataType:
         return _DTYPES[self.kind]()
 
