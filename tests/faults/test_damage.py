@@ -1,5 +1,6 @@
 """A snapshot whose files are not what was written is made again or refused."""
 
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -48,13 +49,22 @@ def test_a_model_that_comes_out_differently_the_second_time_gives_new_scores(sma
     assert small.sql(query) == [(pytest.approx(before + 8 / 64),)]
 
 
-def test_the_database_keeps_the_only_good_copy(small):
+@pytest.mark.parametrize("damage", [lose_rows, lambda path: shutil.rmtree(path.parent)])
+def test_the_database_keeps_the_only_good_copy(small, damage):
     before = results(small)
-    lose_rows(visits_of(small, "other"))
+    damage(visits_of(small, "other"))
     (small.folder / "other.csv").unlink()
     small.write("clinic.csv", people(42, "CLINIC"))
-    with pytest.raises(CohortexError, match=r"cohorts/other of .* is damaged: visits\.parquet"):
+    with pytest.raises(CohortexError, match=r"cohorts/other (of .* is damaged: visits|is gone)"):
         small.load().run(cohorts=["clinic"])
+    assert results(small) == before
+
+
+def test_a_lost_list_of_the_current_snapshots_loses_no_result(small):
+    before = results(small)
+    for name in ("store/current.json", "other.csv"):
+        (small.folder / name).unlink()
+    assert small.run() == []
     assert results(small) == before
 
 

@@ -142,3 +142,15 @@ def test_a_withdrawal_removes_stale_figures_that_rest_on_an_earlier_freeze_and_s
     assert small.sql("SELECT cohort FROM metrics UNION SELECT cohort FROM scores") == [("clinic",)]
     assert "people have withdrawn from it: scores/m/other, evaluations/m/other." in caplog.text
     assert "stale" not in (small.folder / "reports/m/report.html").read_text().lower()
+
+
+def test_a_stale_cohort_does_not_give_a_variable_its_earlier_kind(study):
+    cohorts = table_cohort("a"), table_cohort("b")
+    for name in "ab":
+        study.write(f"{name}.csv", "participant_id,age,onset\n1,70,2020-01-01\n")
+    study.configure('[variables.onset]\nkind = "date"', *cohorts)
+    study.run()
+    study.write("a.csv", "participant_id,age,onset\n1,70,65\n")
+    study.configure('[variables.onset]\nkind = "number"', *cohorts)
+    study.load().run(cohorts=["a"])
+    assert study.sql("SELECT cohort, age, onset FROM visits") == [("a", 70, 65), ("b", 70, None)]

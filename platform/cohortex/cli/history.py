@@ -17,12 +17,11 @@ def history(form: str, folder: Path) -> None:
     import polars as pl
 
     from cohortex.output import show
-    from cohortex.store.history import versions
     from cohortex.store.snapshots import Store
     from cohortex.wording import preview
 
     rows, before = [], dict[str, str]()
-    for version in versions(Store.of_study(folder)):
+    for version in Store.of_study(folder).versions():
         changed = [key for key, fingerprint in version.snapshots.items() if before.get(key) != fingerprint]
         rows.append((version.number, f"{version.created:%Y-%m-%d %H:%M} UTC", version.is_complete, preview(changed, 4)))
         before = version.snapshots

@@ -13,7 +13,6 @@ from cohortex.pipeline.step import names_in
 from cohortex.scoring.output import Output
 from cohortex.sections import Section
 from cohortex.store.documents import Version
-from cohortex.store.history import versions
 from cohortex.store.snapshots import Snapshot, Store
 from cohortex.wording import preview
 
@@ -36,7 +35,7 @@ SMALLEST_MOVE = 0.0005
 
 def chosen_versions(store: Store, earlier: int | None, later: int | None) -> tuple[Version, Version]:
     """Return two versions: by default the latest, and the last complete one before it."""
-    kept = {version.number: version for version in versions(store)}
+    kept = {version.number: version for version in store.versions()}
     for number in (earlier, later):
         if number is not None and number not in kept:
             raise StoreError(f"The store has no version {number}. `cohortex history` lists those that are kept.")

@@ -17,7 +17,7 @@ STATUS = pl.Schema(dict.fromkeys(("asset", "model", "cohort", "state", "reason",
 
 _LEFT_THE_STUDY = "it is no longer in the study file"
 _DAMAGED = "its snapshot is damaged"
-_LOST = "its snapshot has been deleted"
+_LOST = "its snapshot is gone"
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Contents:
     """Why each stale one among them is out of date."""
     removed: dict[str, str]
     """Why each result that was published before is not shown any more."""
+    lost: list[str]
+    """Results that the database must go on showing, but whose snapshots are gone. It cannot be rebuilt without them."""
     status: pl.DataFrame
     is_complete: bool
     """Whether every step of the study is up to date."""
@@ -80,6 +82,7 @@ def choose_contents(
         shown=shown,
         stale={key: reasons[key] for key in shown if key in reasons},
         removed={key: reasons[key] if key in snapshots else _LOST for key in published if key not in shown},
+        lost=[] if must_replace_database else [key for key in published if key in steps and key not in snapshots],
         status=pl.DataFrame(rows, STATUS),
         is_complete=reasons.keys().isdisjoint(steps),
     )

@@ -9,7 +9,6 @@ from cohortex.pipeline.fingerprints import are_recorded_inputs
 from cohortex.pipeline.model_step import model_key
 from cohortex.pipeline.plan import plan
 from cohortex.store.documents import Version
-from cohortex.store.history import versions
 from cohortex.store.snapshots import Snapshot, Store
 from cohortex.study import StudyFile
 from cohortex.wording import suggestion
@@ -33,7 +32,7 @@ def plan_pruning(study: StudyFile, keep: int, cohorts: Collection[str], models: 
     The results in use, what they were made from, and the `keep` versions before the latest always stay.
     """
     store, steps = study.store, plan(study)
-    history = versions(store)
+    history = store.versions()
     in_use = [entry for entry in store.current().snapshots.items() if entry[0] in steps]
     in_use += [entry for version in history[-keep - 1 :] for entry in version.snapshots.items()]
     needed = _lineage(store, in_use)

@@ -21,8 +21,9 @@ from cohortex.reports.stale_page import marked_stale
 from cohortex.scoring import apply
 from cohortex.store import database, history
 from cohortex.store.access import write_failure
-from cohortex.store.database import DatabaseTable
+from cohortex.store.database import DatabaseTable, TableFile
 from cohortex.store.files import replace_text, replacing
+from cohortex.store.snapshots import REPAIR
 from cohortex.study import StudyFile
 from cohortex.tables import findings
 
@@ -42,6 +43,8 @@ def publish(study: StudyFile, contents: Contents, tell: Callable[[str], None]) -
     state = digest([contents.status.rows(), content_digests(contents.shown), code_digest()])
     if state == study.store.current().published_digest and is_published(study):
         return False
+    if contents.lost:
+        raise StoreError(f"The snapshot of {contents.lost[0]} is gone, so the database was left as it was. {REPAIR}")
     for snapshot in contents.shown.values():
         snapshot.verify()
     try:
@@ -106,11 +109,20 @@ def _tables(study: StudyFile, contents: Contents) -> dict[str, DatabaseTable]:
     tables = {name: DatabaseTable(schema) for name, schema in table_schemas(study.dictionary).items()}
     for key, snapshot in contents.shown.items():
         for name, file in snapshot.table_files().items():
-            tables[name].files.append((file, names_in(key)))
+            retyped = (
+                _retyped(snapshot.scan(name).collect_schema(), tables[name].schema) if key in contents.stale else []
+            )
+            tables[name].files.append(TableFile(file, names_in(key), retyped))
     described = [(v.name, v.table, v.meaning, v.kind, v.unit, v.allowed) for v in study.dictionary.values()]
     tables["variables"].rows = pl.DataFrame(described, tables["variables"].schema, orient="row")
     tables["status"].rows, tables["withdrawals"].rows = contents.status, withdrawals(study.store)
     return tables
+
+
+def _retyped(stored: pl.Schema, wanted: pl.Schema) -> list[str]:
+    """Return a stale table's columns whose variable has since been given another `kind`, such as number for text."""
+    shared = [name for name in stored if name in wanted and stored[name] not in (wanted[name], pl.Null)]
+    return [name for name in shared if not (stored[name].is_numeric() and wanted[name].is_numeric())]
 
 
 def _write_reports(study: StudyFile, contents: Contents) -> list[str]:

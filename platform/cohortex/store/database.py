@@ -21,12 +21,23 @@ _OFFLINE: dict[str, str | bool | int | float | list[str]] = {
 }
 
 
+@dataclass(frozen=True)
+class TableFile:
+    """A Parquet file that fills part of a table."""
+
+    path: Path
+    constants: Mapping[str, str] = field(default_factory=dict)
+    """Columns to add, such as `cohort`, each with its value."""
+    left_out: Sequence[str] = ()
+    """Columns not to take from it."""
+
+
 @dataclass
 class DatabaseTable:
-    """A table's fixed columns, and the Parquet files that fill it, each with its constants such as `cohort`."""
+    """A table's fixed columns, and the files or rows that fill it."""
 
     schema: pl.Schema
-    files: list[tuple[Path, dict[str, str]]] = field(default_factory=list)
+    files: list[TableFile] = field(default_factory=list)
     rows: pl.DataFrame | None = None
 
 
@@ -110,17 +121,17 @@ def _fill(connection: duckdb.DuckDBPyConnection, name: str, table: DatabaseTable
     """Create a table from its files, after an empty one that fixes the order and types of the columns."""
     (table.schema.to_frame() if table.rows is None else table.rows).write_parquet(scratch)
     try:
-        sources = [(scratch, dict[str, str]()), *table.files]
-        query = " UNION ALL BY NAME ".join(_select(file, constants) for file, constants in sources)
+        query = " UNION ALL BY NAME ".join(map(_select, [TableFile(scratch), *table.files]))
         connection.execute(f"CREATE TABLE {quoted(name)} AS {query}")
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def _select(file: Path, constants: Mapping[str, str]) -> str:
-    columns: Sequence[str] = [f"{_literal(value)} AS {quoted(name)}" for name, value in constants.items()]
-    source = f"read_parquet({_literal(glob.escape(str(file.absolute())))}, hive_partitioning = false)"
-    return f"SELECT {', '.join([*columns, '*'])} FROM {source}"
+def _select(file: TableFile) -> str:
+    columns = [f"{_literal(value)} AS {quoted(name)}" for name, value in file.constants.items()]
+    columns.append(f"* EXCLUDE ({', '.join(map(quoted, file.left_out))})" if file.left_out else "*")
+    source = f"read_parquet({_literal(glob.escape(str(file.path.absolute())))}, hive_partitioning = false)"
+    return f"SELECT {', '.join(columns)} FROM {source}"
 
 
 def _holds_users_work(path: Path, own_tables: Collection[str]) -> bool:

@@ -4,21 +4,13 @@ import shutil
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from cohortex.store.documents import Version, read_document, write_document
+from cohortex.store.documents import Version, write_document
 from cohortex.store.snapshots import Snapshot, Store
-
-
-def versions(store: Store) -> list[Version]:
-    """Return the versions that are kept, oldest first."""
-    return sorted(
-        (read_document(Version, path) for path in (store.folder / "history").glob("[0-9]*.json")),
-        key=lambda each: each.number,
-    )
 
 
 def record(store: Store, snapshots: Mapping[str, str], stale: Collection[str], *, is_complete: bool) -> None:
     """Add a version, unless the latest one has the same snapshots and is no less complete."""
-    latest = next(reversed(versions(store)), None)
+    latest = next(reversed(store.versions()), None)
     is_recorded = latest is not None and latest.snapshots == snapshots and latest.is_complete >= is_complete
     if snapshots and not is_recorded:
         number = latest.number + 1 if latest else 1
@@ -33,7 +25,7 @@ def remove(store: Store, snapshots: Sequence[Snapshot]) -> None:
     """
     shutil.rmtree(store.cache, ignore_errors=True)
     manifests = [snapshot.manifest for snapshot in snapshots if not snapshot.manifest.key.startswith("models/")]
-    for version in versions(store):
+    for version in store.versions():
         if any(version.snapshots.get(manifest.key) == manifest.fingerprint for manifest in manifests):
             _file(store, version).unlink()
     for snapshot in snapshots:
@@ -41,4 +33,4 @@ def remove(store: Store, snapshots: Sequence[Snapshot]) -> None:
 
 
 def _file(store: Store, version: Version) -> Path:
-    return store.folder / "history" / f"{version.number}.json"
+    return store.history / f"{version.number}.json"

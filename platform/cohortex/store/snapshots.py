@@ -12,10 +12,15 @@ import polars as pl
 
 from cohortex.errors import StoreError
 from cohortex.store.access import locked
-from cohortex.store.documents import MANIFEST, Current, read_document, write_document
+from cohortex.store.documents import MANIFEST, Current, Version, read_document, write_document
 from cohortex.store.documents import Manifest as Manifest
 from cohortex.store.files import file_digest, files_under, flush
 from cohortex.wording import counted, preview
+
+REPAIR = (
+    "`cohortex run` makes it again if its download is still there. Otherwise restore its folder in store/snapshots "
+    "from a backup, or take its entry out of the study file."
+)
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,7 @@ class Snapshot:
     def verify(self) -> None:
         """Refuse a snapshot whose files do not match their checksums."""
         if self.damaged_files:
-            raise StoreError(
-                f"{self.label} is damaged: {self.damaged_files[0]} does not match its checksum. `cohortex run` makes "
-                "it again if its download is still there. Otherwise restore its folder in store/snapshots from a "
-                "backup, or delete the folder to do without it."
-            )
+            raise StoreError(f"{self.label} is damaged: {self.damaged_files[0]} does not match its checksum. {REPAIR}")
 
     def scan(self, table: str) -> pl.LazyFrame:
         self.verify()
@@ -82,6 +83,7 @@ class Store:
         self.folder = folder
         self.database = folder / "store.duckdb"
         self.cache = folder / "cache"
+        self.history = folder / "history"
         self.drafts = folder / ".drafts"
         self._current = folder / "current.json"
 
@@ -102,7 +104,16 @@ class Store:
             yield
 
     def current(self) -> Current:
-        return read_document(Current, self._current) if self._current.exists() else Current()
+        if self._current.exists():
+            return read_document(Current, self._current)
+        # If the file was lost, the latest version leads back to results that no download may give again.
+        latest = next((version.snapshots for version in reversed(self.versions())), {})
+        return Current(snapshots=latest, published=latest)
+
+    def versions(self) -> list[Version]:
+        """Return the versions that are kept, oldest first."""
+        found = [read_document(Version, path) for path in self.history.glob("[0-9]*.json")]
+        return sorted(found, key=lambda version: version.number)
 
     def stale_notice(self) -> str | None:
         """Return a warning for whoever reads the tables, if they hold stale results."""
