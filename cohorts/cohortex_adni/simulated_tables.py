@@ -105,8 +105,9 @@ def _diagnoses(form: _Form, **stage: pl.Expr) -> pl.DataFrame:
 
 def _scans(form: _Form, **particular: str | pl.Expr) -> pl.DataFrame:
     image = 200_000 + 10 * pl.col("person") + pl.col("visit")
+    passed = pl.when(pl.col("rating") == "Pass").then("rating")
     measures = {code: name for name, code in CODES.items()}
-    return form("scmri", IMAGEUID=image, **particular, OVERALLQC="rating", HIPPOQC="rating", **measures)
+    return form("scmri", IMAGEUID=image, **particular, OVERALLQC="rating", HIPPOQC=passed, **measures)
 
 
 def _of_2025(form: _Form) -> dict[str, pl.DataFrame]:

@@ -8,7 +8,8 @@ import polars as pl
 import cohortex
 from cohortex import Column, Reader, Records, SourceError, Table, TableFound
 from cohortex_freesurfer.adapter import FreeSurferAdapter
-from cohortex_ukb import beside
+from cohortex_ukb import side_files
+from cohortex_ukb.apoe import apoe_columns, read_side_table
 from cohortex_ukb.dialects import EID, Fields
 from cohortex_ukb.export import PERSON, Export
 from cohortex_ukb.fields import FIELDS
@@ -68,7 +69,7 @@ class UkbAdapter(cohortex.Adapter):
         if contents.photographs:
             reader.inventory.found.append(TableFound(table=_FUNDUS, file=reader.name(self.path)))
             start = "" if reader.name(self.path) == "." else f"{reader.name(self.path)}/"
-            further.append(beside.read_photographs([start + name for name in contents.photographs]))
+            further.append(side_files.read_photographs([start + name for name in contents.photographs]))
         for part in further:
             is_stranger = ~pl.col(PERSON).is_in(people.implode())
             yield part.set_aside(is_stranger, "not in the export", detail="withdrawn, or the id of another project")
@@ -124,7 +125,7 @@ class UkbAdapter(cohortex.Adapter):
             if name != PERSON
             and (sourced := [way for way in ways if way.inputs and not any(e.fields.serves([way]) for e in exports)])
         }
-        built_in = beside.apoe_columns(self.columns)
+        built_in = apoe_columns(self.columns)
         for table in (*(export.table for export in exports), *others):
             apoe, mapped = table.available(built_in), table.available(own)
             if apoe or set(mapped) - {"visit_id"}:
@@ -132,7 +133,7 @@ class UkbAdapter(cohortex.Adapter):
                 reader.inventory.found.append(TableFound(table=_APOE if has_apoe else "own columns", file=table.file))
                 reader.inventory.unrecognised.pop(table.file, None)
                 key = next(way for way in self._key() if table.has(way))
-                yield beside.read_side_table(table, {PERSON: key, **apoe, **mapped})
+                yield read_side_table(table, {PERSON: key, **apoe, **mapped})
 
     def _scans(
         self, contents: Contents, others: dict[Path, Table | None], parts: Sequence[Records], reader: Reader
@@ -144,7 +145,7 @@ class UkbAdapter(cohortex.Adapter):
             for part in parts
             if "scan_id" in part.frame
         ]
-        for part in beside.read_scans(folders, pl.concat([_SCANS.to_frame(), *scans], how="diagonal"), reader):
+        for part in side_files.read_scans(folders, pl.concat([_SCANS.to_frame(), *scans], how="diagonal"), reader):
             read = [file for file in part.frame["file"].unique().sort() if reader.inventory.unrecognised.pop(file, "")]
             # A subject's folder bears a participant's id, so it is not named.
             for file in read + [reader.name(self.path)] * bool(contents.subject_folders):

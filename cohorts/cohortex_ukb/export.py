@@ -35,6 +35,21 @@ class _Part:
     conditions: dict[str, list[list[str]]] = field(default_factory=dict)
     """For a condition spread over arrays, the names under which they are held, in a group for each instance."""
 
+    def add(self, variable: Variable, groups: list[list[Column]], *, is_own: bool) -> None:
+        """Read a variable from the first group of columns with a value. Only a condition has several a group."""
+        keyed: dict[Any, list[Column]] = {}
+        if any(len(group) > 1 for group in groups):
+            for number, group in enumerate(groups):
+                held_as = [f"{input_prefix(variable.name, number)}{array}" for array in range(len(group))]
+                keyed |= {replace(variable, name=name): [way] for name, way in zip(held_as, group, strict=True)}
+                self.conditions.setdefault(variable.name, []).append(held_as)
+        elif groups:
+            keyed[variable.name] = [way for (way,) in groups]
+        self.mapping |= keyed
+        self.columns += [names[0] for group in groups for way in group for names in way.inputs]
+        if is_own:
+            self.own |= dict.fromkeys(keyed, variable)
+
 
 @dataclass(frozen=True)
 class Export:
@@ -75,21 +90,9 @@ class Export:
         part = _Part()
         instances = self.fields.instances[::-1] if instance is None else [instance]
         for name, ways in ({name: [way] for name, way in FIELDS.items()} | dict(own)).items():
-            if not belongs(name):
-                continue
-            variable = dictionary[name]
-            groups = [group for way in ways for group in self._bound(way, variable, instances)]
-            keyed: dict[Any, list[Column]] = {}
-            if any(len(group) > 1 for group in groups):
-                for number, group in enumerate(groups):
-                    held_as = [f"{input_prefix(name, number)}{array}" for array in range(len(group))]
-                    keyed |= {replace(variable, name=each): [way] for each, way in zip(held_as, group, strict=True)}
-                    part.conditions.setdefault(name, []).append(held_as)
-            elif groups:
-                keyed[name] = [way for (way,) in groups]
-            part.mapping |= keyed
-            part.own |= dict.fromkeys(keyed if name in own else (), variable)
-            part.columns += [names[0] for group in groups for way in group for names in way.inputs]
+            if belongs(name):
+                groups = [group for way in ways for group in self._bound(way, dictionary[name], instances)]
+                part.add(dictionary[name], groups, is_own=name in own)
         for name, rule in RULES.items():
             for number, wanted in enumerate(rule.inputs if belongs(name) and name not in own else ()):
                 for place, source in self.fields.find(wanted.way.column[0], instance).items():
