@@ -31,7 +31,8 @@ class _Equations:
     def __init__(self, keys: Sketches, cell_keys: Sketches) -> None:
         self.keys = keys.ravel()
         per_axis = [np.vstack([np.eye(levels), np.ones(levels)]) for levels in cell_keys.shape]
-        self.unknown = reduce(lambda left, right: np.kron(left, right).astype(float), per_axis)[:, cell_keys.ravel() != 0]
+        sums = reduce(lambda left, right: np.kron(left, right).astype(float), per_axis)
+        self.unknown = sums[:, cell_keys.ravel() != 0]
 
     def learn(self, key: int) -> list[int]:
         """Return the keys of all that is determined once this count is known too."""

@@ -81,7 +81,7 @@ class Delimited(Source):
                 while above and block:
                     above, block = above - 1, block.partition(b"\n")[2]
                 if block:
-                    yield block if block.isascii() else re.sub(INVISIBLE, "", block.decode(errors="replace")).encode()
+                    yield _visible(block)
 
     def _parse_regular(
         self, block: bytes, positions: Sequence[int], first_row: int, blanks: Sequence[str]
@@ -141,6 +141,11 @@ class Delimited(Source):
             rows.append([*wanted, first_row + len(rows), surplus if any(fields[width:]) or surplus < 1 else None])
         schema = {**{str(position): pl.String for position in positions}, "row": pl.Int64, "surplus": pl.Int64}
         return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _visible(block: bytes) -> bytes:
+    is_plain = block.isascii() and b"\0" not in block
+    return block if is_plain else re.sub(INVISIBLE, "", block.decode(errors="replace")).encode()
 
 
 def forgive_trailing_separators(cells: pl.DataFrame) -> pl.DataFrame:

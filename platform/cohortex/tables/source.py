@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cohortex.tables.labels import Annotation
 
 HEADER_SEARCH_ROWS = 100
-INVISIBLE = "[\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
+INVISIBLE = "[\x00\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
 """Characters that come along with pasted text and cannot be seen. They are removed from every cell."""
 
 IsHeader = Callable[[Header], bool]

@@ -166,3 +166,7 @@ def test_a_path_with_backslashes(study):
 
 def test_row_names_under_an_empty_header(study):
     assert_both_people(read(study, [EMPTY, ["", *NAMES[1:]], *PEOPLE], "csv", 'columns.participant_id = "Unnamed: 0"'))
+
+
+def test_the_nul_that_a_fixed_width_export_leaves(study):
+    assert_both_people(study.read_table("participant_id,age,sex,moca\nM1\0,66,F,27\nM2,79,M\0,19\n"))
