@@ -2,7 +2,7 @@
 
 from cohortex.analysis.contract import Analysis, Headline
 from cohortex.analysis.drawing import GREY, LINES, PAGE_INCHES, colour, draw_band, draw_points, name_panel, panels
-from cohortex.analysis.evaluated import EVERYONE, Evaluated, FollowUp
+from cohortex.analysis.evaluated import EVERYONE, Evaluated, FollowUp, Source
 from cohortex.analysis.results import Points, Results, Scope, StoredRow, metrics_table
 from cohortex.analysis.rows import Caution, Curve, Detail, Effect, Headcount, Method, Metric, Record, ResultTable, Row
 from cohortex.analysis.settings import PriorSettings, VariableName
@@ -136,6 +136,7 @@ __all__ = [
     "Settings",
     "Shown",
     "SklearnScorer",
+    "Source",
     "SourceError",
     "StackedTable",
     "StoreError",

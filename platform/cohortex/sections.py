@@ -32,7 +32,7 @@ class Bullets:
 
 @dataclass(frozen=True)
 class DataTable:
-    """A table of text, also written to `tables/NAME.csv`. Write counts with `masked`.
+    """A table of text, also written to `tables/NAME.csv`.
 
     Parameters
     ----------
@@ -87,10 +87,12 @@ class Evidence:
     trained_on : str or None
     simulated : bool
     metrics, effects : DataFrame
-        The model's rows of the store's tables.
+        The model's rows of the store's tables, as they may be published. An `n` may be rounded, or null if small.
     people : callable
         `people(cohort, evaluation, variables)` gives a row for each person in an evaluation, without ids: the columns
-        of `scores`, `truth` and the variables.
+        of `scores`, `truth` and the variables. Nothing controls what is drawn from them.
+    smallest_count : int
+        The least number of people that the report may show.
     """
 
     cohorts: Sequence[str]
@@ -99,6 +101,7 @@ class Evidence:
     metrics: pl.DataFrame
     effects: pl.DataFrame
     people: Callable[[str, str, Sequence[str]], pl.DataFrame]
+    smallest_count: int = 5
 
     def metric(self, cohort: str, metric: str, evaluation: str = "primary", **where: Any) -> dict[str, Any] | None:
         """Return one row of `metrics`, for everyone unless a `subgroup` is given."""

@@ -1,7 +1,7 @@
 """The contract of an analysis."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from cohortex.analysis.evaluated import Evaluated
@@ -36,10 +36,14 @@ class Analysis(Settings, ABC):
     """Analyses run, and their sections and findings stand, from the lowest to the highest."""
     by_default: ClassVar[bool] = True
     """Whether it runs where an evaluation does not list its `analyses`."""
+    always: ClassVar[bool] = False
+    """Whether it also runs where an evaluation lists its `analyses` without it."""
+    implies: ClassVar[Sequence[str]] = ()
+    """The analyses that are also run wherever it is listed, because its figures are read beside theirs."""
     tables: ClassVar[Sequence[ResultTable]] = ()
     """Tables of its own that it adds to the store."""
-    tripod: ClassVar[Sequence[str]] = ()
-    """The items of TRIPOD+AI that its section answers, such as `23a`."""
+    tripod: ClassVar[Sequence[str] | Mapping[str, str]] = ()
+    """The items of TRIPOD+AI that its section answers, such as `23a`. Of several sections, give each item's title."""
 
     def applies(self, people: Evaluated) -> bool:
         """Tell whether these people have what the analysis needs."""

@@ -37,6 +37,13 @@ class Source:
         """Return a variable from the latest earlier visit within so many years, and how many years ago that was."""
         return None
 
+    def standardised_inputs(self) -> Mapping[str, pl.LazyFrame]:
+        """Return the model's numeric inputs in SDs from its training data's means, with `person` (their position here).
+
+        They are given as `measured` and, after any site correction, as `corrected`. A training cohort has neither.
+        """
+        return {}
+
     def visits(self, variables: Sequence[str]) -> pl.DataFrame | None:
         """Return variables at all visits, with `person` (their position here) and `years` from the evaluated one."""
         return None

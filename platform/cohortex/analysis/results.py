@@ -33,6 +33,8 @@ class Scope(BaseModel):
     output: Output
     thresholds: list[float]
     included: Count
+    score_title: str = "Score"
+    """What reports call the score."""
     simulated: bool = False
     """Whether the people, or those whom the model was trained on, are invented."""
 

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
+from cohortex.analysis.contract import Analysis
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.output import Output
 from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
@@ -175,8 +176,15 @@ class Scorer(Settings, ABC):
         """Return the evaluations that a cohort with these variables gets by default. There is always a `primary`."""
         return {}
 
+    def analyses(self) -> Iterable[Analysis]:
+        """Return analyses of the scorer's own, for each of its evaluations. The final model is loaded.
+
+        List any setting that only they use under `after_training`.
+        """
+        return ()
+
     def sections(self, evidence: Evidence) -> Iterable[Section]:
-        """Return report sections of the scorer's own. The final model is loaded."""
+        """Return report sections on the model itself, which is loaded. Figures on people belong in `analyses`."""
         return ()
 
     def describe(self) -> str:
