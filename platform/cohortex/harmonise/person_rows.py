@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from cohortex.harmonise.clocks import TIMES
+from cohortex.harmonise.matching import PERSON
 
 # With spaces, which no variable has.
 DESCRIBES_PERSON = "describes the person"
@@ -13,21 +13,19 @@ DESCRIBES_PERSON = "describes the person"
 def person_rows(frames: Sequence[pl.DataFrame], is_measured: Sequence[pl.Expr]) -> list[pl.Series]:
     """Mark the rows of each frame that are no visit, given the condition that a row has a time or a measurement.
 
-    Such a row has neither, and either names no visit or names an event that serves only to describe people. In a
-    cohort that never says when anything happened, each person's row is their one visit, however empty.
+    Such a row has neither, and either names no visit or names an event that serves only to describe people. Someone
+    who has no other row keeps it as a visit, so that they are counted and have a reason in place of a score.
     """
     rows = [
-        frame.select("visit_id", DESCRIBES_PERSON, measured=measured, keyed=_is_keyed())
+        frame.select(PERSON, "visit_id", DESCRIBES_PERSON, measured=measured)
         for frame, measured in zip(frames, is_measured, strict=True)
     ]
-    if not any(each["keyed"].any() for each in rows):
-        return [each["keyed"] for each in rows]
     events_with_data = pl.concat(each.filter("measured")["visit_id"].unique() for each in rows)
-    return [_marked(each, events_with_data) for each in rows]
-
-
-def _is_keyed() -> pl.Expr:
-    return pl.any_horizontal(pl.col("visit_id", *TIMES).is_not_null())
+    marks = [_marked(each, events_with_data) for each in rows]
+    if not any(mark.any() for mark in marks):
+        return marks
+    seen = pl.concat(each[PERSON].filter(~mark) for each, mark in zip(rows, marks, strict=True))
+    return [mark & each[PERSON].is_in(seen.implode()) for each, mark in zip(rows, marks, strict=True)]
 
 
 def _marked(rows: pl.DataFrame, events_with_data: pl.Series) -> pl.Series:
@@ -36,4 +34,4 @@ def _marked(rows: pl.DataFrame, events_with_data: pl.Series) -> pl.Series:
     # A table that repeats sex on every row has no event set apart for it.
     has_event_for_people = ~(describes & ~is_empty_event).any() & (~describes).any()
     is_enrolment = is_empty_event & has_event_for_people & describes.any().over(visit_id)
-    return rows.select(~pl.col("measured") & (visit_id.is_null() | is_enrolment)).to_series()
+    return rows.select(~pl.col("measured") & (visit_id.is_null() | is_enrolment)).to_series().fill_null(False)

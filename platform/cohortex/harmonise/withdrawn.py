@@ -1,6 +1,6 @@
 """Find the people who have withdrawn their consent, and leave them out of a download."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -46,15 +46,17 @@ def people_meant(entries: Sequence[Entry], known: pl.Series) -> list[str]:
     return [entry.whole if entry.whole in exact else entry.bare for entry in entries]
 
 
-def doubtful(entries: Sequence[Entry], known: pl.Series) -> list[Entry]:
+def doubtful(entries: Sequence[Entry], meant: Sequence[str], known: pl.Series) -> list[Entry]:
     """Return the lines that may mean someone who would stay: in another spelling, or somewhere in a remark."""
-    is_meant = known.is_in(people_meant(entries, known))
+    is_meant = known.is_in(meant)
     leaving = set(known.filter(is_meant))
+    # A line that was taken whole, though it could have been read as an id and a mark, needs no second look.
+    settled = leaving | ({entry.whole for entry in entries if entry.bare != entry.whole} & set(meant))
     rows = [
         (place, word)
         for place, entry in enumerate(entries)
         for word in {entry.whole, *entry.words} - leaving
-        if entry.whole not in leaving
+        if entry.whole not in settled
     ]
     words = pl.DataFrame(rows, {"place": pl.Int64, "word": pl.String}, orient="row")
     if words.is_empty():
@@ -71,16 +73,16 @@ def without_withdrawn(
     entries = list(dict.fromkeys([*own, *(entry for other in readings for entry in read_entries(other))]))
     if not entries:
         return list(parts)
-    present = pl.concat([pl.Series(dtype=pl.String), *(part.frame["participant_id"] for part in parts)]).unique()
-    if unclear := doubtful(entries, present):
+    present = ids_in(parts)
+    withdrawn = people_meant(entries, present)
+    if unclear := doubtful(entries, withdrawn, present):
         raise SourceError(
             f"The withdrawal list has {counted(len(unclear), 'id')} that the download spells in another way, as with "
             f"other leading zeros or letter case, or that a remark hides ({_lines(unclear, reader)}). Write each as "
             "the download does, alone on its line."
         )
 
-    meant = dict(zip(entries, people_meant(entries, present), strict=True))
-    withdrawn = list(meant.values())
+    meant = dict(zip(entries, withdrawn, strict=True))
     leaving = set(present.filter(present.is_in(withdrawn)))
     if leaving:
         lists = dict.fromkeys(reader.name(entry.file) for entry in entries if meant[entry] in leaving)
@@ -92,6 +94,10 @@ def without_withdrawn(
         )
     stays = ~pl.col("participant_id").is_in(withdrawn).fill_null(False)
     return [replace(part, frame=part.frame.filter(stays), findings=part.findings.filter(stays)) for part in parts]
+
+
+def ids_in(parts: Iterable[Records]) -> pl.Series:
+    return pl.concat([pl.Series(dtype=pl.String), *(part.frame["participant_id"] for part in parts)]).unique()
 
 
 def _lines(entries: Sequence[Entry], reader: Reader) -> str:

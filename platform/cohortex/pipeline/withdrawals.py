@@ -1,13 +1,14 @@
 """Carry out each cohort's withdrawal list before anything else in a run, whichever steps are selected."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import polars as pl
 
 from cohortex.errors import SourceError, StoreError
-from cohortex.harmonise.withdrawal_list import read_entries, withdrawal_lists
-from cohortex.harmonise.withdrawn import doubtful, other_readings, people_meant
+from cohortex.harmonise.cohort import reader_for
+from cohortex.harmonise.withdrawal_list import Entry, read_entries, withdrawal_lists
+from cohortex.harmonise.withdrawn import doubtful, ids_in, other_readings, people_meant
 from cohortex.pipeline.cohort_step import CohortStep
 from cohortex.store.snapshots import Snapshot, Store
 from cohortex.store.withdrawal import cohort_of, held_people, remove_people
@@ -27,10 +28,10 @@ def withdraw(study: StudyFile, cohort: str, tell: Callable[[str], None]) -> None
     names = {cohort, *other_readings(study.cohorts, cohort), *_former_names(study, cohort)}
     snapshots = study.store.all_snapshots()
     known = _people_in(each for each in snapshots if cohort_of(each) in names)
-    ids = people_meant(entries, known)
+    ids = people_meant(entries, _with_marked_ids(study, cohort, entries, known))
     amended = remove_people(study.store, names, ids)
 
-    if unclear := doubtful(entries, known):
+    if unclear := doubtful(entries, ids, known):
         tell(
             f"The withdrawal list of {cohort} has {counted(len(unclear), 'id')} that stored snapshots spell in another "
             "way, or that a remark hides. To remove those people, add each as it is stored, alone on its line."
@@ -88,6 +89,20 @@ def withdrawals(store: Store) -> pl.DataFrame:
     manifests = [snapshot.manifest for snapshot in store.all_snapshots() if snapshot.manifest.people_withdrawn]
     rows = [(entry.key, entry.fingerprint, entry.created.date(), entry.people_withdrawn) for entry in manifests]
     return pl.DataFrame(rows, WITHDRAWALS, orient="row")
+
+
+def _with_marked_ids(study: StudyFile, cohort: str, entries: Sequence[Entry], stored: pl.Series) -> pl.Series:
+    """Add the download's ids to those stored, if a line such as `P3*` is about to remove P3.
+
+    The mark may belong to the id of someone else, whom an earlier run has already taken out of the store.
+    """
+    if not stored.is_in([entry.bare for entry in entries if entry.bare != entry.whole]).any():
+        return stored
+    adapter = study.cohorts[cohort]
+    # Whatever keeps the download from being read, the cohort's own step reports it.
+    with suppress(Exception):
+        return pl.concat([stored, ids_in(adapter.read(reader_for(adapter, study.folder, study.dictionary)))])
+    return stored
 
 
 def _people_in(snapshots: Iterable[Snapshot]) -> pl.Series:

@@ -76,13 +76,14 @@ def test_follow_up_alone_tells_visits_apart(study):
 
 
 @pytest.mark.parametrize("event", ["", "registry_arm_1"])
-def test_a_row_that_only_describes_the_person_is_no_visit(study, event):
+def test_a_row_that_only_describes_the_person_is_no_visit_unless_it_is_their_only_one(study, event):
     tables = study.read_table(
         f"participant_id,visit_id,sex,site,moca\na,{event},F,York,\na,1,,,25\na,2,,Hull,\nb,{event},M,York,\n"
     )
     assert tables["visits"].select("participant_id", "visit_id", "site").rows() == [
         ("a", "1", "York"),
         ("a", "2", "Hull"),
+        ("b", event or "undated-1", "York"),
     ]
     assert tables["participants"]["sex"].to_list() == ["female", "male"]
     assert (found(tables), tables["notes"]) == ([], [])
