@@ -120,7 +120,7 @@ def test_reports_hold_nothing_planted_and_the_store_holds_it_all(planted):
     assert {"reports/harmonisation.html", "reports/trees/calculator.html", "reports/network/report.html"} <= set(files)
     assert leaks(files) == []
     assert b"[a file] lacks cause" in files["reports/index.html"]
-    assert b"a formula of participant_id, mmse" in files["reports/harmonisation.html"]
+    assert b"a formula of mmse, participant_id" in files["reports/harmonisation.html"]
     origins = str(planted.sql("FROM origins"))
     assert f"{PLANTED}1000 own file.csv" in origins
     assert f"{PLANTED}1001" in origins
