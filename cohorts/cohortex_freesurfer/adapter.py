@@ -1,6 +1,5 @@
 """The `freesurfer` adapter."""
 
-import contextlib
 import json
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,37 +10,11 @@ from pydantic import field_validator
 
 import cohortex
 from cohortex import Reader, Records, SourceError, StudyPath
-from cohortex_freesurfer.folders import survey
+from cohortex.freesurfer import Stream, freesurfer_files, freesurfer_subjects, read_freesurfer
 from cohortex_freesurfer.owners import Owners
 from cohortex_freesurfer.simulator import simulate
-from cohortex_freesurfer.stats_tables import open_stats_table, read_stats_tables
-from cohortex_freesurfer.streams import Stream, in_one_stream
-from cohortex_freesurfer.subjects import read_subjects
 
 _NOBODY = pl.DataFrame(schema={"participant_id": pl.String})
-
-
-def read_freesurfer(
-    folder: Path, reader: Reader, *, nested: bool = False, stream: Stream = "cross-sectional"
-) -> list[Records]:
-    """Return the scans of a SUBJECTS_DIR or a folder of stats tables, with each scan's name as its `participant_id`."""
-    contents = survey(folder, nested=nested)
-    subjects = [read_subjects(contents.subjects, reader)] if contents.subjects else []
-    if not any(subject.has_stats for subject in contents.subjects):
-        return in_one_stream([*subjects, *read_stats_tables(contents.tables, folder, reader)], stream, reader)
-    if any(_is_stats_table(path, reader) for path in contents.tables):
-        reader.note(
-            f"{reader.name(folder)} holds both subject folders and tables of measures, and only the subject folders "
-            "were read. To read the tables, give them a folder of their own and name it as `path`."
-        )
-    return in_one_stream(subjects, stream, reader)
-
-
-def _is_stats_table(path: Path, reader: Reader) -> bool:
-    # A damaged file that would not be read anyway is no reason to stop.
-    with contextlib.suppress(SourceError):
-        return open_stats_table(path, reader) is not None
-    return False
 
 
 class FreeSurferAdapter(cohortex.Adapter):
@@ -63,12 +36,10 @@ class FreeSurferAdapter(cohortex.Adapter):
         return pattern and cohortex.column("scan", pattern=pattern).pattern
 
     def files(self) -> list[Path]:
-        contents = survey(self.path, nested=True)
-        of_subjects = [file for subject in contents.subjects for file in subject.files]
-        return [*of_subjects, *contents.tables, *cohortex.find_tables([self.table] if self.table else [])]
+        return [*freesurfer_files(self.path), *cohortex.find_tables([self.table] if self.table else [])]
 
     def listing(self) -> list[str]:
-        return [f"{subject.name} {subject.pipeline}" for subject in survey(self.path, nested=True).subjects]
+        return freesurfer_subjects(self.path)
 
     def read(self, reader: Reader) -> Iterator[Records]:
         parts = read_freesurfer(self.path, reader, nested=True, stream=self.stream)

@@ -9,7 +9,7 @@ from posixpath import basename
 import polars as pl
 
 from cohortex import Reader, SourceError
-from cohortex_freesurfer.names import ScanName, parse_names, sessions_by_base
+from cohortex.freesurfer import ScanName, parse_names, sessions_by_base
 
 _BIDS_PERSON = re.compile(r"(?:^|/)(sub-[A-Za-z0-9]+)(?=[/_]|$)")
 _BIDS_SESSION = re.compile(r"([^/]+)[/_](ses-[A-Za-z0-9]+)(?=[/_]|$)")

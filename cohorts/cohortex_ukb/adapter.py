@@ -7,7 +7,7 @@ import polars as pl
 
 import cohortex
 from cohortex import Column, Reader, Records, SourceError, Table, TableFound
-from cohortex_freesurfer.adapter import FreeSurferAdapter
+from cohortex.freesurfer import freesurfer_files
 from cohortex_ukb import side_files
 from cohortex_ukb.apoe import apoe_columns, read_side_table
 from cohortex_ukb.dialects import EID, Fields
@@ -32,8 +32,8 @@ class UkbAdapter(cohortex.Adapter):
 
     def files(self) -> list[Path]:
         contents = survey(self.path)
-        subjects = (FreeSurferAdapter.model_construct(path=folder).files() for folder in contents.subject_folders)
-        return [*contents.tables, *contents.withdrawals, *(file for files in subjects for file in files)]
+        scans = [file for folder in contents.subject_folders for file in freesurfer_files(folder)]
+        return [*contents.tables, *contents.withdrawals, *scans]
 
     def listing(self) -> list[str]:
         return survey(self.path).photographs

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from cohortex import Reader, Records
-from cohortex_freesurfer.adapter import read_freesurfer
+from cohortex.freesurfer import read_freesurfer
 from cohortex_ukb.export import PERSON
 from cohortex_ukb.folder import PHOTOGRAPH
 from cohortex_ukb.joining import scan_name

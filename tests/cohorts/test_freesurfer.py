@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohortex import BRAIN_FEATURES, SourceError
-from cohortex_freesurfer.stats_file import parse_stats
+from cohortex.freesurfer.stats_file import parse_stats
 from shared import shared
 from studies import found
 

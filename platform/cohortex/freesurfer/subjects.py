@@ -9,8 +9,13 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import BRAIN_FEATURES, FREESURFER_NAMES, Reader, Records, findings, plain
-from cohortex_freesurfer.stats_file import StatsFile, parse_stats, parse_synthseg
+from cohortex.dictionary.brain import BRAIN_FEATURES
+from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
+from cohortex.freesurfer.stats_file import StatsFile, parse_stats, parse_synthseg
+from cohortex.tables.findings import findings
+from cohortex.tables.names import plain
+from cohortex.tables.reader import Reader
+from cohortex.tables.records import Records
 
 BASE = "longitudinal base"
 

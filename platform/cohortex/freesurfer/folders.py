@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import cohortex
-from cohortex_freesurfer.subjects import Subject
+from cohortex.errors import SourceError
+from cohortex.freesurfer.subjects import Subject
+from cohortex.harmonise.folders import walk_folders
+from cohortex.tables.reader import find_tables
 
 _NOT_SCANS = re.compile(r"fsaverage|cvs_avg35|[lr]h\.EC_average|V1_average")
 _OWN_FOLDERS = ("bem", "label", "mri", "scripts", "stats", "surf", "tmp", "touch", "trash")
@@ -21,9 +23,9 @@ class Contents:
 def survey(root: Path, *, nested: bool) -> Contents:
     """List what lies at any depth or, unless `nested`, the folder's own tables and the subjects directly inside it."""
     if not root.is_dir():
-        return Contents(tables=cohortex.find_tables([root]))
+        return Contents(tables=find_tables([root]))
     contents = Contents()
-    for folder, folders, files in cohortex.walk_folders(root):
+    for folder, folders, files in walk_folders(root):
         is_root = folder == root
         subject = Subject(folder, root.name if is_root else folder.relative_to(root).as_posix())
         is_subject = subject.has_stats or (not is_root and subject.was_started)
@@ -40,6 +42,6 @@ def survey(root: Path, *, nested: bool) -> Contents:
 
 def _tables(folder: Path) -> list[Path]:
     try:
-        return cohortex.find_tables([folder])
-    except cohortex.SourceError:
+        return find_tables([folder])
+    except SourceError:
         return []

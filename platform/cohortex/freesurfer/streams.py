@@ -4,9 +4,10 @@ from typing import Literal
 
 import polars as pl
 
-from cohortex import Reader, Records
-from cohortex_freesurfer.names import ScanName, parse_names, sessions_by_base
-from cohortex_freesurfer.subjects import BASE
+from cohortex.freesurfer.names import ScanName, parse_names, sessions_by_base
+from cohortex.freesurfer.subjects import BASE
+from cohortex.tables.reader import Reader
+from cohortex.tables.records import Records
 
 Stream = Literal["cross-sectional", "longitudinal"]
 

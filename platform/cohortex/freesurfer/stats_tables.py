@@ -7,9 +7,14 @@ from pathlib import Path
 
 import polars as pl
 
-import cohortex
-from cohortex import BrainColumns, Header, Reader, Records, SourceError, Table, plain
-from cohortex_freesurfer.names import shortened
+from cohortex.errors import SourceError
+from cohortex.freesurfer.names import shortened
+from cohortex.harmonise.brain_columns import BrainColumns
+from cohortex.tables.column import column
+from cohortex.tables.names import Header, plain
+from cohortex.tables.reader import Reader
+from cohortex.tables.records import Records
+from cohortex.tables.table import Table
 
 # The export of eTIV to six figures, as in ENIGMA's tables, is no disagreement.
 _ROUNDING = 1e-5
@@ -50,7 +55,7 @@ def read_stats_tables(paths: list[Path], root: Path, reader: Reader) -> list[Rec
 
 
 def _read(table: Table, brain: BrainColumns, file: str) -> Records:
-    scan = cohortex.column(_first_column(table))
+    scan = column(_first_column(table))
     mapping = {"participant_id": scan, "scan_id": scan, **brain.constants, **brain.measures}
     records = table.records(mapping, are_visits=False).with_columns(file=pl.lit(file))
     # A subject given to FreeSurfer as a path is written as one.

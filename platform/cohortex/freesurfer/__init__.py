@@ -1,0 +1,15 @@
+"""The reader of FreeSurfer's and FastSurfer's output, for any adapter whose download holds some."""
+
+from cohortex.freesurfer.names import ScanName, parse_names, sessions_by_base
+from cohortex.freesurfer.reading import freesurfer_files, freesurfer_subjects, read_freesurfer
+from cohortex.freesurfer.streams import Stream
+
+__all__ = [
+    "ScanName",
+    "Stream",
+    "freesurfer_files",
+    "freesurfer_subjects",
+    "parse_names",
+    "read_freesurfer",
+    "sessions_by_base",
+]
