@@ -56,6 +56,7 @@ from cohortex.sections import COLOURS, Attachment, Block, Bullets, DataTable, Ev
 from cohortex.settings import OneOrMore, Settings, StudyPath
 from cohortex.simulation import Population
 from cohortex.store.database import connect
+from cohortex.store.files import file_digest, replacing
 from cohortex.tables.column import Column, Ways, column
 from cohortex.tables.findings import findings
 from cohortex.tables.inventory import TableFound
@@ -163,6 +164,7 @@ __all__ = [
     "describe_groups",
     "draw_band",
     "draw_points",
+    "file_digest",
     "find_tables",
     "findings",
     "fixed",
@@ -182,6 +184,7 @@ __all__ = [
     "panels",
     "plain",
     "preview",
+    "replacing",
     "rounded_range",
     "save_arrays",
     "show",

@@ -1,16 +1,16 @@
 """Keep prepared pictures and features on disk, under a digest of everything that made them."""
 
 import contextlib
+import functools
 import hashlib
-import uuid
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cohortex import file_digest, replacing
 from cohortex_fundus_caide.field import Pixels
 from cohortex_fundus_caide.preparation import Preparation
 from cohortex_fundus_caide.reading import UnusableError
@@ -24,8 +24,8 @@ def digest(*parts: object) -> str:
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """Arrays by key. Without a folder it keeps nothing."""
+class ArrayCache:
+    """Stores arrays on disk by key. Without a folder, it stores nothing."""
 
     folder: Path | None
 
@@ -40,21 +40,18 @@ class Shelf:
     def put(self, key: str, array: NDArray[Any]) -> None:
         if self.folder is None:
             return
-        draft = self.folder / key[:2] / f"{uuid.uuid4().hex}.part"
         # A full disk makes the next run slower, and need not stop this one.
-        with contextlib.suppress(OSError):
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with draft.open("wb") as file:
-                    np.save(file, array)
-                draft.replace(draft.with_name(key))
-            finally:
-                draft.unlink(missing_ok=True)
+        with (
+            contextlib.suppress(OSError),
+            replacing(self.folder / key[:2] / key) as draft,
+            draft.open("wb") as file,
+        ):
+            np.save(file, array)
 
 
 @dataclass(frozen=True)
 class Photograph:
-    """A file that has been looked at: its `pixels`, or else the `reason` that it has none."""
+    """The prepared `pixels` of a file with their `key` in the cache, or else the `reason` that it is unusable."""
 
     key: str = ""
     pixels: Pixels | None = None
@@ -66,29 +63,25 @@ class Pictures:
     """Prepares each photograph once. The key follows the file's contents, so a replaced file is never mistaken."""
 
     preparation: Preparation
-    shelf: Shelf
+    cache: ArrayCache
 
     def open(self, path: str, key: str | None = None) -> Photograph:
-        """A `key` from earlier in the same fit saves reading the file again."""
+        """Return a prepared photograph. A `key` from earlier in the same fit saves reading the file again."""
         try:
-            key = key or digest(_contents(Path(path)), self.preparation, _code())
+            key = key or digest(file_digest(Path(path)), self.preparation, _code_digests())
         except OSError:
             return Photograph(reason=UNREADABLE)
-        if (kept := self.shelf.get(key)) is None:
+        pixels = self.cache.get(key)
+        if pixels is None:
             try:
-                kept = self.preparation(Path(path))
+                pixels = self.preparation(Path(path))
             except UnusableError as refusal:
                 # A refusal is not kept: installing a decoder, say, may lift it.
                 return Photograph(key, reason=str(refusal))
-            self.shelf.put(key, kept)
-        return Photograph(key, kept)
+            self.cache.put(key, pixels)
+        return Photograph(key, pixels)
 
 
-def _contents(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@cache
-def _code() -> list[str]:
-    return [_contents(Path(__file__).with_name(f"{name}.py")) for name in _PREPARING_CODE]
+@functools.cache
+def _code_digests() -> list[str]:
+    return [file_digest(Path(__file__).with_name(f"{name}.py")) for name in _PREPARING_CODE]

@@ -10,6 +10,10 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from cohortex import replacing
+
+_FILE = "checkpoint.safetensors"
+
 
 @dataclass
 class Progress:
@@ -25,7 +29,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`identity` stands for the data and the settings, so that no other fit's state is taken up."""
+    """Saves and restores a fit. `identity` is a digest of its data and settings, so that no other fit is resumed."""
 
     folder: Path | None
     identity: str
@@ -42,9 +46,8 @@ class Checkpoint:
             for name, tensor in named.items()
         }
         counters = json.dumps([progress.steps, progress.losses, progress.tuning_errors])
-        draft = self.folder / "checkpoint.part"
-        save_file(tensors, draft, {"identity": self.identity, "counters": counters})
-        draft.replace(self.folder / "checkpoint.safetensors")
+        with replacing(self.folder / _FILE) as draft:
+            save_file(tensors, draft, {"identity": self.identity, "counters": counters})
 
     def resume(self) -> Progress:
         """Put the network and the optimiser back as they were saved, if they were."""
@@ -52,7 +55,7 @@ class Checkpoint:
             return Progress()
         groups: dict[str, dict[str, Tensor]] = {}
         try:
-            with safe_open(self.folder / "checkpoint.safetensors", "pt") as file:
+            with safe_open(self.folder / _FILE, "pt") as file:
                 facts, keys = file.metadata(), file.keys()
                 if facts["identity"] != self.identity:
                     return Progress()

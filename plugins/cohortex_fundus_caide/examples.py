@@ -29,7 +29,7 @@ class Examples:
 
     @classmethod
     def of(cls, training: Training, target: NDArray[np.float64], pictures: Pictures, workers: int | None) -> Self:
-        usable = looked_at(training.rows, pictures, workers).filter(pl.col("reason").is_null())
+        usable = inspect_photographs(training.rows, pictures, workers).filter(pl.col("reason").is_null())
         person = usable["row"].cast(pl.Int64).to_numpy()
         is_tuning = training.is_tuning[person]
         if not is_tuning.any() or (~is_tuning).sum() < 2:
@@ -48,7 +48,7 @@ class Examples:
         return photograph.pixels
 
 
-def looked_at(rows: pl.DataFrame, pictures: Pictures, workers: int | None) -> pl.DataFrame:
+def inspect_photographs(rows: pl.DataFrame, pictures: Pictures, workers: int | None) -> pl.DataFrame:
     """Return a row for each photograph, with its `key` and any `reason` that it cannot be used."""
     photographs = photographs_of(rows)
     found = [(each.key, each.reason) for each in ahead(pictures.open, photographs["image_path"], workers)]

@@ -27,8 +27,8 @@ def by_visit(photographs: pl.DataFrame, visits: int) -> pl.DataFrame:
     )
     refused = photographs.drop_nulls("reason").group_by("row").agg(pl.col("reason").unique().sort().str.join("; "))
     rows = pl.select(row=pl.int_range(visits, dtype=pl.UInt32))
-    for beside in (scored, refused):
-        rows = rows.join(beside, on="row", how="left", maintain_order="left")
+    for summary in (scored, refused):
+        rows = rows.join(summary, on="row", how="left", maintain_order="left")
     conditions = {
         "one_eye": pl.col("sd").is_null() & ~pl.col("eye_not_stated"),
         "eye_not_stated": pl.col("eye_not_stated"),

@@ -93,8 +93,10 @@ def _rim(points: Floats) -> tuple[Floats, Floats]:
     if len(points) < _WORKING_SIDE // 4:
         raise UnusableError(NO_FIELD)
     fitted, centre, radii = _consensus(points, stretched=False)
-    if fitted < 0.8 * len(points) and (ellipse := _consensus(points, stretched=True))[0] > 1.25 * fitted:
-        fitted, centre, radii = ellipse
+    if fitted < 0.8 * len(points):
+        on_ellipse, *ellipse = _consensus(points, stretched=True)
+        if on_ellipse > 1.25 * fitted:
+            fitted, (centre, radii) = on_ellipse, ellipse
     # A quarter of a digital circle has sqrt(2) pixels for each unit of its radius.
     if not fitted > max(len(points) / 3, math.sqrt(2) * radii.mean()):
         raise UnusableError(NO_FIELD)

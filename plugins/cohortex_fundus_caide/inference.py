@@ -34,7 +34,7 @@ class Hardware:
 
     @property
     def batch_size(self) -> int:
-        """A processor is quickest while a batch's activations stay near its caches."""
+        """The pictures to score at once. A processor is quickest while a batch's activations stay near its caches."""
         return 64 if self.device.type == "cuda" else max(torch.get_num_threads(), 4)
 
     def seed(self, seed: int) -> None:
@@ -62,7 +62,7 @@ def _has_bfloat16(*, on_gpu: bool) -> bool:
 
 
 class Extractor:
-    """A network's features, from a copy of it that is good for nothing else."""
+    """Computes a network's features with a copy of it that is optimised for inference and cannot be trained."""
 
     def __init__(self, network: Network, side: int, hardware: Hardware) -> None:
         self.hardware = hardware

@@ -14,7 +14,7 @@ _MOST_WORKERS = 12
 
 
 def ahead(make: Callable[[Given], Made], items: Iterable[Given], workers: int | None, most: int = 32) -> Iterator[Made]:
-    """Map in order, with at `most` so many results waiting, so that memory does not grow with the items."""
+    """Apply `make` to the items on threads, in order. No more than `most` results wait, which bounds the memory."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     pool = ThreadPoolExecutor(workers or min(usable, _MOST_WORKERS))
     waiting: deque[Future[Made]] = deque()

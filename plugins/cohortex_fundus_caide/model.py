@@ -17,7 +17,7 @@ from cohortex_fundus_caide.preparation import Preparation
 
 @dataclass(frozen=True)
 class Model:
-    """It holds the backbone's weights too, so scoring fetches nothing.
+    """A trained model. It includes the backbone's weights, so scoring downloads nothing.
 
     Parameters
     ----------
@@ -48,8 +48,10 @@ class Model:
             (None, found) if isinstance(found, str) else (self.centre + self.scale * (found @ weights + bias), None)
             for found in features.of(photographs["image_path"])
         ]
-        judged = photographs.hstack(pl.DataFrame(results, {"estimate": pl.Float64, "reason": pl.String}, orient="row"))
-        visits = by_visit(judged, rows.height)
+        estimates = photographs.hstack(
+            pl.DataFrame(results, {"estimate": pl.Float64, "reason": pl.String}, orient="row")
+        )
+        visits = by_visit(estimates, rows.height)
         return visits.with_columns(self.baseline.predict(rows)) if self.baseline else visits
 
     def save(self, folder: Path) -> None:

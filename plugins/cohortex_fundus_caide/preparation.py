@@ -18,7 +18,7 @@ _HEADROOM = 2
 
 @dataclass(frozen=True)
 class Preparation:
-    """It is saved with the weights.
+    """The steps that prepare a picture. They are saved with the model's weights.
 
     Parameters
     ----------

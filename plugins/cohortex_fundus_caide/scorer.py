@@ -4,17 +4,17 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 import cohortex
-from cohortex import Evaluation, Evidence, Formula, Output, Section, StudyPath
+from cohortex import Evaluation, Evidence, Output, Section
 from cohortex_fundus_caide.baseline import Baseline
-from cohortex_fundus_caide.evaluations import HIGH_RISK, default_evaluations
+from cohortex_fundus_caide.evaluations import default_evaluations
 from cohortex_fundus_caide.eyes import by_visit
+from cohortex_fundus_caide.settings import FundusSettings
 
 if TYPE_CHECKING:
     from cohortex_fundus_caide.cache import Pictures
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from cohortex_fundus_caide.preparation import Preparation
 
 
-class FundusCaide(cohortex.Scorer):
+class FundusCaide(FundusSettings):
     """The CAIDE dementia risk score, or any other number, estimated from fundus photographs.
 
     Hua et al., "Development and validation of a deep learning algorithm based on fundus photographs for estimating the
@@ -36,44 +36,6 @@ class FundusCaide(cohortex.Scorer):
     title = "Fundus score"
     requires = ("image_path",)
     tuning_share = 0.1
-    after_training = ("device", "workers")
-
-    target: Formula | None = "caide"
-    """The name of a `caide` model, or any numeric variable."""
-    threshold: float = HIGH_RISK
-    """Scores at it or worse count as positive."""
-    folds: NonNegativeInt = 0
-    """Each fold is another whole training. They cost little with `mode = "probe"`."""
-    held_out_share: Annotated[float, Field(ge=0, le=0.5)] = 0.2
-    """With no folds, the share kept for internal validation. The paper's 5% suits its quarter of a million people."""
-    mode: Literal["finetune", "probe"] = "finetune"
-    """The paper trains the whole network. A probe fits only a head, on frozen and cached features."""
-    backbone: str = "inception_resnet_v2.tf_in1k"
-    """Any of timm's."""
-    weights: StudyPath | None = None
-    """A file of the backbone's starting weights, instead of the published ones."""
-    pretrained: bool = True
-    """With false, and no `weights`, training starts from random weights and downloads nothing."""
-    size: Annotated[int, Field(ge=32, le=2048)] | None = None
-    """The side of the pictures that the network sees. Left out: the backbone's own."""
-    normalise_colour: bool = True
-    """Even out lighting and colour between cameras."""
-    quality_gate: bool = True
-    """Set aside photographs that show no retina."""
-    epochs: PositiveInt = 20
-    """The one with the least error on the tuning people is kept."""
-    batch_size: Annotated[int, Field(ge=2)] = 64
-    """Photographs, in training."""
-    learning_rate: PositiveFloat = 0.0002
-    """Adam's, at its peak."""
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    """`cpu` or `cuda`. Left out: a GPU if there is one."""
-    devices: PositiveInt = 1
-    """GPUs, or processes on the processor, among which each batch of fine-tuning is divided."""
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Left out: bfloat16 where the hardware has it, and for scoring only if training found it harmless."""
-    workers: PositiveInt | None = None
-    """Threads that prepare pictures. Left out: one a core, up to 12."""
 
     _model: "Model | None" = None
     _features: "Features | None" = None
@@ -102,15 +64,10 @@ class FundusCaide(cohortex.Scorer):
 
         return sections(evidence, self._trained.record)
 
-    def describe(self) -> str:
-        from cohortex_fundus_caide.methods import methods
-
-        return methods(self)
-
     def screen(self, rows: pl.DataFrame) -> pl.Series:
-        from cohortex_fundus_caide.examples import looked_at
+        from cohortex_fundus_caide.examples import inspect_photographs
 
-        photographs = looked_at(rows, self._pictures(self._preparation()), self.workers)
+        photographs = inspect_photographs(rows, self._pictures(self._preparation()), self.workers)
         usable = photographs.with_columns(estimate=pl.when(pl.col("reason").is_null()).then(0.0))
         return by_visit(usable, rows.height)["reason"]
 
@@ -190,15 +147,16 @@ class FundusCaide(cohortex.Scorer):
         return Preparation(self.size or own_side, self.normalise_colour, self.quality_gate)
 
     def _pictures(self, preparation: "Preparation") -> "Pictures":
-        from cohortex_fundus_caide.cache import Pictures, Shelf
+        from cohortex_fundus_caide.cache import ArrayCache, Pictures
 
-        return Pictures(preparation, Shelf(self.cache and self.cache / "pictures"))
+        return Pictures(preparation, ArrayCache(self.cache and self.cache / "pictures"))
 
     def _features_of(self, network: "Network", preparation: "Preparation", *, keep: bool, exact: bool) -> "Features":
-        from cohortex_fundus_caide.cache import Shelf
+        from cohortex_fundus_caide.cache import ArrayCache
         from cohortex_fundus_caide.features import Features
         from cohortex_fundus_caide.inference import Hardware
 
-        shelf = Shelf(self.cache / "features" if self.cache and keep else None)
-        hardware = Hardware.chosen(self.device, "float32" if exact and self.precision == "auto" else self.precision)
-        return Features(network, self._pictures(preparation), hardware, shelf, self.workers)
+        cache = ArrayCache(self.cache / "features" if self.cache and keep else None)
+        precision = "float32" if exact and self.precision == "auto" else self.precision
+        hardware = Hardware.chosen(self.device, precision)
+        return Features(network, self._pictures(preparation), hardware, cache, self.workers)

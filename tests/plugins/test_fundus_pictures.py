@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFile
 
 from cohortex_checkup.simulated_retina import draw_retina
-from cohortex_fundus_caide.cache import Pictures, Shelf
+from cohortex_fundus_caide.cache import ArrayCache, Pictures
 from cohortex_fundus_caide.colour import normalised
 from cohortex_fundus_caide.field import find_field
 from cohortex_fundus_caide.preparation import Preparation
@@ -28,7 +28,7 @@ def saved(picture, path, **options):
 
 
 def reason(path):
-    return Pictures(PREPARE, Shelf(None)).open(str(path)).reason
+    return Pictures(PREPARE, ArrayCache(None)).open(str(path)).reason
 
 
 def difference(first, second):
@@ -157,7 +157,7 @@ def test_normalisation_swaps_any_ground_for_one_and_amplifies_detail_with_no_rin
 
 
 def test_the_cache_follows_a_files_contents_and_survives_damage(tmp_path, monkeypatch):
-    pictures, path = Pictures(PREPARE, Shelf(tmp_path / "cache")), saved(RETINA, tmp_path / "a.tif")
+    pictures, path = Pictures(PREPARE, ArrayCache(tmp_path / "cache")), saved(RETINA, tmp_path / "a.tif")
     first = pictures.open(str(path)).pixels
     with monkeypatch.context() as patch:
         patch.setattr(Preparation, "__call__", lambda *_: pytest.fail("it was prepared again"))
