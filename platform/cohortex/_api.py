@@ -6,6 +6,8 @@ from cohortex.analysis.evaluated import EVERYONE, Evaluated, FollowUp, Source
 from cohortex.analysis.results import Points, Results, Scope, StoredRow, metrics_table
 from cohortex.analysis.rows import Caution, Curve, Detail, Effect, Headcount, Method, Metric, Record, ResultTable, Row
 from cohortex.analysis.settings import PriorSettings, VariableName
+from cohortex.analysis.table_one import CHARACTERISTICS, describe, description_table
+from cohortex.analysis.threshold_counts import threshold_counts
 from cohortex.dictionary import Outcome, Variable
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
 from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
@@ -69,6 +71,7 @@ from cohortex.wording import counted, preview
 
 __all__ = [
     "BRAIN_FEATURES",
+    "CHARACTERISTICS",
     "COLOURS",
     "CORTICAL_REGIONS",
     "DASH",
@@ -161,7 +164,9 @@ __all__ = [
     "count_and_share",
     "counted",
     "decimals_for",
+    "describe",
     "describe_groups",
+    "description_table",
     "draw_band",
     "draw_points",
     "file_digest",
@@ -190,5 +195,6 @@ __all__ = [
     "show",
     "spelt",
     "study_option",
+    "threshold_counts",
     "walk_folders",
 ]

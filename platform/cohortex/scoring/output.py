@@ -66,7 +66,7 @@ class Output:
         """Return scores, or a threshold, with the sign that makes higher worse, as `cohortex.stats` expects."""
         return score if self.worse == "higher" else -score
 
-    def probability_of_case(self, score: pl.Series) -> pl.Series:
+    def probability_of_case(self, score: _Scores) -> _Scores:
         """Return a probability as that of being a case, whichever end is worse."""
         return score if self.worse == "higher" else 1 - score
 

@@ -22,7 +22,7 @@ from cohortex.stats.bayes.priors import Prior, Priors
 from cohortex.stats.binning import Bin, binned_means
 from cohortex.stats.delong import AucComparison, auc, delong_paired, delong_unpaired
 from cohortex.stats.discovery import discoveries
-from cohortex.stats.estimate import Estimate, HypothesisTest
+from cohortex.stats.estimate import Estimate, HypothesisTest, wilson_interval
 from cohortex.stats.incidence import Incidence, cumulative_incidence, cumulative_risk
 from cohortex.stats.inputs import StatsInputError
 from cohortex.stats.least_squares import Coefficient, JointTest
@@ -102,5 +102,6 @@ __all__ = [
     "trial_size",
     "uncertainty_by_result",
     "uncertainty_by_score",
+    "wilson_interval",
     "youden_point",
 ]

@@ -1,0 +1,36 @@
+"""How well the score tells cases from controls, or predicts a number: overall, by subgroup and within sites."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from cohortex import Analysis, Evaluated, Headline, Method, Results, Row, Section, listed
+from cohortex_analyses.discrimination import sections, summary
+from cohortex_analyses.reference import has_reference, is_condition
+
+
+class Discrimination(Analysis):
+    """The AUC and the figures at each threshold, or for a numeric reference R² and the mean absolute error."""
+
+    name = "discrimination"
+    order = 10
+    tripod = dict.fromkeys(("8a-c", "23a"), "Discrimination") | dict.fromkeys(("12d", "14", "23b"), "Subgroups")
+
+    def applies(self, people: Evaluated) -> bool:
+        return has_reference(people)
+
+    def run(self, people: Evaluated) -> Iterator[Row]:
+        from cohortex_analyses.discrimination import classification, regression, sites
+
+        of_kind = classification if is_condition(people) else regression
+        by_subgroup = f" Figures were also computed by {listed(people.groupings)}." if people.groupings else ""
+        yield from of_kind.rows(people)
+        yield Method(of_kind.method(people) + by_subgroup)
+        yield from sites.rows(people)
+
+    def headline(self, results: Results) -> Headline | None:
+        return summary.headline(results)
+
+    def findings(self, results: Results) -> Iterable[str]:
+        return summary.sentences(results)
+
+    def section(self, results: Sequence[Results]) -> list[Section]:
+        return [sections.discrimination_section(results), sections.subgroup_section(results)]

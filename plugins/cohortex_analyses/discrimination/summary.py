@@ -1,0 +1,89 @@
+"""The headline figure, and what the opening of a report says of discrimination."""
+
+from collections.abc import Iterator
+
+from cohortex import WITHHELD, Headline, Results, StoredRow, interval, listed
+from cohortex_analyses.reference import has_value
+
+_WHO = {"held_out": ", each scored by a model that had not seen them", "external": ", an external sample"}
+_BY_CHANCE = {"auc": 0.5, "r2": 0}
+
+
+def headline(results: Results) -> Headline | None:
+    for name, by_chance in _BY_CHANCE.items():
+        row = results.metric(name)
+        if row is None or row["value"] is None:
+            continue
+        text = f"{name.upper()} {interval(row, 3)}"
+        if within := _within_sites(results):
+            text += f"; within sites {interval(within, 3)}"
+        return Headline(name, row["value"], text, beats_chance=row["lower"] is None or row["lower"] > by_chance)
+    return None
+
+
+def sentences(results: Results) -> Iterator[str]:
+    if auc := results.metric("auc"):
+        yield from _of_condition(results, auc)
+    elif r2 := results.metric("r2"):
+        yield from _of_number(results, r2)
+
+
+def _within_sites(results: Results) -> StoredRow | None:
+    """Return the AUC within sites, where site predicts the reference."""
+    return results.metric("auc_within_site") if results.notes("caution") else None
+
+
+def _place(results: Results, figure: StoredRow) -> str:
+    return f"In {results.title} ({figure['n']} people{_WHO.get(results.scope.role, '')})"
+
+
+def _of_condition(results: Results, auc: StoredRow) -> Iterator[str]:
+    label = results.scope.label
+    if auc["value"] is None and not results.is_primary:
+        return
+    if auc["reason"] == WITHHELD:
+        yield f"{_place(results, auc)}, the AUC for {label} is withheld, since it would give away a small count."
+    elif auc["value"] is None:
+        yield f"{_place(results, auc)}, there were too few cases or controls for an AUC for {label}."
+    elif results.is_primary:
+        yield f"{_place(results, auc)}, the AUC for {label} was {interval(auc)}."
+        yield from _against_chance(results, auc)
+    else:
+        yield f"For {label}, the AUC was {interval(auc)} in {auc['n']} people."
+
+    if within := _within_sites(results):
+        too_few = "Too few cases and controls share a site to judge it within sites."
+        yield too_few if within["value"] is None else f"Within sites the AUC was {interval(within)}."
+    if results.is_primary:
+        yield from _at_threshold(results)
+
+
+def _against_chance(results: Results, auc: StoredRow) -> Iterator[str]:
+    if auc["lower"] is None or auc["lower"] > 0.5:
+        return
+    if auc["upper"] >= 0.5:
+        yield "That is no better than chance."
+    else:
+        yield f"{results.scope.output.worse.capitalize()} scores went with controls."
+
+
+def _at_threshold(results: Results) -> Iterator[str]:
+    rows = {name: results.metric(name) for name in ("sensitivity", "specificity")}
+    figures = [
+        f"{name} was {interval(row)}"
+        for name, row in rows.items()
+        if row and (row["value"] is not None or row["reason"] == WITHHELD)
+    ]
+    if figures:
+        yield f"At {results.scope.output.positive_range(results.scope.thresholds[0])}, {listed(figures)}."
+
+
+def _of_number(results: Results, r2: StoredRow) -> Iterator[str]:
+    place, label = _place(results, r2), results.scope.label
+    if r2["value"] is not None:
+        yield f"{place}, R\u00b2 for {label} was {interval(r2)}."
+        yield f"The mean absolute error was {interval(results.metric('mae'), None)}."
+    elif has_value(results, "r2_linear"):
+        yield f"{place}, the squared correlation with {label} was {interval(results.metric('r2_linear'))}."
+    elif results.is_primary:
+        yield f"{place}, agreement with {label} was not estimated ({r2['reason']})."

@@ -1,0 +1,45 @@
+"""What the analyses that set a score against its reference have in common."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from cohortex import FEWEST_PEOPLE, Evaluated, Metric, Priority, Record, Results
+
+
+def has_reference(people: Evaluated) -> bool:
+    return people.truth.count() > 0
+
+
+def is_condition(people: Evaluated) -> bool:
+    """Tell whether the reference divides people into cases and controls, or is a number."""
+    return people.truth.dtype == pl.Boolean
+
+
+def has_both_classes(people: Evaluated | pl.DataFrame, fewest: int = FEWEST_PEOPLE) -> bool:
+    """Tell whether the reference is a condition, with enough cases and enough controls."""
+    truth = people["truth"]
+    return truth.dtype == pl.Boolean and min(int(truth.sum()), int((~truth).sum())) >= fewest
+
+
+def oriented_score(people: Evaluated) -> pl.Series:
+    """Return the score with the sign that makes higher worse, as `cohortex.stats` expects."""
+    return people.output.oriented(people.score)
+
+
+def minor(metric: Metric) -> Iterator[Record]:
+    """Give a metric that yields to every table, where their counts cannot all be published."""
+    for record in metric.records():
+        yield replace(record, priority=Priority.CURVE)
+
+
+def has_value(results: Results, name: str, subgroup: str = "all") -> bool:
+    row = results.metric(name, subgroup)
+    return row is not None and row["value"] is not None
+
+
+def subgroup_label(subgroup: str) -> str:
+    """Write `sex=female` as "sex: female", leaving alone any comparison in the grouping's own formula."""
+    return re.sub(r"(?<=[^<>!= ])=(?! )", ": ", subgroup, count=1)

@@ -1,0 +1,69 @@
+"""Where the figures of a score divide people: at round values that are several people apart."""
+
+import bisect
+
+import numpy as np
+import numpy.typing as npt
+
+from cohortex import FEWEST_PEOPLE, Evaluated
+from cohortex_analyses.reference import has_reference, is_condition
+
+_PEOPLE_IN_A_BIN = 20
+_MOST_BINS = 10
+_QUANTILES = 20
+
+
+def bin_count(people: int) -> int:
+    """Return how many bins of equal size leave some twenty people in each."""
+    return max(min(people // _PEOPLE_IN_A_BIN, _MOST_BINS), 1)
+
+
+def classes(people: Evaluated) -> dict[str, Evaluated]:
+    """Return the cases and the controls, or everyone where the reference is not a condition."""
+    if has_reference(people) and is_condition(people):
+        return {"cases": people.where("truth"), "controls": people.where("truth", level=False)}
+    return {"people": people}
+
+
+def round_edges(people: Evaluated, bins: int) -> list[float]:
+    """Return evenly spaced round values that span the scores, so that the outer ones are nobody's own."""
+    from matplotlib.ticker import MaxNLocator
+
+    score = people.score.to_numpy()
+    fills_unit_range = people.output.is_probability and score.max() > 0.1
+    least, most = (0, 1) if fills_unit_range else (score.min(), score.max())
+    edges = MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(least, most)
+    return [_rounded(edge, 12) for edge in edges]
+
+
+def score_cuts(people: Evaluated) -> list[float]:
+    """Return ascending cuts, between any two of which each class has nobody or several people.
+
+    Two counts a few people apart cannot both be published. Every figure therefore takes its points from these same
+    cuts, which are tried from the most useful on: the thresholds, a coarse grid, a fine one, and rounded quantiles.
+    """
+    quantiles = np.quantile(people.score.to_numpy(), np.arange(1, _QUANTILES) / _QUANTILES)
+    candidates = [
+        *people.thresholds,
+        *round_edges(people, 10),
+        *round_edges(people, 20),
+        *(_rounded(quantile, 2) for quantile in quantiles),
+    ]
+    groups = [group.score.to_numpy() for group in classes(people).values() if len(group) >= FEWEST_PEOPLE]
+
+    def positives(cut: float) -> npt.NDArray[np.int64]:
+        return np.array([people.output.is_positive(scores, cut).sum() for scores in groups], np.int64)
+
+    cuts = [-np.inf, np.inf]
+    counts = [positives(cut) for cut in cuts]
+    for cut in dict.fromkeys(candidates):
+        place, count = bisect.bisect(cuts, cut), positives(cut)
+        gaps = np.abs([count - counts[place - 1], count - counts[place]])
+        if not ((gaps > 0) & (gaps < FEWEST_PEOPLE)).any():
+            cuts.insert(place, cut)
+            counts.insert(place, count)
+    return cuts[1:-1]
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
