@@ -120,7 +120,10 @@ def test_fcon1000(study):
     assert scans["volume_thalamus_lh"].to_list() == source["Left-Thalamus-Proper"].to_list()
     assert scans["etiv"].to_list() == pytest.approx(source["eTIV"].to_list())
     assert scans["site"].to_list() == source["site"].to_list()
-    destrieux, etiv, age = tables["notes"]
+    destrieux, etiv, age, repeated = tables["notes"]
     assert "Destrieux" in destrieux
     assert "at Newark, Oxford, PaloAlto, Pittsburgh is" in etiv
     assert "variance of age" in age
+    # Two ids at one site have one and the same scan.
+    assert source.select("eTIV", "Left-Hippocampus").is_duplicated().sum() == 2
+    assert "have the very same" in repeated
