@@ -16,6 +16,7 @@ from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
 from cohortex.pipeline.model_step import card_of, model_key
 from cohortex.pipeline.plan import check_freshness, plan, select
 from cohortex.pipeline.run import running
+from cohortex.pipeline.step import names_in
 from cohortex.plugins import Registry
 from cohortex.scoring.bundle import unpack_bundle
 from cohortex.scoring.rows import CohortRows
@@ -90,7 +91,10 @@ class Study(StudyFile):
         """Write a trained model to one file, which holds no participant's data."""
         self.require(models=[model])
         self._current(model_key(model))
-        bundle_model(self, model, check_freshness(plan(self), self.store.current_snapshots()).current, Path(file))
+        current = check_freshness(plan(self), self.store.current_snapshots()).current
+        for snapshot in (each for key, each in current.items() if names_in(key).get("model") == model):
+            snapshot.verify()
+        bundle_model(self, model, current, Path(file))
 
     def _rows(self, cohort: str) -> CohortRows:
         self.require(cohorts=[cohort])

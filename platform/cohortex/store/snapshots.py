@@ -3,8 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,6 +26,7 @@ REPAIR = (
 class Snapshot:
     folder: Path
     manifest: Manifest
+    _checked: dict[str, bool] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -44,24 +44,19 @@ class Snapshot:
     def table_files(self) -> dict[str, Path]:
         return {path.stem: path for name, path in self.files().items() if name == f"{path.stem}.parquet"}
 
-    @cached_property
+    @property
     def damaged_files(self) -> list[str]:
         """The names of its files that are missing, or do not hold what was written."""
-        damaged = []
-        for name, checksum in self.manifest.checksums.items():
-            accepted = (checksum, self.manifest.outgoing_checksums.get(name))
-            path = self.folder / name
-            if not path.is_file() or file_digest(path) not in accepted:
-                damaged.append(name)
-        return damaged
+        return [name for name in self.manifest.checksums if not self._is_intact(name)]
 
-    def verify(self) -> None:
-        """Refuse a snapshot whose files do not match their checksums."""
-        if self.damaged_files:
-            raise StoreError(f"{self.label} is damaged: {self.damaged_files[0]} does not match its checksum. {REPAIR}")
+    def verify(self, *names: str) -> None:
+        """Refuse a snapshot whose files do not match their checksums: those named, or else all of them."""
+        for name in names or self.manifest.checksums:
+            if name in self.manifest.checksums and not self._is_intact(name):
+                raise StoreError(f"{self.label} is damaged: {name} does not match its checksum. {REPAIR}")
 
     def scan(self, table: str) -> pl.LazyFrame:
-        self.verify()
+        self.verify(f"{table}.parquet")
         return scan_table(self.folder / f"{table}.parquet")
 
     def read(self, table: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
@@ -70,6 +65,14 @@ class Snapshot:
         if columns is not None:
             frame = frame.select(name for name in frame.collect_schema() if name in columns)
         return frame.collect()
+
+    def _is_intact(self, name: str) -> bool:
+        """Compare a file with its checksum. It is read only the first time."""
+        if name not in self._checked:
+            accepted = (self.manifest.checksums[name], self.manifest.outgoing_checksums.get(name))
+            path = self.folder / name
+            self._checked[name] = path.is_file() and file_digest(path) in accepted
+        return self._checked[name]
 
 
 def scan_table(path: Path) -> pl.LazyFrame:
