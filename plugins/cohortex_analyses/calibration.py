@@ -85,7 +85,15 @@ def _bin_edges(people: Evaluated, cuts: Sequence[float]) -> list[float]:
     positives = np.array(list(cut_by_positives))
     wanted = np.linspace(0, len(score), bin_count(len(score)) + 1)
     nearest = {int(positives[np.abs(positives - each).argmin()]) for each in wanted}
-    return [cut_by_positives[each] for each in sorted(nearest, reverse=True)]
+    first, *inner, last = (cut_by_positives[each] for each in sorted(nearest, reverse=True))
+
+    # Cuts may leave no case between them but not a few, so inner bins of one class would be too common to draw.
+    kept = inner[:1]
+    for cut in inner[1:]:
+        inside = people.output.is_positive(people.score, kept[-1]) & ~people.output.is_positive(people.score, cut)
+        if people.truth.filter(inside).n_unique() == 2:
+            kept.append(cut)
+    return [first, *kept, last]
 
 
 def _decision_curves(people: Evaluated) -> Iterator[Curve]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from cohortex import FEWEST_PEOPLE, Evaluated, Metric, Priority, Record, Results
+from cohortex import FEWEST_PEOPLE, Evaluated, Priority, Record, Results, Row
 
 
 def has_reference(people: Evaluated) -> bool:
@@ -29,10 +29,10 @@ def oriented_score(people: Evaluated) -> pl.Series:
     return people.output.oriented(people.score)
 
 
-def minor(metric: Metric) -> Iterator[Record]:
-    """Give a metric that yields to every table, where their counts cannot all be published."""
-    for record in metric.records():
-        yield replace(record, priority=Priority.CURVE)
+def with_priority(priority: Priority, *rows: Row) -> Iterator[Record]:
+    """Give rows another place in the queue, for when their counts cannot all be published."""
+    for row in rows:
+        yield from (replace(record, priority=priority) for record in row.records())
 
 
 def has_value(results: Results, name: str, subgroup: str = "all") -> bool:

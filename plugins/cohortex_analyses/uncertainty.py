@@ -7,7 +7,7 @@ import polars as pl
 
 import cohortex
 from cohortex import Analysis, Block, Curve, DataTable, Evaluated, Method, Metric, Picture, Results, Row, Section
-from cohortex_analyses.reference import has_both_classes, minor, oriented_score
+from cohortex_analyses.reference import has_both_classes, oriented_score, with_priority
 from cohortex_analyses.score_cuts import bin_count
 
 if TYPE_CHECKING:
@@ -70,10 +70,16 @@ def _by_result(people: Evaluated) -> Iterator[Row]:
             continue
         is_case, is_positive = _IS_CASE_AND_IS_POSITIVE[result]
         group = people.where("truth", is_case).where("is_positive", is_positive)
-        yield from minor(Metric(f"median_sd_{result.lower()}", spread.median, people=group, threshold=threshold))
+        yield from with_priority(
+            cohortex.Priority.DETAIL,
+            Metric(f"median_sd_{result.lower()}", spread.median, people=group, threshold=threshold),
+        )
         yield _quartiles("sd_by_result", [position], [spread], labels=[result], people=group)
     statistic = stats.Estimate(found.test.statistic, None, None, found.test.n, found.test.reason)
-    yield from minor(Metric("sd_kruskal_wallis", statistic, people=people, threshold=threshold, p=found.test.p))
+    yield from with_priority(
+        cohortex.Priority.DETAIL,
+        Metric("sd_kruskal_wallis", statistic, people=people, threshold=threshold, p=found.test.p),
+    )
 
 
 def _accuracy_by_certainty(people: Evaluated) -> Curve:
@@ -103,7 +109,10 @@ def _against_single_pass(people: Evaluated) -> Iterator[Row]:
 
     accuracy = stats.threshold_metrics(people.truth, single_pass, output.oriented(threshold))["accuracy"]
     counts = [pl.col("truth"), output.is_positive(pl.col(SINGLE_PASS), threshold)]
-    yield from minor(Metric("single_pass_accuracy", accuracy, people=people, counts=counts, threshold=threshold))
+    yield from with_priority(
+        cohortex.Priority.DETAIL,
+        Metric("single_pass_accuracy", accuracy, people=people, counts=counts, threshold=threshold),
+    )
     if output.kind == "probability":
         brier = stats.calibration(people.truth, output.probability_of_case(people[SINGLE_PASS])).brier
         yield Metric("single_pass_brier", brier, people=people)

@@ -5,8 +5,20 @@ from dataclasses import replace
 
 import polars as pl
 
-from cohortex import FEWEST_PEOPLE, Curve, Evaluated, Headcount, Metric, Priority, Row, listed, stats, threshold_counts
-from cohortex_analyses.reference import has_both_classes, minor, oriented_score
+from cohortex import (
+    EVERYONE,
+    FEWEST_PEOPLE,
+    Curve,
+    Evaluated,
+    Headcount,
+    Metric,
+    Priority,
+    Row,
+    listed,
+    stats,
+    threshold_counts,
+)
+from cohortex_analyses.reference import has_both_classes, oriented_score, with_priority
 from cohortex_analyses.score_cuts import classes, score_cuts
 
 _FEWEST_TO_TEST = 25
@@ -70,9 +82,10 @@ def _youden_point(people: Evaluated) -> Iterator[Row]:
     if point.threshold is not None:
         threshold = people.output.oriented(point.threshold)
         point, counts = replace(point, threshold=threshold), [_TRUTH, people.positive_at(threshold)]
+    priority = Priority.DETAIL if people.subgroup == EVERYONE else Priority.COHORT
     for part in ("threshold", "index", "sensitivity", "specificity"):
         estimate = stats.Estimate(getattr(point, part), None, None, point.n, point.reason)
-        yield from minor(Metric(f"youden_{part}", estimate, people=people, counts=counts))
+        yield from with_priority(priority, Metric(f"youden_{part}", estimate, people=people, counts=counts))
 
 
 def _against_the_others(subgroup: Evaluated, everyone: Evaluated, column: str) -> Iterator[Row]:

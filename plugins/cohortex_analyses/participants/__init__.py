@@ -11,6 +11,7 @@ from cohortex import (
     Evaluated,
     Heading,
     OneOrMore,
+    Priority,
     Results,
     Row,
     Section,
@@ -20,7 +21,7 @@ from cohortex import (
     in_words,
 )
 from cohortex_analyses.participants import histogram
-from cohortex_analyses.reference import has_reference
+from cohortex_analyses.reference import has_reference, with_priority
 
 _NEGATIVE, _POSITIVE = "score-negative", "score-positive"
 _USUAL = (
@@ -46,8 +47,11 @@ class Participants(Analysis):
     def run(self, people: Evaluated) -> Iterator[Row]:
         variables = {name: people.variables[name] for name in self.characteristics if name in people.variables}
         yield Detail("has_reference", has_reference(people))
-        yield from describe(people.where("is_positive", level=False), variables, _NEGATIVE)
-        yield from describe(people.where("is_positive"), variables, _POSITIVE)
+        for part, is_positive in ((_NEGATIVE, False), (_POSITIVE, True)):
+            # A count here can be given roughly, so it yields to a subgroup's figures, which could only be withheld.
+            yield from with_priority(
+                Priority.CURVE, *describe(people.where("is_positive", is_positive), variables, part)
+            )
         yield from histogram.rows(people)
 
     def findings(self, results: Results) -> Iterator[str]:

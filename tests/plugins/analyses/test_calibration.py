@@ -1,0 +1,55 @@
+"""The calibration analysis, against figures worked out here."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.metrics import brier_score_loss
+
+from cohortex import Output
+from cohortex_analyses.calibration import Calibration
+from evaluated import analysed, evaluated
+
+random = np.random.default_rng(0)
+RISK = expit(random.normal(size=600))
+TRUTH = random.random(600) < RISK / 2
+
+
+@pytest.mark.parametrize(("score", "worse"), [(RISK, "higher"), (1 - RISK, "lower")])
+def test_a_probability_that_is_twice_too_high(score, worse):
+    people = evaluated({"score": score, "truth": TRUTH}, Output.probability(worse=worse))
+    _, results = analysed(Calibration(), people)
+    assert results.metric("brier")["value"] == pytest.approx(brier_score_loss(TRUTH, RISK))
+    assert list(Calibration().findings(results)) == ["The score overstated the risk."]
+
+    bins = results.curves("calibration")[""]
+    assert len(bins.x) >= 6
+    assert bins.y[1:-1].all()
+    # The upper end of Wilson's interval lies 1.96 of its own standard errors from the share, which gives the size.
+    sizes = (1.959964**2 * bins.upper * (1 - bins.upper) / (bins.upper - bins.y) ** 2).round().astype(int)
+    assert sizes.sum() == 600
+    members = np.split(np.argsort(RISK), sizes.cumsum()[:-1])
+    assert bins.x == pytest.approx([RISK[each].mean() for each in members])
+    assert bins.y == pytest.approx([TRUTH[each].mean() for each in members])
+
+    benefit = results.curves("net_benefit")["the score"]
+    acted_on = RISK >= 0.4
+    expected = ((acted_on & TRUTH).sum() - (acted_on & ~TRUTH).sum() * 0.4 / 0.6) / 600
+    assert benefit.y[benefit.x == 0.4].tolist() == [pytest.approx(expected)]
+    assert [block.name for block in Calibration().section([results]).blocks] == [
+        "calibration",
+        "calibration",
+        "decision-curves",
+    ]
+
+
+def test_a_bin_with_a_few_cases_is_not_drawn():
+    truth = np.r_[np.arange(50) < 8, np.arange(50) < 20, np.arange(50) < 30]
+    people = evaluated({"score": np.repeat([0.15, 0.45, 0.75], 50), "truth": truth})
+    assert analysed(Calibration(), people)[1].curves("calibration")[""].y.tolist() == [0.16, 0.4, 0.6]
+    people = evaluated({"score": np.repeat([0.15, 0.45, 0.75], 50), "truth": truth})
+    assert analysed(Calibration(), people, smallest=10)[1].curves("calibration")[""].y.tolist() == [0.6]
+
+
+@pytest.mark.parametrize("output", [Output.points(), Output.risk(years=10), Output()])
+def test_nothing_but_a_probability_is_calibrated(output):
+    assert not Calibration().applies(evaluated({"score": RISK, "truth": TRUTH}, output))
