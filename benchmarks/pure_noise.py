@@ -3,12 +3,10 @@
 import numpy as np
 import polars as pl
 
-from cohortex.evaluation.analyse import analyse
-from cohortex.evaluation.analysis import Analysis, Measure
-from cohortex.evaluation.results import Results
-from cohortex.scoring.evaluation import Evaluation
-from cohortex.scoring.flow import Flow
-from cohortex.scoring.output import Output
+from cohortex import Evaluated, Output, Priority, Scope
+from cohortex.analysis.run import run_analyses
+from cohortex.disclosure.groups import Tally
+from cohortex_analyses.outcomes import Association, Groups, Piecewise
 from coverage_outcomes import PEOPLE, SHAPES, people
 
 CONTINUOUS = ("spread ratio 1", "skew", "ceiling", "floor")
@@ -18,33 +16,36 @@ ORDERED = ("cumulative_probit", "adjacent_category_probit", "adjacent_category_p
 
 
 def battery(rng):
-    """Return 19 outcomes in the families that the dictionary would give them."""
+    """Return 19 outcomes by name, each with the family that the dictionary would give it."""
     nobody = np.zeros(PEOPLE, int)
     columns = [(SHAPES[shape](rng, nobody), "gaussian_by_group") for shape in 3 * CONTINUOUS]
     columns += [(rng.random(PEOPLE) < rate, "bernoulli") for rate in EVENT_RATES]
     columns += [(rng.choice(4, PEOPLE, p=LEVEL_SHARES), family) for family in ORDERED]
-    return [
-        Measure(f"outcome {number}", "", pl.Series(values), family) for number, (values, family) in enumerate(columns)
-    ]
+    return {f"outcome_{number}:{family}": values for number, (values, family) in enumerate(columns)}
 
 
 def noise_effects(rng, positives):
     """Return `effects` for one evaluation. One outcome of each continuous shape also gets slopes and breakpoints."""
-    _, _, columns = people(rng, 0)
-    covariates = {name: pl.Series(values) for name, values in columns.items()}
+    _, _, covariates = people(rng, 0)
     # As with a real risk, most scores are low and the positive ones lie in a long tail.
     score = np.r_[rng.uniform(0.5, 1, positives), rng.beta(1, 3, PEOPLE - positives) / 2]
     outcomes = battery(rng)
-    analysis = Analysis(
-        Evaluation(thresholds=0.5),
-        pl.Series(score),
+    rows = pl.DataFrame({name.partition(":")[0]: values for name, values in outcomes.items()} | covariates)
+    everyone = Evaluated.of(
+        rows.rename({"education": "education_years"}).with_columns(score=score, is_positive=score >= 0.5),
+        pl.int_range(PEOPLE, eager=True).cast(pl.String),
+        Tally("noise"),
         output=Output.probability(),
-        outcomes=outcomes,
-        graded=outcomes[: len(CONTINUOUS)],
-        covariates=covariates,
-        association_covariates=covariates,
-        interactions={"sex": covariates["sex"], "age": covariates["age"] >= 70},
+        thresholds=[0.5],
+        variables={},
         seed=int(rng.integers(2**32)),
     )
-    flow = Flow(people=PEOPLE, left_out={})
-    return analyse(analysis, Results(name="noise", label="", role="unknown", thresholds=[0.5], flow=flow)).effects
+    regressed = list(outcomes)[: len(CONTINUOUS)]
+    analyses = [
+        Groups(outcomes=list(outcomes)),
+        Piecewise(outcomes=regressed),
+        Association(outcomes=regressed, interaction_age=70),
+    ]
+    included = everyone.publish(Priority.HEADLINE)
+    scope = Scope(name="noise", label="", role="external", output=everyone.output, thresholds=[0.5], included=included)
+    return run_analyses(analyses, everyone, scope)["effects"]

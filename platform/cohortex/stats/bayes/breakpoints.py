@@ -178,7 +178,7 @@ class PiecewiseAnalysis:
                 pooled, sizes = lines.pooled_means(model.score[rows], model.covariates[rows])
                 below = ndtr((standard_cuts - pooled[..., None]) / lines.sigma[..., None])
                 chances = np.diff(below, prepend=0, append=1)
-                checks.append(check_group(group, bin_labels(cuts), cells[rows], chances, sizes, rng))
+                checks.append(check_group(group, bin_labels(cuts), cells[rows], chances, sizes, rng).cut_at(cuts))
         return tuple(checks)
 
 

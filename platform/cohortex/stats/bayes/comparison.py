@@ -5,12 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from cohortex.stats.bayes.continuous import GaussianByGroup
 from cohortex.stats.bayes.discrete import even_boundary
 from cohortex.stats.bayes.effects import Effect, Scale, Summary
 from cohortex.stats.bayes.fitting import GroupModel
 from cohortex.stats.bayes.predictive import REPLICATES, PredictiveCheck, check_group, strata
 from cohortex.stats.bayes.sampler import Posterior
 from cohortex.stats.bayes.separation import separated_boundaries
+from cohortex.stats.bayes.skew import allow_for_skew
 from cohortex.stats.inputs import Floats, Ints
 
 # Draws of each term on each scale, or None for one that separation leaves to the prior.
@@ -67,6 +69,19 @@ def boundary_names(levels: list[str]) -> list[str]:
 def headline_boundary(model: GroupModel) -> int:
     """Return the boundary that the term "positive" refers to."""
     return even_boundary(np.bincount(model.rows.outcome.astype(np.intp)))
+
+
+def continuous_effect(model: GroupModel, posterior: Posterior, rope: float | None) -> tuple[TermDraws, Effect]:
+    """Return the draws of the group effect in the outcome's units, and their summary."""
+    draws = model.likelihood.unpack(posterior.points).group[:, 0] * model.units.outcome_scale
+    least_p = 0.0
+    if isinstance(model.likelihood, GaussianByGroup):
+        fit = model.rows.least_squares
+        residuals = fit.residuals * model.units.outcome_scale
+        draws = allow_for_skew(draws, fit.influence[1], residuals, model.rows.positive == 1)
+        least_p = fit.ordinary_p(1)
+    effect = Effect.of("positive", "outcome", draws, rope, len(model.rows), posterior)
+    return {("positive", "outcome"): draws}, effect.with_p_at_least(least_p)
 
 
 def discrete_terms(model: GroupModel, posterior: Posterior, boundaries: list[str]) -> TermDraws:

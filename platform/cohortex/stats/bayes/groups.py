@@ -17,7 +17,6 @@ from cohortex.stats.bayes.priors import Priors
 from cohortex.stats.bayes.rows import Rows
 from cohortex.stats.bayes.sampler import require_draws
 from cohortex.stats.bayes.separation import require_overlap, separated_boundaries
-from cohortex.stats.bayes.skew import allow_for_skew
 from cohortex.stats.bayes.units import Units
 from cohortex.stats.design import complete_with, expand, require_independent, require_variation, varies
 from cohortex.stats.estimate import SMALLEST_GROUP, NotEstimableError, require_sample
@@ -126,8 +125,8 @@ class _Analysis:
         try:
             adequacy.require_few_ties(family, model.rows)
             posterior = model.fit(self.draws, rng)
-            effect = model.likelihood.unpack(posterior.points).group[:, 0]
             if family == "skew_normal":
+                effect = model.likelihood.unpack(posterior.points).group
                 notes += adequacy.mean_notes(model.rows, float(effect.mean()), model.units.outcome_scale)
         except NotEstimableError as cause:
             if family.startswith("gaussian") or not fall_back:
@@ -140,21 +139,15 @@ class _Analysis:
             rope = ROPE_IN_SDS * float(controls.std(ddof=1))
         elif rope is None:
             notes.append("The outcome is constant in the score-negative group, so there is no ROPE to grade against.")
-        fit = model.rows.least_squares
-        if family == "gaussian_by_group":
-            effect = allow_for_skew(effect, fit.influence[1], fit.residuals, self.positive)
-        terms: TermDraws = {("positive", "outcome"): effect * model.units.outcome_scale}
-        (summary,) = comparison.effect_rows(terms, rope, len(self.outcome), posterior)
-        if family == "gaussian_by_group":
-            summary = summary.with_p_at_least(fit.ordinary_p(1))
+        terms, summary = comparison.continuous_effect(model, posterior, rope)
         cuts = histogram_cuts(self.outcome)
         cells = np.searchsorted(cuts, self.outcome, "right")
+        standard_cuts = model.units.standard_outcome(cuts)
+        checks = comparison.predictive_checks(model, posterior, bin_labels(cuts), cells, standard_cuts, rng)
         return replace(
             self._result(family, terms, (summary,), notes),
             parameters=comparison.parameter_summaries(model, posterior, names, []),
-            checks=comparison.predictive_checks(
-                model, posterior, bin_labels(cuts), cells, model.units.standard_outcome(cuts), rng
-            ),
+            checks=tuple(check.cut_at(cuts) for check in checks),
         )
 
     def discrete(self, family: str, levels: Levels | None) -> GroupComparison:

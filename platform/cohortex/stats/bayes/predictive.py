@@ -1,7 +1,8 @@
 """Posterior predictive checks: the outcome's distribution beside the ones that the fitted model would produce."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -30,6 +31,8 @@ class PredictiveCheck:
         The range of 95% of the replicates.
     p : float
         The share of replicates that stray from the model as far as the data do. Near 0, the family fits badly.
+    cuts : tuple of float
+        Where the bins of a continuous outcome meet.
     """
 
     group: str
@@ -40,6 +43,11 @@ class PredictiveCheck:
     lower: Floats
     upper: Floats
     p: float
+    cuts: tuple[float, ...] = ()
+
+    def cut_at(self, cuts: Floats) -> Self:
+        """Record where the bins meet."""
+        return replace(self, cuts=tuple(cuts.tolist()))
 
 
 def histogram_cuts(outcome: Floats) -> Floats:

@@ -1,0 +1,139 @@
+"""Least-squares associations of each outcome with the score (Hua et al., Tables 2 and 3)."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from cohortex import Effect, Evaluated, Method, OneOrMore, Results, Row, Section, VariableName, banded, listed
+from cohortex_analyses.outcomes.association_section import FAMILY, association_section
+from cohortex_analyses.outcomes.battery import (
+    USUAL_COVARIATES,
+    Adjustment,
+    ChosenOutcome,
+    OutcomeAnalysis,
+    joined,
+    with_progress,
+)
+from cohortex_analyses.outcomes.reporting import claims, none_survived
+
+if TYPE_CHECKING:
+    from cohortex import stats
+
+_AGE_GROUP = "age group"
+
+
+class Association(OutcomeAnalysis):
+    """Gives crude and adjusted slopes on the score, quartile contrasts and their trend, and interactions."""
+
+    name = "association"
+    order = 44
+
+    association_covariates: OneOrMore[VariableName] = USUAL_COVARIATES
+    """Of the adjusted slopes and quartile contrasts."""
+    interaction_age: float | None = None
+    """The age that divides the two age groups of the interaction test. Left out: the median."""
+
+    def run(self, people: Evaluated) -> Iterator[Row]:
+        people, groupings = self._with_groupings(people)
+        outcomes = self.regressed(people)
+        if not outcomes:
+            return
+        are_stated = "association_covariates" in self.model_fields_set
+        adjustment = Adjustment.of(people, self.association_covariates, are_stated=are_stated)
+        for outcome in with_progress(people, outcomes):
+            yield outcome.described()
+            yield from self._slopes(outcome, "crude", Adjustment({}))
+            if adjustment.names:
+                yield from self._slopes(outcome, "adjusted", adjustment)
+            yield from self._interactions(outcome, groupings, adjustment)
+        yield Method(self._method(groupings, adjustment))
+
+    def findings(self, results: Results) -> Iterator[str]:
+        adjusted = results.rows("effects", term="adjusted_slope")
+        slopes = {row["outcome"]: row for row in adjusted or results.rows("effects", term="crude_slope")}
+        yield from claims(results, slopes, "people with higher scores")
+        if none_survived(slopes):
+            yield f"No {'adjusted slope' if adjusted else 'slope'} on the score survived."
+
+    def section(self, results: Sequence[Results]) -> Section:
+        return association_section(results)
+
+    def _with_groupings(self, people: Evaluated) -> tuple[Evaluated, dict[str, str]]:
+        """Return the people, and the column of each grouping that the slope may depend on."""
+        if people.role == "unknown":
+            # Of a plain table's columns, only the user knows which are sex and age.
+            return people, dict(people.groupings)
+        columns = {"sex": "sex"}
+        median = people["age"].median()
+        if isinstance(median, float):
+            people = people.with_columns(**{_AGE_GROUP: banded(people["age"], [self.interaction_age or round(median)])})
+            columns["age"] = _AGE_GROUP
+        return people, {name: column for name, column in columns.items() if people[column].drop_nulls().n_unique() > 1}
+
+    def _slopes(self, outcome: ChosenOutcome, model: str, adjustment: Adjustment) -> Iterator[Effect]:
+        from cohortex import stats
+
+        data = outcome.values, outcome.people.score, adjustment.columns
+        quartiles = stats.quartile_ancova(*data, robust=not self.as_published)
+        terms: dict[str, stats.Coefficient | stats.JointTest] = {
+            "slope": stats.linear_association(*data, robust=not self.as_published).slope,
+            **{f"quartile_{number}": each for number, each in enumerate(quartiles.differences, start=2)},
+            "trend": quartiles.trend,
+            "quartiles": quartiles.test,
+        }
+        fitted = outcome.people.having(outcome.name, *adjustment.names)
+        for term, found in terms.items():
+            yield _effect(outcome, f"{model}_{term}", found, adjustment, fitted)
+
+    def _interactions(
+        self, outcome: ChosenOutcome, groupings: Mapping[str, str], adjustment: Adjustment
+    ) -> Iterator[Effect]:
+        from cohortex import stats
+
+        people = outcome.people
+        for grouping, column in groupings.items():
+            interaction = stats.interaction(
+                outcome.values, people.score, people[column], adjustment.columns, robust=not self.as_published
+            )
+            fitted = people.having(outcome.name, *adjustment.names, column)
+            for label, slope in interaction.slopes.items():
+                yield _effect(outcome, f"slope[{grouping}={label}]", slope, adjustment, fitted.where(column, label))
+            yield _effect(outcome, f"interaction[{grouping}]", interaction.test, adjustment, fitted)
+
+    def _method(self, groupings: Mapping[str, str], adjustment: Adjustment) -> str:
+        adjusted = f", crude and adjusted for {listed(adjustment.names)}" if adjustment.names else ""
+        return joined(
+            f"Outcomes were regressed on the score by least squares{adjusted}, and compared between its quartiles by "
+            "analysis of covariance, with a test for trend.",
+            f"Interactions with {listed(groupings)} were tested." if groupings else None,
+            f"Standard errors were {'ordinary' if self.as_published else 'HC3'}.",
+            adjustment.note,
+        )
+
+
+def _effect(
+    outcome: ChosenOutcome,
+    term: str,
+    found: "stats.Coefficient | stats.JointTest",
+    adjustment: Adjustment,
+    people: Evaluated,
+) -> Effect:
+    from cohortex import stats
+
+    figures: dict[str, Any]
+    if isinstance(found, stats.JointTest):
+        figures = {"scale": "f", "mean": found.statistic}
+    else:
+        figures = {"scale": "outcome", "mean": found.value, "lower": found.lower, "upper": found.upper, "sd": found.se}
+    return Effect(
+        outcome.name,
+        FAMILY,
+        term,
+        **figures,
+        p=found.p,
+        ordinary_p=found.ordinary_p,
+        n=found.n,
+        covariates=adjustment.names,
+        note=joined(outcome.note, adjustment.note) or None,
+        reason=found.reason,
+        people=people,
+    )

@@ -1,0 +1,179 @@
+"""Which outcomes are analysed, in which family, and what they are adjusted for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from pydantic import NonNegativeFloat, PositiveFloat, field_validator
+
+from cohortex import (
+    FEWEST_PEOPLE,
+    Analysis,
+    Detail,
+    Evaluated,
+    Family,
+    PriorSettings,
+    Settings,
+    VariableName,
+    listed,
+)
+
+USUAL_COVARIATES = ("age", "sex", "education_years")
+USUAL_SHARE = 0.8
+"""A default covariate that fewer people have is left out, since it would shrink every model's sample."""
+DEFAULT_FAMILY = "gaussian_by_group"
+_CONTINUOUS = (DEFAULT_FAMILY, "gaussian", "student", "skew_normal")
+# Azevedo et al. fit every other continuous outcome as `gaussian`.
+_PUBLISHED_FAMILIES = {
+    "mmse": "skew_normal",
+    "cdr_sum": "skew_normal",
+    "ravlt_percent_forgetting": "skew_normal",
+    "neuroticism": "student",
+}
+
+
+class OutcomeSettings(Settings):
+    """How one outcome is modelled, where the dictionary's way will not do."""
+
+    family: Family | None = None
+    rope: PositiveFloat | None = None
+    """Half-width of the region of practical equivalence: in the outcome's units, or as a probability."""
+    priors: PriorSettings = {}
+
+
+@dataclass(frozen=True)
+class ChosenOutcome:
+    """An outcome and how to model it. Its values are the column `name` of `people`."""
+
+    name: str
+    people: Evaluated
+    label: str
+    family: str
+    domain: str
+    worse: str | None
+    levels: tuple[str, ...] | None
+    rope: float | None
+    priors: PriorSettings
+    note: str | None
+
+    @property
+    def values(self) -> pl.Series:
+        return self.people[self.name]
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.family in _CONTINUOUS
+
+    def described(self, **more: object) -> Detail:
+        """Return the row that tells a section what to call the outcome."""
+        return Detail(self.name, {"label": self.label, "domain": self.domain, "worse": self.worse, **more})
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """The covariates of a model, by name, and what a reader should know about adjusting for them."""
+
+    columns: dict[str, pl.Series]
+    note: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    @classmethod
+    def of(cls, people: Evaluated, names: Sequence[str], *, are_stated: bool) -> "Adjustment":
+        """Take the covariates from the people. Unless they are stated, those that few people have are left out."""
+        fewest = 0 if are_stated else max(USUAL_SHARE * len(people), 1)
+        columns = {name: people[name] for name in names if people[name].count() >= fewest}
+        inputs = [name for name in columns if name in people.inputs]
+        if not inputs:
+            return cls(columns)
+        note = (
+            f"The score's own inputs include {listed(inputs)}. Adjusting compares people who are alike in that "
+            "respect, so the adjusted effect is that of the rest of the score."
+        )
+        return cls(columns, note)
+
+
+class OutcomeAnalysis(Analysis):
+    """An analysis that is repeated for each outcome."""
+
+    outcomes: dict[VariableName, OutcomeSettings] | None = None
+    """Names, or a table of their settings. Left out: every outcome in the dictionary but the model's own inputs."""
+    carry_years: NonNegativeFloat = 15
+    """How far back to look for an outcome that the cohort never measured at a scored visit."""
+    as_published: bool = False
+    """Use the papers' models: their families, priors and covariates, one residual scale and ordinary errors."""
+
+    @field_validator("outcomes", mode="before")
+    @classmethod
+    def _from_names(cls, given: object) -> object:
+        if not isinstance(given, list | tuple):
+            return given
+        entries = [str(entry).partition(":") for entry in given]
+        return {name: {"family": family} if family else {} for name, _, family in entries}
+
+    def battery(self, people: Evaluated) -> list[ChosenOutcome]:
+        """Return the stated outcomes, or else all of the dictionary's that these people have."""
+        if self.outcomes is not None:
+            return [self._chosen(people, name, how) for name, how in self.outcomes.items()]
+        # Groups formed from an input would differ on it by construction.
+        names = [name for name, variable in people.variables.items() if variable.outcome and name not in people.inputs]
+        chosen = [self._chosen(people, name, OutcomeSettings()) for name in names]
+        return [outcome for outcome in chosen if outcome.values.count()]
+
+    def regressed(self, people: Evaluated) -> list[ChosenOutcome]:
+        """Return the outcomes that are regressed on the score: the continuous ones that are cognitive or stated."""
+        continuous = [outcome for outcome in self.battery(people) if outcome.is_continuous]
+        return [outcome for outcome in continuous if outcome.domain == "cognition" or self.outcomes is not None]
+
+    def _chosen(self, people: Evaluated, name: str, how: OutcomeSettings) -> ChosenOutcome:
+        variable = people.variables.get(name)
+        usual = variable.outcome if variable else None
+        family = usual.family if usual else _family_of(people[name])
+        if self.as_published and family == DEFAULT_FAMILY:
+            family = _PUBLISHED_FAMILIES.get(name, "gaussian")
+        unclassified = "outcomes" if people.role == "unknown" else "other outcomes"
+        people, note = self._with_earlier_values(people, name)
+        return ChosenOutcome(
+            name,
+            people,
+            label=variable.label if variable else name,
+            family=how.family or family,
+            domain=usual.domain if usual else unclassified,
+            worse=usual.worse if usual else None,
+            levels=tuple(map(str, variable.categories)) if variable and variable.kind == "category" else None,
+            rope=how.rope or (usual.rope if usual else None),
+            priors=how.priors,
+            note=note,
+        )
+
+    def _with_earlier_values(self, people: Evaluated, name: str) -> tuple[Evaluated, str | None]:
+        """Fill an outcome that nobody has at the evaluated visit from an earlier one, and say so."""
+        carried = None if people[name].count() else people.source.carried(name, self.carry_years)
+        if carried is None:
+            return people, None
+        values, years_ago = carried
+        median = years_ago.median() if years_ago.count() >= FEWEST_PEOPLE else None
+        note = None
+        if isinstance(median, float):
+            note = f"Measured only at an earlier visit, a median of {median:.1f} years before."
+        return people.with_columns(**{name: values}), note
+
+
+def with_progress(people: Evaluated, outcomes: Sequence[ChosenOutcome]) -> Iterator[ChosenOutcome]:
+    """Give each outcome, and report the share that is done."""
+    for done, outcome in enumerate(outcomes, start=1):
+        yield outcome
+        people.progress(done / len(outcomes))
+
+
+def joined(*sentences: str | None) -> str:
+    """Join those of the sentences that there are."""
+    return " ".join(filter(None, sentences))
+
+
+def _family_of(values: pl.Series) -> str:
+    if values.dtype == pl.Boolean:
+        return "bernoulli"
+    return "cumulative_probit" if values.dtype == pl.String else DEFAULT_FAMILY

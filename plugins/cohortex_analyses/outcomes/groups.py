@@ -1,0 +1,118 @@
+"""Score-positive against score-negative people, on each outcome (Azevedo et al., Statistical Analysis)."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from cohortex import Curve, Evaluated, Headcount, Method, OneOrMore, Results, Row, Section, VariableName, listed
+from cohortex_analyses.outcomes.battery import (
+    DEFAULT_FAMILY,
+    USUAL_COVARIATES,
+    Adjustment,
+    ChosenOutcome,
+    joined,
+    with_progress,
+)
+from cohortex_analyses.outcomes.bayesian import BayesianAnalysis, effect_rows
+from cohortex_analyses.outcomes.checks import check_section, predictive_rows
+from cohortex_analyses.outcomes.groups_section import POSITIVES, POSTERIOR, graded_effects, group_section
+from cohortex_analyses.outcomes.reporting import claims, none_survived
+
+_DENSITY_BINS = 40
+_BY_GROUP = (
+    "In the family Gaussian by group, each group had its own residual scale, and the interval was lengthened on the "
+    "side of the residuals' longer tail in proportion to their skewness."
+)
+
+
+class Groups(BayesianAnalysis):
+    """Compares score-positive with score-negative people by Bayesian regression, with a ROPE and an evidence grade."""
+
+    name = "groups"
+    order = 40
+
+    covariates: OneOrMore[VariableName] = USUAL_COVARIATES
+    """Of the group comparisons."""
+
+    def run(self, people: Evaluated) -> Iterator[Row]:
+        outcomes = self.battery(people)
+        if not outcomes:
+            return
+        are_stated = "covariates" in self.model_fields_set
+        names = ("age",) if self.as_published and not are_stated else self.covariates
+        adjustment = Adjustment.of(people, names, are_stated=are_stated)
+        for outcome in with_progress(people, outcomes):
+            yield from self._compare(outcome, adjustment)
+        yield Method(self._method(people, outcomes, adjustment))
+
+    def findings(self, results: Results) -> Iterator[str]:
+        effects = graded_effects(results)
+        slight = {name: row for name, row in effects.items() if row["evidence"] == "no_difference"}
+        others = {name: row for name, row in effects.items() if name not in slight}
+        yield from claims(results, others, "score-positive people")
+        yield from claims(results, slight, "score-positive people", ", though by too little to matter in practice,")
+        if none_survived(effects):
+            yield "No difference between score-positive and score-negative people survived."
+
+    def section(self, results: Sequence[Results]) -> list[Section]:
+        legend = "Score-negative people are blue circles, score-positive ones orange triangles."
+        return [group_section(results), check_section(results, "groups", legend)]
+
+    def _compare(self, outcome: ChosenOutcome, adjustment: Adjustment) -> Iterator[Row]:
+        from cohortex import stats
+
+        try:
+            fit = stats.compare_groups(
+                outcome.values,
+                outcome.people.is_positive,
+                adjustment.columns,
+                family=outcome.family,
+                levels=outcome.levels,
+                priors=self.priors_with(outcome.priors),
+                rope=outcome.rope,
+                draws=self.draws,
+                seed=outcome.people.seed,
+            )
+        except stats.StatsInputError as error:
+            raise stats.StatsInputError(f"{outcome.name} cannot be fitted as {outcome.family}. {error}") from None
+        compared = outcome.people.having(outcome.name, *adjustment.names)
+        # Without covariates, the effects on a binary or ordered outcome give away its table by group.
+        counts = () if outcome.is_continuous or adjustment.columns else ("is_positive", outcome.name)
+
+        yield outcome.described(boundary=fit.boundary)
+        yield from effect_rows(outcome, fit.family, fit, adjustment, counts=counts, question=self.name)
+        yield Headcount(POSITIVES, compared.where("is_positive"), part=outcome.name)
+        yield from predictive_rows(outcome.name, fit.checks, compared, pl.col(outcome.name), pl.col("is_positive"))
+        draws = fit.draws.get((fit.effect.term, fit.effect.scale))
+        if draws is not None:
+            x, y = _density(draws)
+            yield Curve(POSTERIOR, x, y, panel=outcome.name, people=compared, counts=[counts] * len(x))
+
+    def _method(self, people: Evaluated, outcomes: Sequence[ChosenOutcome], adjustment: Adjustment) -> str:
+        side = "above" if people.output.worse == "higher" else "below"
+        adjusted = f"adjusted for {listed(adjustment.names)}" if adjustment.names else "with no covariates"
+        priors = self.priors_with({})
+        scale = "standardised" if priors.standardised else "unstandardised"
+        own = "".join(f"; {outcome.name} had {outcome.priors}" for outcome in outcomes if outcome.priors)
+        method = (
+            f"People scoring at or {side} {people.thresholds[0]:g} were compared with the rest by Bayesian regression, "
+            f"{adjusted}, in the likelihood family shown for each outcome, leaving out those with a missing value. "
+            f"Priors, on {scale} variables, were {priors.slope} on slopes, {priors.intercept} on intercepts and "
+            f"{priors.sigma} on scales{own}. Each posterior has {self.draws:,} draws by Pareto-smoothed importance "
+            "sampling, and was accepted only with k under 0.5 and an effective sample over half the draws. Unless the "
+            "table shows another, the region of practical equivalence (ROPE) was 0.1 SD of the score-negative group, "
+            "or 0.01 in probability. Evidence of a difference is strong where the 95% interval lies outside the ROPE, "
+            "and some where only the mean does. An interval inside the ROPE is evidence of no difference."
+        )
+        is_by_group = any(outcome.family == DEFAULT_FAMILY for outcome in outcomes)
+        return joined(method, _BY_GROUP if is_by_group else None, adjustment.note)
+
+
+def _density(draws: npt.NDArray[np.float64]) -> tuple[list[float], list[float]]:
+    """Return a smoothed histogram of the draws, with a peak of 1."""
+    counts, edges = np.histogram(draws, _DENSITY_BINS)
+    smoothed = np.convolve(counts, [1, 4, 6, 4, 1])
+    x = edges[0] + (np.arange(len(smoothed)) - 1.5) * (edges[1] - edges[0])
+    return x.tolist(), (smoothed / smoothed.max()).tolist()
