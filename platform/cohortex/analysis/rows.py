@@ -91,6 +91,8 @@ class Record(Row):
         `is_positive`. The figures are published only if all those counts can be. Of several factors, put last the
         one whose shares the figures are.
     priority : Priority
+    for_store_only : bool
+        Reports always withhold its figures, so it need not say what they count.
     """
 
     table: ResultTable
@@ -99,6 +101,7 @@ class Record(Row):
     people: Evaluated | None = None
     counts: Sequence[Factor] = ()
     priority: Priority = Priority.DETAIL
+    for_store_only: bool = False
 
     def records(self) -> Iterator["Record"]:
         yield self

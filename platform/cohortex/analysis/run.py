@@ -65,17 +65,18 @@ def _stored(record: Record, everyone: Evaluated, is_primary: bool) -> dict[str, 
 
     # An `n` that is not that of the record's people cannot be audited, and so is never shown exactly.
     people_key = people.publish(priority).key if n == len(people) else None
+    stored = {"subgroup": people.subgroup, **record.values, "n": n, "people_key": people_key}
+    if record.for_store_only:
+        # Figures that might be one person's are never published.
+        return stored | {"count_keys": [], "fewest": 1, "denominator": 0}
+
     counts = people.counts_by(*record.counts) if record.counts else []
     wholes = people.counts_by(*record.counts[:-1])
     undeclared = [] if record.counts else _implied_counts(record, n)
     if undeclared and people_key is not None:
         counts = [people.count]
     people.tally.request(counts, priority)
-    return {
-        "subgroup": people.subgroup,
-        **record.values,
-        "n": n,
-        "people_key": people_key,
+    return stored | {
         "count_keys": [count.key for count in counts],
         "fewest": min(filter(None, [n, *undeclared, *(count.people for count in counts)]), default=0),
         "denominator": min((count.people for count in wholes if count.people), default=0),

@@ -18,7 +18,7 @@ from cohortex import (
     stats,
     threshold_counts,
 )
-from cohortex_analyses.reference import has_both_classes, oriented_score, with_priority
+from cohortex_analyses.reference import has_both_classes, oriented_score
 from cohortex_analyses.score_cuts import classes, score_cuts
 
 _FEWEST_TO_TEST = 25
@@ -82,10 +82,11 @@ def _youden_point(people: Evaluated) -> Iterator[Row]:
     if point.threshold is not None:
         threshold = people.output.oriented(point.threshold)
         point, counts = replace(point, threshold=threshold), [_TRUTH, people.positive_at(threshold)]
-    priority = Priority.DETAIL if people.subgroup == EVERYONE else Priority.COHORT
     for part in ("threshold", "index", "sensitivity", "specificity"):
         estimate = stats.Estimate(getattr(point, part), None, None, point.n, point.reason)
-        yield from with_priority(priority, Metric(f"youden_{part}", estimate, people=people, counts=counts))
+        (record,) = Metric(f"youden_{part}", estimate, people=people, counts=counts).records()
+        # Each subgroup has a threshold of its own, whose counts would be slow to audit for a figure that no page shows.
+        yield replace(record, priority=Priority.DETAIL, for_store_only=people.subgroup != EVERYONE)
 
 
 def _against_the_others(subgroup: Evaluated, everyone: Evaluated, column: str) -> Iterator[Row]:

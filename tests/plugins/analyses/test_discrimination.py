@@ -35,6 +35,13 @@ def test_a_subgroup_is_judged_alone_and_against_the_others():
     assert metrics["auc_difference", "site=south"]["value"] == pytest.approx(south - north)
 
 
+def test_a_subgroups_youden_point_stays_in_the_store():
+    metrics, results = run({"score": SCORE, "truth": TRUTH, "site": SITE}, groupings={"site": "site"})
+    false_positive_rate, sensitivity, _ = roc_curve(TRUTH[SITE == "north"], SCORE[SITE == "north"])
+    assert metrics["youden_index", "site=north"]["value"] == pytest.approx(max(sensitivity - false_positive_rate))
+    assert results.metric("youden_index", "site=north")["reason"] == "withheld"
+
+
 @pytest.mark.parametrize("worse", ["higher", "lower"])
 def test_the_roc_curve_has_true_points_several_people_apart(worse):
     score = SCORE if worse == "higher" else 1 - SCORE
