@@ -9,8 +9,8 @@ import polars as pl
 from pydantic import ConfigDict, field_validator, model_validator
 
 from cohortex.settings import OneOrMore, Settings
+from cohortex.tables.dates import DateFormat
 from cohortex.tables.expression import Expression
-from cohortex.tables.source import DateFormat
 
 Scalar = bool | int | float | str
 

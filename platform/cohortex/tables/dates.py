@@ -3,8 +3,10 @@
 import datetime as dt
 import re
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import polars as pl
+from pydantic import AfterValidator
 
 from cohortex.errors import SourceError
 
@@ -45,6 +47,9 @@ def checked_format(form: str | None) -> str | None:
     if not re.fullmatch(r"([^%]|%[dmbByY])*", day) or "%y" not in day.lower():
         raise ValueError(f"'{form}' is not a date format. Use %d, %m, %b, %y and %Y, as in %d/%m/%Y; or excel or sas")
     return day
+
+
+DateFormat = Annotated[str | None, AfterValidator(checked_format)]
 
 
 def day_and_month(cell: str) -> tuple[int, int] | None:

@@ -3,13 +3,13 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
-from pydantic import AfterValidator, field_validator
+from pydantic import field_validator
 
 from cohortex.settings import Settings
-from cohortex.tables.dates import checked_format
+from cohortex.tables.dates import DateFormat
 from cohortex.tables.names import Header
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ INVISIBLE = "[\x00\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
 """Characters that come along with pasted text and cannot be seen. They are removed from every cell."""
 
 IsHeader = Callable[[Header], bool]
-DateFormat = Annotated[str | None, AfterValidator(checked_format)]
 
 
 class TextOptions(Settings):
