@@ -54,7 +54,7 @@ def time_scoring(training: Training) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
     # The baseline has trees as deep as those with APOE. The scorer also gives everyone the probability without it.
-    own = scorer.algorithms["with_apoe"].trees
+    own = scorer.trained.algorithms["with_apoe"].trees
     depths = np.ones(len(own), int)
     for depth, nodes in enumerate(own.splits_by_depth(), start=1):
         depths[own.tree[nodes]] = depth

@@ -11,27 +11,29 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from cohortex_amyloid_trees.accuracy import accuracy, spread
 from cohortex_amyloid_trees.draws import Plan, left_out
-from cohortex_amyloid_trees.figures import figures, spread
 from cohortex_amyloid_trees.predictors import Predictor, encode
 from cohortex_amyloid_trees.trees import Bools, Inputs, Recipe, Trees
 from cohortex_amyloid_trees.votes import Votes
 
 WITHOUT_APOE, WITH_APOE = "without_apoe", "with_apoe"
 LABELS = {WITHOUT_APOE: "without APOE", WITH_APOE: "with APOE"}
-# The paper's. The model's own can be changed without training again.
+# Single trees are assessed at the paper's threshold, since the model's own can change without training again.
 _SINGLE_TREE_THRESHOLD = 0.5
 _FEWEST_STEPS = 50
 
 
 class Facts(BaseModel):
+    """What training records beside the trees."""
+
     predictors: list[Predictor]
     people: int
     draw_size: int
     is_mix_met: bool
     threshold: float
     single_trees: dict[str, dict[str, float | None]]
-    """Each figure's spread over the trees, each judged on the people outside its draw."""
+    """The median and middle 95% of each metric over the trees, each tested on the people outside its draw."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Algorithm:
         drawn = plan.draw(recipe.trees, random)
         trees = _with_round_thresholds(Grower(inputs, is_positive, recipe, random).grow(drawn, progress), inputs)
         outside = left_out(drawn, rows.height, random)
-        validation = figures(is_positive[outside], trees.answers(inputs, outside), _SINGLE_TREE_THRESHOLD)
+        validation = accuracy(is_positive[outside], trees.answers(inputs, outside), _SINGLE_TREE_THRESHOLD)
         facts = Facts(
             predictors=list(predictors),
             people=rows.height,

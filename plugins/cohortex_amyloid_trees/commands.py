@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING
 import click
 
 import cohortex
+from cohortex_amyloid_trees.calculator.constants import NORMS, RAVLT_WORDS, RESEARCH_USE
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from cohortex_amyloid_trees.predictors import Value
 
 
@@ -16,10 +19,10 @@ if TYPE_CHECKING:
 @click.option("--age", type=float, help="In years.")
 @click.option("--recall-z", type=float, help="Immediate word-list recall as a z-score.")
 @click.option("--recall-t", type=float, help="Or as a T-score.")
-@click.option("--ravlt", type=click.IntRange(0, 75), help="Or the raw RAVLT total of trials 1 to 5.")
+@click.option("--ravlt", type=click.IntRange(0, RAVLT_WORDS), help="Or the raw RAVLT total of trials 1 to 5.")
 @click.option(
     "--norms",
-    type=click.Choice(["mayo_extended", "mayo", "age_bands"]),
+    type=click.Choice(list(NORMS)),
     help="For --ravlt.  [default: those of the training sample]",
 )
 @click.option("--sex", type=click.Choice(["female", "male"]), help="For norms or a model that need it.")
@@ -48,7 +51,7 @@ def amyloid(
     """
     import polars as pl
 
-    from cohortex_amyloid_trees.calculator import person
+    from cohortex_amyloid_trees import one_person
     from cohortex_amyloid_trees.scorer import AmyloidTrees
 
     if sum(each is not None for each in (recall_z, recall_t, ravlt)) > 1:
@@ -58,26 +61,34 @@ def amyloid(
     is_bundle_alone = Path(model).is_file() and not (folder / "cohortex.toml").exists()
     study = None if is_bundle_alone else cohortex.Study.load(folder)
     trained = study.model(model) if study else cohortex.load_bundle(model)
-    if not isinstance(scorer := trained.scorer, AmyloidTrees):
+    scorer = trained.scorer
+    if not isinstance(scorer, AmyloidTrees):
         raise cohortex.ModelError(f"{model} is a {scorer.name} model, and this command needs an amyloid_trees one.")
 
     if recall_t is not None:
         recall_z = (recall_t - 50) / 10
     if ravlt is not None:
-        used = cohortex.RecallNorms.named(norms) if norms else person.training_norms(scorer, study)
-        recall_z, norms = person.recall_z(ravlt, used, age, sex, education), used.name
+        used = cohortex.RecallNorms.named(norms) if norms else one_person.training_norms(scorer, study)
+        recall_z, norms = one_person.recall_z(ravlt, used, age, sex, education), used.name
         if norms == "mayo_extended" and (sex is None or education is None):
             click.echo("Give both --sex and --education for the person's own norms, and not average ones.", err=True)
     options = {"age": age, "recall_z": recall_z, "apoe4_carrier": apoe4, "sex": sex, "education_years": education}
     for_norms = {"age", "sex", "education_years"} - set(scorer.predictors) if ravlt is not None else set()
     given = {name: value for name, value in options.items() if value is not None and name not in for_norms}
-    result = person.calculate(scorer, _with_values(given, values), norms)
+    result = one_person.calculate(scorer, _with_values(given, values), norms)
 
     if trained.card.simulated:
         result = result.with_columns(pl.col("flags").list.concat(pl.lit("simulated_model")))
         click.echo("This model was trained on simulated people. It says nothing about a real person.", err=True)
+    _show(result, form)
+    click.echo(RESEARCH_USE, err=True)
+
+
+def _show(result: "pl.DataFrame", form: str) -> None:
+    """Print a result, rounded where a person is to read it."""
+    import polars as pl
+
     cohortex.show(result.with_columns(pl.col(pl.Float64).round(3)) if form == "table" else result, form)
-    click.echo(person.RESEARCH_USE, err=True)
 
 
 def _with_values(given: "dict[str, Value]", pairs: tuple[str, ...]) -> "dict[str, Value]":
@@ -135,4 +146,4 @@ def amyloid_features(
     else:
         names = search.candidates(wanted, unwanted)
         result = selection.rank(search.cohorts(cohorts, names), names, search.recipe, seed)
-    cohortex.show(result.with_columns(pl.col(pl.Float64).round(3)) if form == "table" else result, form)
+    _show(result, form)

@@ -24,9 +24,18 @@ def stratum(band: int, *, mci: bool) -> str:
 
 def strata_of(people: pl.DataFrame) -> pl.Series:
     """Name each person's stratum. Everyone without MCI counts with SCD."""
+    return people.select(_stratum()).to_series()
+
+
+def is_in_mix(mix: Mix) -> pl.Expr:
+    """Tell who could be drawn, because their stratum has some weight."""
+    return _stratum().is_in([name for name, weight in mix.items() if weight])
+
+
+def _stratum() -> pl.Expr:
     band = (pl.col("age").cast(pl.Float64) // BAND_YEARS * BAND_YEARS).cast(pl.Int64).cast(pl.String).fill_null("any")
     stage = pl.when(pl.col("diagnosis").cast(pl.String) == "mci").then(pl.lit("mci")).otherwise(pl.lit("scd"))
-    return people.select(pl.format("{} {}", band, stage)).to_series()
+    return pl.format("{} {}", band, stage)
 
 
 def mix_of(strata: pl.Series) -> dict[str, float]:
@@ -38,7 +47,7 @@ class Plan:
     """How many people a draw takes from each stratum, on average."""
 
     stratum: Indices
-    """Of each person."""
+    """The position of each person's stratum among the `quotas`."""
     quotas: Floats
     size: int
     is_mix_met: bool
@@ -81,7 +90,7 @@ def left_out(drawn: Indices, people: int, random: np.random.Generator) -> Indice
     return np.array([random.choice(np.delete(everyone, row), count, replace=False) for row in drawn])
 
 
-def deal_folds(is_positive: Bools, folds: int, random: np.random.Generator) -> Indices:
+def stratified_folds(is_positive: Bools, folds: int, random: np.random.Generator) -> Indices:
     """Give each person of each draw a fold, so that the folds share out the positive people evenly."""
     line = np.argsort(is_positive + random.random(is_positive.shape), axis=1)
     return np.argsort(line, axis=1) % folds

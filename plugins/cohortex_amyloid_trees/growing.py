@@ -7,8 +7,8 @@ import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeRegressor
 
-from cohortex_amyloid_trees.draws import deal_folds
-from cohortex_amyloid_trees.figures import aucs
+from cohortex_amyloid_trees.accuracy import aucs
+from cohortex_amyloid_trees.draws import stratified_folds
 from cohortex_amyloid_trees.trees import Bools, Floats, Indices, Inputs, Recipe, Trees
 
 _DRAWS_A_BATCH = 100
@@ -39,8 +39,8 @@ class Grower:
         fitted = []
         for start in range(0, len(drawn), _DRAWS_A_BATCH):
             batch = drawn[start : start + _DRAWS_A_BATCH]
-            folds = deal_folds(self._is_positive[batch], self._recipe.inner_folds, self._random)
-            # Of depths that are as good, but for rounding, the shallowest.
+            folds = stratified_folds(self._is_positive[batch], self._recipe.inner_folds, self._random)
+            # Rounding makes equally good depths tie exactly, and the shallowest of them then wins.
             depths = self.aucs_by_depth(batch, folds).round(12).argmax(axis=1) + 1
             fitted += self._fit(list(batch), depths.tolist())
             progress(len(fitted) / len(drawn))

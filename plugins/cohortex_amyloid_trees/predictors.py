@@ -12,6 +12,9 @@ from cohortex_amyloid_trees.trees import Inputs
 
 APOE = ("apoe4_carrier", "apoe4_count", "apoe_genotype")
 
+DELAYED_RECALL = {"short_delay": "recall_short_delay_z", "long_delay": "recall_long_delay_z"}
+"""The z-scores that the paper tries in place of immediate recall."""
+
 Value = float | bool | str
 
 
@@ -70,6 +73,7 @@ class Predictor(BaseModel):
 
     @property
     def indicated(self) -> tuple[str, ...]:
+        """The categories that get an indicator column."""
         return self.levels[:1] if len(self.levels) == 2 else self.levels
 
     @property

@@ -56,7 +56,8 @@ def evaluations(
     samples = {}
     if "diagnosis" in measured and "scd" in measured:
         samples["without_dementia"] = without_dementia(truth, measured)
-    if "diagnosis" in measured and (mild := next((rule for name, rule in _MILD.items() if name in measured), None)):
+    mild = next((rule for name, rule in _MILD.items() if name in measured), None)
+    if "diagnosis" in measured and mild:
         samples["mild_dementia"] = _with_a_result(f"diagnosis = 'dementia' AND {mild}", truth, measured)
     return chosen | {
         name: Evaluation(
@@ -70,7 +71,7 @@ def evaluations(
 
 
 def _with_a_result(stage: str | None, truth: Reference, measured: Collection[str]) -> str:
-    """The result is part of the filter, so that the first visit is the first with a result."""
+    """Add to a filter that the reference is known, so that a person's first visit is their first with a result."""
     formula = truth.formula if truth.formula.isidentifier() else f"({truth.formula})"
     result = f"{formula} IS NOT NULL" if has_results(truth, measured) else None
     return " AND ".join(filter(None, (stage, result))) or "true"

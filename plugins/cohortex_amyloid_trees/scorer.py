@@ -1,6 +1,6 @@
 """The `amyloid_trees` scorer. It imports scikit-learn only to train."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +8,15 @@ import numpy as np
 import polars as pl
 
 import cohortex
-from cohortex import ModelError, Reference
+from cohortex import FEWEST_PEOPLE, ModelError, Reference
 from cohortex_amyloid_trees import samples
-from cohortex_amyloid_trees.algorithm import WITH_APOE, WITHOUT_APOE, Algorithm
-from cohortex_amyloid_trees.draws import BAND_YEARS, LARGEST_SHARE, Plan, mix_of, strata_of
-from cohortex_amyloid_trees.predictors import APOE, Predictor
+from cohortex_amyloid_trees.accuracy import PROBABILITY
+from cohortex_amyloid_trees.algorithm import Algorithm
+from cohortex_amyloid_trees.draws import BAND_YEARS, LARGEST_SHARE, Plan, is_in_mix, mix_of, strata_of
+from cohortex_amyloid_trees.model import Model
+from cohortex_amyloid_trees.predictors import DELAYED_RECALL, Predictor
 from cohortex_amyloid_trees.settings import TreeSettings
 from cohortex_amyloid_trees.trees import Bools
-
-SUBSTITUTES = {"short_delay": "recall_short_delay_z", "long_delay": "recall_long_delay_z"}
-_FEWEST_OF_A_CLASS = 5
 
 
 class AmyloidTrees(TreeSettings):
@@ -28,51 +27,30 @@ class AmyloidTrees(TreeSettings):
 
     name = "amyloid_trees"
     title = "Amyloid probability"
-    output = cohortex.Output.probability()
+    output = PROBABILITY
     balance_on = ("diagnosis", "age")
     # Each algorithm flags its own predictors, whichever they are.
     range_checked = ()
 
     _dictionary: dict[str, cohortex.Variable]
-    _algorithms: dict[str, Algorithm]
-    _mix: dict[str, float]
-    _recall_norms: list[str]
+    _model: Model | None = None
 
     def model_post_init(self, context: Any) -> None:
         dictionary = (context or {}).get("dictionary", {})
         self._dictionary = {name: dictionary[name] for name in self.predictors if name in dictionary}
-        self._algorithms = {}
 
     @property
-    def algorithms(self) -> Mapping[str, Algorithm]:
-        """Those that were trained, the one that scores where it can coming last."""
-        if not self._algorithms:
+    def trained(self) -> Model:
+        if self._model is None:
             raise ModelError("This amyloid_trees model has not been trained.")
-        return self._algorithms
-
-    @property
-    def trained_predictors(self) -> list[Predictor]:
-        return list(self.algorithms.values())[-1].predictors
-
-    @property
-    def target_mix(self) -> Mapping[str, float]:
-        return self._mix
+        return self._model
 
     @property
     def trained_norms(self) -> Sequence[str]:
-        """The norms behind the training sample's recall z-scores, the commonest first."""
-        return self._recall_norms
-
-    def predictor_sets(self) -> dict[str, list[str]]:
-        others = [name for name in self.predictors if name not in APOE]
-        sets = {WITHOUT_APOE: others, WITH_APOE: list(self.predictors) if len(others) < len(self.predictors) else []}
-        return {name: predictors for name, predictors in sets.items() if predictors}
-
-    def required(self) -> Sequence[str]:
-        return next(iter(self.predictor_sets().values()))
+        return self.trained.recall_norms
 
     def optional(self) -> Sequence[str]:
-        recall = (*SUBSTITUTES.values(), "recall_norms") if "recall_z" in self.predictors else ()
+        recall = (*DELAYED_RECALL.values(), "recall_norms") if "recall_z" in self.predictors else ()
         names = dict.fromkeys((*self.predictors, "age", "diagnosis", *recall))
         return [name for name in names if name not in self.required()]
 
@@ -89,10 +67,15 @@ class AmyloidTrees(TreeSettings):
     def evaluations(self, measured: Collection[str]) -> dict[str, cohortex.Evaluation]:
         return samples.evaluations(self.truth, measured, self.threshold, self.predictor_sets())
 
-    def sections(self, evidence: cohortex.Evidence) -> Iterable[cohortex.Section]:
-        from cohortex_amyloid_trees.report import sections
+    def analyses(self) -> Iterable[cohortex.Analysis]:
+        from cohortex_amyloid_trees.analyses import ANALYSES
 
-        return sections(self, evidence)
+        return [kind(settings=self, model=self.trained) for kind in ANALYSES]
+
+    def sections(self, evidence: cohortex.Evidence) -> Iterable[cohortex.Section]:
+        from cohortex_amyloid_trees.calculator.page import calculator_section
+
+        return [calculator_section(self, self.trained, evidence)]
 
     def describe(self) -> str:
         both = " A second ensemble without APOE scored people whose genotype is unknown."
@@ -109,26 +92,22 @@ class AmyloidTrees(TreeSettings):
 
     def screen(self, rows: pl.DataFrame) -> pl.Series:
         """People whom no tree would draw are not trained on, so they do not widen the training range either."""
-        if not (mix := self.stated_mix):
+        if not self.stated_mix:
             return super().screen(rows)
-        is_drawn = strata_of(self._completed(rows)).is_in([name for name, weight in mix.items() if weight])
+        is_drawn = self._completed(rows).select(is_in_mix(self.stated_mix)).to_series()
         return is_drawn.replace_strict({True: None, False: "in no group of the stated mix"}, return_dtype=pl.String)
 
     def fit(self, training: cohortex.Training) -> None:
         if not np.isin(training.target, (0, 1)).all():
             raise ModelError('amyloid_trees needs a `target` that is a condition, such as "abeta42_pg_ml < 500".')
         rows, sets = self._completed(training.rows), self.predictor_sets()
-        self._mix = self.stated_mix or mix_of(strata_of(rows))
-        norms = rows.get_column("recall_norms", default=pl.Series("recall_norms", [], pl.String)).drop_nulls()
-        counts = norms.value_counts().sort("count", "recall_norms", descending=True)
-        self._recall_norms = counts["recall_norms"].to_list()
-        self._algorithms = {}
+        algorithms: dict[str, Algorithm] = {}
         for done, (name, names) in enumerate(sets.items()):
             known = rows.select(pl.all_horizontal(pl.col(names).is_not_null())).to_series()
             people, is_positive = rows.filter(known), training.target[known.to_numpy()] == 1
             plan = Plan.of(strata_of(people), self.draw_size, self.stated_mix)
             if problem := self._shortage(plan, is_positive):
-                if self._algorithms:
+                if algorithms:
                     continue  # Too few are genotyped. The report says so, and so does each score's `algorithm`.
                 raise ModelError(f"amyloid_trees cannot be trained: {problem}")
 
@@ -136,59 +115,51 @@ class AmyloidTrees(TreeSettings):
                 training.progress((done + share) / len(sets))
 
             predictors = [Predictor.learn(people[each], self._dictionary.get(each)) for each in names]
-            self._algorithms[name] = Algorithm.fit(
-                people,
-                is_positive,
-                predictors,
-                plan,
-                self.recipe,
-                seed=training.seed,
-                progress=advance,
+            algorithms[name] = Algorithm.fit(
+                people, is_positive, predictors, plan, self.recipe, seed=training.seed, progress=advance
             )
+        self._model = Model(algorithms, self.stated_mix or mix_of(strata_of(rows)), _norms_by_frequency(rows))
 
     def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
-        rows = self._completed(rows)
-        best, *fallbacks = reversed(list(self.algorithms))
-        scores = self.algorithms[best].summary(rows).with_columns(algorithm=_where_scored(best))
+        rows, algorithms = self._completed(rows), self.trained.algorithms
+        best, *fallbacks = reversed(algorithms)
+        scores = algorithms[best].summary(rows).with_columns(algorithm=_where_scored(best))
         further = {f"score_{best}": scores["score"]}
         for name in fallbacks:
             # The spread is the slow part, and is needed only for those whom this algorithm scores.
             unscored = rows.select(pl.when(scores["score"].is_null()).then(pl.all()))
-            own = self.algorithms[name].summary(unscored).with_columns(algorithm=_where_scored(name))
+            own = algorithms[name].summary(unscored).with_columns(algorithm=_where_scored(name))
             scores = scores.select(pl.coalesce(column.name, column) for column in own)
-            further[f"score_{name}"] = self.algorithms[name].probability(rows)
-        for name, algorithm in self.algorithms.items() if "recall_z" in self.predictors else ():
-            for delay, variable in SUBSTITUTES.items():
-                further[f"score_{name}_{delay}"] = algorithm.probability(rows.with_columns(recall_z=variable))
+            further[f"score_{name}"] = algorithms[name].probability(rows)
+        if "recall_z" in self.predictors:
+            further |= {
+                f"score_{name}_{delay}": algorithm.probability(rows.with_columns(recall_z=variable))
+                for name, algorithm in algorithms.items()
+                for delay, variable in DELAYED_RECALL.items()
+            }
         untrained = {
-            f"score_{name}": pl.lit(None, pl.Float64) for name in self.predictor_sets() if name not in self.algorithms
+            f"score_{name}": pl.lit(None, pl.Float64) for name in self.predictor_sets() if name not in algorithms
         }
         unusable = [
             pl.when(~each.is_usable).then(pl.lit(f"{each.name} is missing, or of a kind that was not trained on"))
-            for each in next(iter(self.algorithms.values())).predictors
+            for each in next(iter(algorithms.values())).predictors
         ]
         cautions = rows.select(pl.coalesce(unusable).alias("reason"), self._norms_flag().alias("flag"))
         flags = pl.col("flags").list.concat(cautions["flag"]).list.drop_nulls()
         return scores.with_columns(flags, cautions["reason"], **further, **untrained)
 
     def save(self, folder: Path) -> None:
-        arrays = {key: array for name, each in self.algorithms.items() for key, array in each.arrays(name).items()}
-        facts = {name: each.facts.model_dump(mode="json") for name, each in self.algorithms.items()}
-        cohortex.save_arrays(folder, arrays, algorithms=facts, mix=self._mix, recall_norms=self._recall_norms)
+        self.trained.save(folder)
 
     def load(self, folder: Path) -> None:
-        arrays, facts = cohortex.load_arrays(folder)
-        self._algorithms = {
-            name: Algorithm.from_arrays(name, arrays, each) for name, each in facts["algorithms"].items()
-        }
-        self._mix, self._recall_norms = facts["mix"], facts["recall_norms"]
+        self._model = Model.load(folder)
 
     def _completed(self, rows: pl.DataFrame) -> pl.DataFrame:
         absent = [name for name in self.optional() if name not in rows.columns]
         return rows.with_columns(pl.lit(None).alias(name) for name in absent)
 
     def _norms_flag(self) -> pl.Expr:
-        is_other = ~pl.col("recall_norms").cast(pl.String).is_in(self._recall_norms) if self._recall_norms else False
+        is_other = ~pl.col("recall_norms").cast(pl.String).is_in(self.trained_norms) if self.trained_norms else False
         return pl.when(is_other).then(pl.lit("other_recall_norms"))
 
     def _shortage(self, plan: Plan, is_positive: Bools) -> str | None:
@@ -200,9 +171,16 @@ class AmyloidTrees(TreeSettings):
                 f"a draw would hold {plan.size} people{within}, and needs {self.recipe.smallest_draw} for leaves of "
                 f"{self.min_leaf} in {self.inner_folds} inner folds. Lower min_leaf, or train on more people."
             )
-        if min(drawable.sum(), (~drawable).sum()) < _FEWEST_OF_A_CLASS:
-            return f"it needs {_FEWEST_OF_A_CLASS} positive and {_FEWEST_OF_A_CLASS} negative people{within}."
+        if min(drawable.sum(), (~drawable).sum()) < FEWEST_PEOPLE:
+            return f"it needs {FEWEST_PEOPLE} positive and {FEWEST_PEOPLE} negative people{within}."
         return None
+
+
+def _norms_by_frequency(rows: pl.DataFrame) -> list[str]:
+    if "recall_norms" not in rows.columns:
+        return []
+    counts = rows["recall_norms"].drop_nulls().value_counts()
+    return counts.sort("count", "recall_norms", descending=True)["recall_norms"].to_list()
 
 
 def _where_scored(algorithm: str) -> pl.Expr:

@@ -11,7 +11,7 @@ from cohortex import CohortexError, Reference, Sample, Study
 from cohortex_amyloid_trees import samples
 from cohortex_amyloid_trees.predictors import can_predict
 from cohortex_amyloid_trees.scorer import AmyloidTrees
-from cohortex_amyloid_trees.selection import USUAL, Cohort
+from cohortex_amyloid_trees.selection import LEAST_KNOWN, Cohort
 from cohortex_amyloid_trees.trees import Recipe
 
 # A clinician may have seen the scan before naming the cause, and three forms of APOE would share the credit.
@@ -47,7 +47,8 @@ class Search:
         def matching(texts: Sequence[str]) -> set[str]:
             found: set[str] = set()
             for text in texts:
-                if not (names := {name for name in usable if (fnmatchcase(name, text) if patterns else name == text)}):
+                names = {name for name in usable if fnmatchcase(name, text)} if patterns else {text} & set(usable)
+                if not names:
                     raise CohortexError(f"'{text}' is no variable that could be a predictor.")
                 found |= names
             return found
@@ -57,12 +58,12 @@ class Search:
 
     def cohorts(self, chosen: Sequence[str], names: Sequence[str], *, complete: bool = False) -> list[Cohort]:
         """Return each cohort's sample. With `complete`, only the people who have every one of the variables."""
+        needed = names if complete else ()
         cohorts = []
         for cohort in dict.fromkeys(chosen or self.study.cohorts):
             measured = self.study.measured(cohort)
-            if absent := [
-                name for name in (*self.truth.variables, *(names if complete else ())) if name not in measured
-            ]:
+            absent = [name for name in (*self.truth.variables, *needed) if name not in measured]
+            if absent:
                 if chosen:
                     raise CohortexError(f"{cohort} has no {', '.join(absent)}.")
                 self.tell(f"{cohort} is left out: it has no {', '.join(absent)}.")
@@ -70,10 +71,10 @@ class Search:
             stated = self.sample.where and f"({self.sample.where}) AND ({self.truth.formula}) IS NOT NULL"
             sample = Sample(where=stated or samples.without_dementia(self.truth, measured), visit=self.sample.visit)
             variables = [*self.truth.variables, *(name for name in names if name in measured)]
-            each = Cohort.of(
-                cohort, self.study.people(cohort, variables, sample), self.truth, names if complete else ()
+            each = Cohort.of(cohort, self.study.people(cohort, variables, sample), self.truth, needed)
+            usable = (
+                "" if complete else f", {len(each.usable(names))} candidates that vary and that {LEAST_KNOWN:.0%} have"
             )
-            usable = "" if complete else f", {len(each.usable(names))} candidates that vary and that {USUAL:.0%} have"
             self.tell(f"{cohort}: {each.people.height:,} people ({sample.where}){usable}.")
             cohorts.append(each)
         if not cohorts:

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from cohortex import CohortexError, Reference
+from cohortex_amyloid_trees.accuracy import aucs, spread
 from cohortex_amyloid_trees.draws import Plan, left_out
-from cohortex_amyloid_trees.figures import aucs, spread
 from cohortex_amyloid_trees.growing import Grower
 from cohortex_amyloid_trees.predictors import Predictor, encode
 from cohortex_amyloid_trees.trees import Floats, Recipe, Trees
 
-USUAL = 0.8
+LEAST_KNOWN = 0.8
 """A candidate must be known for this share of a cohort's sample."""
 _FEWEST_OF_A_CLASS = 15
 
@@ -50,7 +50,9 @@ class Cohort:
 
     def usable(self, names: Sequence[str]) -> list[str]:
         known = (self.people[name].drop_nulls() for name in names if name in self.people.columns)
-        return [values.name for values in known if len(values) >= USUAL * self.people.height and values.n_unique() > 1]
+        return [
+            values.name for values in known if len(values) >= LEAST_KNOWN * self.people.height and values.n_unique() > 1
+        ]
 
 
 def rank(cohorts: Sequence[Cohort], names: Sequence[str], recipe: Recipe, seed: int) -> pl.DataFrame:
@@ -60,7 +62,9 @@ def rank(cohorts: Sequence[Cohort], names: Sequence[str], recipe: Recipe, seed: 
     for cohort in cohorts:
         predictors = cohort.predictors(cohort.usable(names))
         if not predictors:
-            raise CohortexError(f"In {cohort.name}, no candidate varies and is known for {USUAL:.0%} of the sample.")
+            raise CohortexError(
+                f"In {cohort.name}, no candidate varies and is known for {LEAST_KNOWN:.0%} of the sample."
+            )
         trees, _ = cohort.trees(predictors, recipe, seed)
         for each, depths in zip(predictors, first_depths(trees, predictors).T, strict=True):
             present = depths[np.isfinite(depths)]

@@ -1,13 +1,15 @@
 """The settings of an `amyloid_trees` model."""
 
 from abc import ABC
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, ValidationInfo, field_validator, model_validator
 
 import cohortex
+from cohortex_amyloid_trees.algorithm import WITH_APOE, WITHOUT_APOE
 from cohortex_amyloid_trees.draws import BAND_YEARS, stratum
-from cohortex_amyloid_trees.predictors import can_predict
+from cohortex_amyloid_trees.predictors import APOE, can_predict
 from cohortex_amyloid_trees.trees import DEEPEST, Recipe
 
 Share = Annotated[float, Field(gt=0, le=1)]
@@ -75,6 +77,15 @@ class TreeSettings(cohortex.Scorer, ABC):
         if self.draw_size < self.recipe.smallest_draw:
             raise ValueError(f"draw_size must be at least {self.recipe.smallest_draw}, or no tree could divide anyone")
         return self
+
+    def predictor_sets(self) -> dict[str, list[str]]:
+        """Return the predictors of each algorithm that these settings ask for."""
+        others = [name for name in self.predictors if name not in APOE]
+        sets = {WITHOUT_APOE: others, WITH_APOE: list(self.predictors) if len(others) < len(self.predictors) else []}
+        return {name: predictors for name, predictors in sets.items() if predictors}
+
+    def required(self) -> Sequence[str]:
+        return next(iter(self.predictor_sets().values()))
 
     @property
     def recipe(self) -> Recipe:

@@ -1,5 +1,6 @@
 """Many decision trees as a few plain arrays."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -27,7 +28,7 @@ class Recipe:
     @property
     def smallest_draw(self) -> int:
         """With fewer people, a tree that leaves out a fold could not fill two leaves."""
-        return -(-2 * self.min_leaf * self.inner_folds // (self.inner_folds - 1))
+        return math.ceil(2 * self.min_leaf * self.inner_folds / (self.inner_folds - 1))
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Trees:
     threshold: Floats
     """A value at or below it goes left."""
     share: Floats
-    """Of the node's training people, those who were positive."""
+    """The share of the node's training people who were positive."""
 
     @classmethod
     def from_sklearn(cls, fitted: Sequence[Any]) -> Self:
@@ -77,9 +78,10 @@ class Trees:
     def splits_by_depth(self) -> list[Indices]:
         """Return the nodes that divide people: the roots, then their children, and so on."""
         levels, nodes, is_leaf = [], self.roots, self.is_leaf
-        while len(nodes := nodes[~is_leaf[nodes]]):
-            levels.append(nodes)
-            nodes = np.r_[self.left[nodes], self.right[nodes]]
+        while not is_leaf[nodes].all():
+            splits = nodes[~is_leaf[nodes]]
+            levels.append(splits)
+            nodes = np.r_[self.left[splits], self.right[splits]]
         return levels
 
     def descend(self, nodes: Indices, inputs: Inputs, people: Indices) -> Indices:
@@ -87,9 +89,13 @@ class Trees:
         goes_left = inputs[people, self.column[nodes]] <= self.threshold[nodes]
         return np.where(goes_left, self.left[nodes], self.right[nodes])
 
-    def answers(self, inputs: Inputs, people: Indices) -> Floats:
-        """Return each tree's probabilities for its own row of people."""
+    def leaves(self, inputs: Inputs, people: Indices) -> Indices:
+        """Return the leaves at which each tree's own row of people arrive."""
         nodes = np.broadcast_to(self.roots[:, None], people.shape)
         for _ in self.splits_by_depth():
             nodes = self.descend(nodes, inputs, people)
-        return self.share[nodes]
+        return nodes
+
+    def answers(self, inputs: Inputs, people: Indices) -> Floats:
+        """Return each tree's probabilities for its own row of people."""
+        return self.share[self.leaves(inputs, people)]

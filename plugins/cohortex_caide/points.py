@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 DEVELOPED_AT_AGES = (39, 64)
+OUTSIDE_AGES = "age_outside_{}_to_{}".format(*DEVELOPED_AT_AGES)
+"""The flag of a score at any other age."""
 _INACTIVE_BMI = 24
 
 

@@ -7,10 +7,10 @@ import polars as pl
 from pydantic import NonNegativeFloat
 
 import cohortex
-from cohortex import Evaluation, Evidence, Output, Section
+from cohortex import Evaluation, Output
 from cohortex_caide.census import mean_education_points
-from cohortex_caide.points import DEVELOPED_AT_AGES, MODELS, inactivity_from_bmi
-from cohortex_caide.sections import OUTSIDE_AGES, points_section
+from cohortex_caide.items import CaideItems
+from cohortex_caide.points import DEVELOPED_AT_AGES, MODELS, OUTSIDE_AGES, inactivity_from_bmi
 
 _ALWAYS_MEASURED = ("age", "sex", "systolic_mmhg", "bmi", "cholesterol_mmol_l")
 _IMPUTABLE = ("education_years", "physically_inactive")
@@ -52,8 +52,9 @@ class Caide(cohortex.Scorer):
         analyses = ("discrimination", "groups", "association", "progression")
         return {"primary": Evaluation(analyses=analyses, age_bands=(60,), interaction_age=60)}
 
-    def sections(self, evidence: Evidence) -> Iterable[Section]:
-        return [points_section(evidence, list(MODELS[self.model].items()), is_imputed=self.imputation != "none")]
+    def analyses(self) -> Iterable[cohortex.Analysis]:
+        imputed = ("education_imputed", "inactivity_imputed") if self.imputation == "china" else ()
+        return [CaideItems(items=tuple(MODELS[self.model].items()), flags=(*imputed, OUTSIDE_AGES))]
 
     def describe(self) -> str:
         method = (

@@ -43,7 +43,7 @@ class ArrayCache:
         # A full disk makes the next run slower, and need not stop this one.
         with (
             contextlib.suppress(OSError),
-            replacing(self.folder / key[:2] / key) as draft,
+            replacing(self.folder / key[:2] / key, durable=False) as draft,
             draft.open("wb") as file,
         ):
             np.save(file, array)

@@ -107,8 +107,9 @@ class FineTuning:
                 optimiser.param_groups[0]["lr"] = recipe.rate((progress.steps + 0.5) / total)
                 progress.losses[epoch] += len(batch) * self._step(joined, optimiser, pixels, batch, progress.steps)
                 progress.steps += 1
-                if ends_epoch := progress.steps % steps_an_epoch == 0:
-                    self._judge(progress)
+                ends_epoch = progress.steps % steps_an_epoch == 0
+                if ends_epoch:
+                    self._record_tuning_error(progress)
                 if team.rank == 0 and (ends_epoch or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS):
                     checkpoint.save(progress)
                     saved_at = time.monotonic()
@@ -163,7 +164,7 @@ class FineTuning:
         return team.mean(loss)
 
     @torch.no_grad()
-    def _judge(self, progress: Progress) -> None:
+    def _record_tuning_error(self, progress: Progress) -> None:
         """Record the mean absolute error of the tuning people's scores, and keep the weights if it is the least."""
         self.network.eval()
         examples, tuning = self.examples, np.flatnonzero(self.examples.is_tuning)

@@ -29,7 +29,8 @@ class _Processes(Team):
         return nn.parallel.DistributedDataParallel(network, static_graph=True)
 
     def mean(self, value: torch.Tensor) -> float:
-        distributed.all_reduce(total := value.detach().clone())
+        total = value.detach().clone()
+        distributed.all_reduce(total)
         return total.item() / self.size
 
 
@@ -50,7 +51,8 @@ def run_on(devices: int, fit: FineTuning, workspace: Path | None, report: Callab
             while not has_ended:
                 has_ended = started.join(0.2)
                 while not messages.empty():
-                    if isinstance(message := messages.get(), ModelError):
+                    message = messages.get()
+                    if isinstance(message, ModelError):
                         raise message
                     if isinstance(message, dict):
                         errors = message
@@ -68,7 +70,8 @@ def _work(
     rank: int, size: int, pickled: bytes, workspace: Path | None, scratch: Path, messages: "SimpleQueue[Message]"
 ) -> None:
     fit: FineTuning = replace(pickle.loads(pickled), team=_Processes(rank, size))
-    if on_gpu := fit.hardware.device.type == "cuda":
+    on_gpu = fit.hardware.device.type == "cuda"
+    if on_gpu:
         torch.cuda.set_device(rank)
     torch.set_num_threads(max(torch.get_num_threads() // size, 1))
     # Left alone, torch would listen on the machine's public address.

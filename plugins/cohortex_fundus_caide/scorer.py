@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 import cohortex
-from cohortex import Evaluation, Evidence, Output, Section
+from cohortex import Evaluation, Output
 from cohortex_fundus_caide.baseline import Baseline
 from cohortex_fundus_caide.evaluations import default_evaluations
 from cohortex_fundus_caide.eyes import by_visit
@@ -59,10 +59,10 @@ class FundusCaide(FundusSettings):
     def evaluations(self, measured: Collection[str]) -> dict[str, Evaluation]:
         return default_evaluations(self.target or "", self.threshold, measured)
 
-    def sections(self, evidence: Evidence) -> Iterable[Section]:
-        from cohortex_fundus_caide.sections import sections
+    def analyses(self) -> Iterable[cohortex.Analysis]:
+        from cohortex_fundus_caide.analyses import analyses_of
 
-        return sections(evidence, self._trained.record)
+        return analyses_of(self._trained.record)
 
     def screen(self, rows: pl.DataFrame) -> pl.Series:
         from cohortex_fundus_caide.examples import inspect_photographs

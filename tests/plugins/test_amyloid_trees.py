@@ -10,13 +10,14 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.tree import DecisionTreeClassifier
 
 from cohortex import ModelError, Training, stats
-from cohortex_amyloid_trees.draws import Plan, deal_folds, left_out, strata_of
-from cohortex_amyloid_trees.figures import figures
+from cohortex_amyloid_trees.accuracy import accuracy
+from cohortex_amyloid_trees.analyses.projection import ProjectedTests
+from cohortex_amyloid_trees.draws import Plan, left_out, strata_of, stratified_folds
 from cohortex_amyloid_trees.growing import Grower
-from cohortex_amyloid_trees.report.projection import project, usual_referral
 from cohortex_amyloid_trees.scorer import AmyloidTrees
 from cohortex_amyloid_trees.trees import Recipe, Trees
 from cohortex_amyloid_trees.votes import Votes
+from evaluated import analysed, evaluated
 
 CARRIERS = 0.4
 
@@ -107,7 +108,7 @@ def test_depths_and_trees_are_those_of_a_grid_search():
     trees = Grower(inputs, is_positive, recipe, np.random.default_rng(1)).grow(drawn)
     random = np.random.default_rng(1)
     grower = Grower(inputs, is_positive, recipe, random)
-    folds = deal_folds(is_positive[drawn], 5, random)
+    folds = stratified_folds(is_positive[drawn], 5, random)
     answers = trees.answers(inputs, np.tile(np.arange(618), (5, 1)))
     for people, fold, aucs, answer in zip(drawn, folds, grower.aucs_by_depth(drawn, folds), answers, strict=True):
         search = GridSearchCV(
@@ -151,7 +152,7 @@ def test_a_stated_mix_is_followed_as_far_as_there_are_people(size, expected, is_
 def test_single_trees_are_judged_only_on_people_that_they_never_saw():
     rows, is_positive = invent(400)
     noise = fitted(rows, np.random.default_rng(0).permutation(is_positive), min_leaf=5, trees=100)
-    assert noise.algorithms["with_apoe"].facts.single_trees["auc"]["value"] == pytest.approx(0.5, abs=0.05)
+    assert noise.trained.algorithms["with_apoe"].facts.single_trees["auc"]["value"] == pytest.approx(0.5, abs=0.05)
 
 
 def test_apoe_is_used_where_it_is_known(scorer):
@@ -247,10 +248,12 @@ def test_the_papers_arithmetic():
     assert [ratio.value, ratio.lower, ratio.upper] == pytest.approx([2.25, 1.92, 2.64], abs=0.005)
     # The table's "AUC" is that of the yes or no decision.
     assert round(100 * metrics["balanced_accuracy"].value) == round(100 * roc_auc_score(truth, score)) == 71
-    assert {name: round(100 * float(value)) for name, value in figures(truth, score, 0.5).items()} == table_2 | {
+    assert {name: round(100 * float(value)) for name, value in accuracy(truth, score, 0.5).items()} == table_2 | {
         "auc": 71
     }
 
-    tests, usual = project(pl.Series(truth), pl.Series(score >= 0.5), 14_900_000), usual_referral(AmyloidTrees())
-    assert [tests.confirmed, tests.not_confirmed] == pytest.approx([5.57e6, 2.51e6], abs=5e3)
-    assert [usual.confirmed, usual.not_confirmed] == pytest.approx([3.0e6, 3.7e6])
+    analysis = ProjectedTests(settings=AmyloidTrees(), model=fitted(*invent(60), trees=2).trained)
+    stored, _ = analysed(analysis, evaluated({"truth": truth, "score": score}, evaluation="with_apoe"))
+    usual, _, at_threshold = stored["projected_tests"].select("confirmed", "not_confirmed").rows()
+    assert at_threshold == pytest.approx([5.57e6, 2.51e6], abs=5e3)
+    assert usual == pytest.approx([3.0e6, 3.7e6])

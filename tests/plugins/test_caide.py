@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from cohortex_caide.scorer import Caide
+from evaluated import analysed, evaluated
 from studies import table_cohort
 
 LOWEST = {"age": 40.0, "sex": "female", "education_years": 12.0, "systolic_mmhg": 120.0, "bmi": 22.0, "cholesterol_mmol_l": 5.0, "physically_inactive": False, "apoe4_carrier": False}  # fmt: skip
@@ -80,3 +81,23 @@ def test_a_study_gives_no_score_for_a_missing_input_and_flags_what_is_doubtful(s
         (5, ["age_outside_39_to_64"], None),
         (None, [], "missing education_years"),
     ]
+
+
+def test_the_items_are_counted_as_measured_and_no_small_count_follows():
+    scorer = Caide(imputation="china")
+    rows = pl.DataFrame(
+        {
+            "age": [50.0] * 38 + [40.0] * 2,
+            "sex": ["male"] * 3 + ["female"] * 37,
+            "education_years": [None] * 10 + [6.0] * 10 + [12.0] * 20,
+            "systolic_mmhg": 120.0,
+            "bmi": 22.0,
+            "cholesterol_mmol_l": 5.0,
+            "physically_inactive": False,
+        }
+    )
+    (analysis,) = scorer.analyses()
+    _, results = analysed(analysis, evaluated(scorer.predict(rows), scorer.output, (10,)))
+    cells = dict(analysis.section([results]).blocks[0].rows)
+    assert cells["Under 10 years of education"] == cells["Education imputed"] == "10 (25%)"
+    assert (cells["People"], cells["Male"], cells["Aged 47 or over"][:5]) == ("40", "<5", "about")

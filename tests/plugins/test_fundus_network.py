@@ -13,13 +13,13 @@ from safetensors.torch import save_file
 
 from cohortex import ModelError, Training
 from cohortex_checkup.simulated_retina import draw_retina
+from cohortex_fundus_caide.analyses.eye_agreement import intraclass_correlation
 from cohortex_fundus_caide.baseline import Baseline
 from cohortex_fundus_caide.finetune import augmented
 from cohortex_fundus_caide.inference import Hardware, folded
 from cohortex_fundus_caide.loading import ahead
 from cohortex_fundus_caide.network import Network
 from cohortex_fundus_caide.scorer import FundusCaide
-from cohortex_fundus_caide.sections import intraclass_correlation
 
 TINY = {"backbone": "test_resnet", "pretrained": False, "size": 48, "epochs": 3, "batch_size": 8, "learning_rate": 0.003, "precision": "float32", "device": "cpu"}  # fmt: skip
 

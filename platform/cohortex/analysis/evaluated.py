@@ -94,6 +94,11 @@ class Evaluated(Group):
         """Who is at the first threshold, or beyond it towards the worse end."""
         return self["is_positive"]
 
+    @property
+    def nobody(self) -> Self:
+        """The `people` of a figure that comes from the model or the settings, and from nobody who was evaluated."""
+        return self.where(pl.lit(False))
+
     def positive_at(self, threshold: float) -> pl.Expr:
         """Return the factor that divides people at any threshold."""
         return self.output.is_positive(pl.col("score"), threshold)

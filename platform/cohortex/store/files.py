@@ -24,14 +24,18 @@ def flush(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, and put it in place of `path` once the block has succeeded."""
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Give a path to write to, and put it in place of `path` once the block has succeeded.
+
+    Unless it is `durable`, a power cut may leave the file cut short. That is quicker, and suits a cache.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
     draft.unlink(missing_ok=True)
     try:
         yield draft
-        flush(draft)
+        if durable:
+            flush(draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,1 +1,1 @@
-"""One person's probability: at the command line, and as a page."""
+"""The calculator: one person's probability, as a page that works offline."""

@@ -68,7 +68,7 @@ function cautions(algorithm, person) {
 function showResult(algorithm, person) {
   const figures = summary(algorithm, person);
   const [probability, sd, q25, q75] = Object.values(figures).map((value) => value.toFixed(2));
-  const side = figures.probability >= model.threshold ? "At or above" : "Below";
+  const side = isPositive(figures.probability) ? "At or above" : "Below";
   Object.assign(element("result").dataset, figures);
   element("probability").textContent = probability;
   element("spread").textContent = `Interquartile range ${q25} to ${q75}; SD ${sd}.`;

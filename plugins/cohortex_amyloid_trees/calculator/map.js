@@ -16,7 +16,7 @@ function surface(algorithm, person) {
     const middles = ({ name, span: [low, high] }) =>
       Array.from({ length: CELLS }, (_, cell) => ({ [name]: low + ((cell + 0.5) / CELLS) * (high - low) }));
     const rows = up ? middles(up).reverse() : [{}];
-    surfaces.set(key, rows.map((y) => middles(across).map((x) => mean(votes(algorithm, { ...held, ...x, ...y })))));
+    surfaces.set(key, rows.map((y) => middles(across).map((x) => probabilityOf(algorithm, { ...held, ...x, ...y }))));
   }
   return surfaces.get(key);
 }
@@ -31,7 +31,7 @@ function ticks({ span: [low, high] }) {
 
 function drawSurface(pen, rows) {
   const [width, height] = [PLOT.width / CELLS, PLOT.height / rows.length];
-  const differs = (a, b) => b !== undefined && a >= model.threshold !== b >= model.threshold;
+  const differs = (a, b) => b !== undefined && isPositive(a) !== isPositive(b);
   const contour = new Path2D();
   rows.forEach((row, down) =>
     row.forEach((probability, across) => {

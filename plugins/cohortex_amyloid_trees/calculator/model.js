@@ -21,6 +21,11 @@ function votes({ predictors, trees: { roots, left, right, column, threshold, sha
 
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
+// Each leaf was shifted by up to `model.largestShift`, which can take it past 0 or 1.
+const bounded = (probability) => Math.min(Math.max(probability, 0), 1);
+const probabilityOf = (algorithm, person) => bounded(mean(votes(algorithm, person)));
+const isPositive = (probability) => probability >= model.threshold;
+
 function quantile(sorted, share) {
   const position = share * (sorted.length - 1);
   const below = sorted[Math.floor(position)];
@@ -29,10 +34,12 @@ function quantile(sorted, share) {
 
 function summary(algorithm, person) {
   const sorted = votes(algorithm, person).sort((a, b) => a - b);
-  const probability = mean(sorted);
-  const squares = sorted.reduce((sum, vote) => sum + (vote - probability) ** 2, 0);
-  const sd = Math.sqrt(squares / (sorted.length - 1));
-  return { probability, sd, q25: quantile(sorted, 0.25), q75: quantile(sorted, 0.75) };
+  const centre = mean(sorted);
+  const squares = sorted.reduce((sum, vote) => sum + (vote - centre) ** 2, 0);
+  const varianceOfShifts = model.largestShift ** 2 / 3;
+  const sd = Math.sqrt(Math.max(squares / (sorted.length - 1) - varianceOfShifts, 0));
+  const [q25, q75] = [0.25, 0.75].map((share) => bounded(quantile(sorted, share)));
+  return { probability: bounded(centre), sd, q25, q75 };
 }
 
 function covers({ ages, youngest }, years) {

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from cohortex import Output
 from cohortex_amyloid_trees.trees import Bools, Floats
 
-FIGURES = {"auc": "AUC", "sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
+PROBABILITY = Output.probability()
+METRICS = {"auc": "AUC", "sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 
 
 def aucs(is_positive: Bools, scores: Floats) -> Floats:
@@ -15,11 +17,13 @@ def aucs(is_positive: Bools, scores: Floats) -> Floats:
     return _ratio(wins, cases * (is_positive.shape[-1] - cases))
 
 
-def figures(is_positive: Bools, scores: Floats, threshold: float) -> dict[str, Floats]:
+def accuracy(is_positive: Bools, scores: Floats, threshold: float) -> dict[str, Floats]:
+    """Return each of the `METRICS` for every sample."""
+
     def share(these: Bools, among: Bools) -> Floats:
         return _ratio((these & among).sum(axis=-1), among.sum(axis=-1))
 
-    is_called = scores >= threshold
+    is_called = PROBABILITY.is_positive(scores, threshold)
     return {
         "auc": aucs(is_positive, scores),
         "sensitivity": share(is_called, among=is_positive),

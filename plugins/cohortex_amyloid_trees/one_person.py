@@ -1,4 +1,4 @@
-"""Check one person's values, and score them."""
+"""Check the values that `cohortex amyloid` was given for one person, and score them."""
 
 import math
 from collections.abc import Mapping
@@ -6,16 +6,9 @@ from collections.abc import Mapping
 import polars as pl
 
 from cohortex import CohortexError, RecallNorms, Study
+from cohortex_amyloid_trees.calculator.constants import NORMS
 from cohortex_amyloid_trees.predictors import Predictor, Value
 from cohortex_amyloid_trees.scorer import AmyloidTrees
-
-RESEARCH_USE = "For research use only. This is not a medical device, and its result is not a diagnosis."
-NORMS = {
-    "mayo_extended": "Mayo, extended to all adults",
-    "mayo": "Mayo (Stricker et al. 2021)",
-    "age_bands": "Age bands (attributed to Schmidt 1996)",
-}
-RAVLT_WORDS = 75
 
 _CONDITIONS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
@@ -47,7 +40,7 @@ def recall_z(raw: int, norms: RecallNorms, age: float | None, sex: str | None, e
 
 def calculate(scorer: AmyloidTrees, given: Mapping[str, Value], norms: str | None = None) -> pl.DataFrame:
     """Return one row: the values used, the probability with its spread, the algorithm and any flags."""
-    predictors = {each.name: each for each in scorer.trained_predictors}
+    predictors = {each.name: each for each in scorer.trained.predictors}
     if unused := [name for name in given if name not in predictors]:
         raise CohortexError(f"This model does not use {', '.join(unused)}. It takes {', '.join(predictors)}.")
     if absent := [name for name in scorer.required() if name not in given]:
@@ -61,7 +54,7 @@ def calculate(scorer: AmyloidTrees, given: Mapping[str, Value], norms: str | Non
             pl.col("score").alias("probability"),
             *("sd", "q25", "q75"),
             pl.lit(scorer.threshold).alias("threshold"),
-            (pl.col("score") >= scorer.threshold).alias("positive"),
+            scorer.output.is_positive(pl.col("score"), scorer.threshold).alias("positive"),
             *("algorithm", "flags"),
         )
     )
@@ -80,9 +73,8 @@ def _checked(predictor: Predictor, value: Value) -> Value:
     except ValueError:
         number = math.nan
     if not math.isfinite(number) or (predictor.is_whole and number % 1):
-        raise CohortexError(
-            f"{predictor.name} must be a {'whole ' if predictor.is_whole else ''}number, not '{value}'."
-        )
+        kind = "whole number" if predictor.is_whole else "number"
+        raise CohortexError(f"{predictor.name} must be a {kind}, not '{value}'.")
     least, greatest = predictor.possible or (-math.inf, math.inf)
     if not least <= number <= greatest:
         raise CohortexError(f"{predictor.name} cannot be {number:g}. It lies between {least:g} and {greatest:g}.")
