@@ -9,7 +9,7 @@ import polars as pl
 from cohortex.errors import ModelError
 from cohortex.scoring.card import Card
 from cohortex.scoring.engine import GIVEN, Batch, Engine
-from cohortex.scoring.overlap import shares_ids, twins
+from cohortex.scoring.overlap import matches_by_inputs, shares_ids
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.site_correction import NOT_CORRECTED
 from cohortex.scoring.train import model_folder
@@ -120,7 +120,7 @@ def _seen(model: Model, cohort: CohortRows) -> pl.LazyFrame:
     people = model.people.lazy().filter(pl.col("role") != "held_out").select("participant_id", "fold", "role")
     if cohort.name == training.name:
         return people
-    found = [twins(model.card, training, people, cohort, by_id=model.may_overlap is not False)]
+    found = [matches_by_inputs(model.card, training, people, cohort, by_id=model.may_overlap is not False)]
     if shares_ids(training, cohort) if model.may_overlap is None else model.may_overlap:
         found.append(people.select("participant_id", "role"))
     seen = pl.concat(found).group_by("participant_id").agg(pl.col("role").min())

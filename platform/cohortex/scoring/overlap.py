@@ -40,7 +40,9 @@ def _traits(cohort: CohortRows) -> pl.LazyFrame:
     return visits.group_by(_PERSON).agg(pl.col(_TRAITS).first(ignore_nulls=True))
 
 
-def twins(card: Card, training: CohortRows, people: pl.LazyFrame, cohort: CohortRows, *, by_id: bool) -> pl.LazyFrame:
+def matches_by_inputs(
+    card: Card, training: CohortRows, people: pl.LazyFrame, cohort: CohortRows, *, by_id: bool
+) -> pl.LazyFrame:
     """Return the `role` of those whose inputs equal a training person's, as when both cohorts are cut from one file.
 
     A few inputs can be equal by chance, so they count only `by_id`: together with the same id.
