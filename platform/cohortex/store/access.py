@@ -2,13 +2,14 @@
 
 import errno
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import filelock
 
 from cohortex.errors import StoreError
 
+_STEPS = ".steps"
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 _FORBIDDEN = (errno.EROFS, errno.EACCES, errno.EPERM)
 
@@ -46,3 +47,27 @@ def locked(folder: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def locked_with_steps(folder: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Lock a store, then wait for the steps that hold a `step_lock` in it. No other step can begin meanwhile."""
+    with locked(folder, on_wait):
+        for step_folder in (folder / _STEPS).glob("*/"):
+            with locked(step_folder, on_wait):
+                pass
+        yield
+
+
+@contextmanager
+def step_lock(folder: Path, key: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold a store for one step. Other steps may go on beside it, but not whoever needs the whole store."""
+    with ExitStack() as held:
+        with locked(folder, on_wait):
+            held.enter_context(locked(folder / _STEPS / key.replace("/", "."), on_wait))
+        yield
+
+
+def commit_lock(folder: Path) -> AbstractContextManager[None]:
+    """Make steps that run side by side take turns at changing what the store shows."""
+    return locked(folder / _STEPS)
