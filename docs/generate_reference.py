@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from cohortex import BRAIN_FEATURES, Adapter, Column, Evaluation, Sample, Scorer, Variable
 from cohortex.cli import main
 from cohortex.dictionary import BUILT_IN
-from cohortex.pipeline.publish import table_schemas
+from cohortex.pipeline.schemas import table_schemas
 from cohortex.plugins import Registry
 from cohortex.study.entries import Compute, Coverage, ModelSettings, TopLevel, VariableEntry
 from cohortex.testing import ADAPTER_RULES, SCORER_RULES
@@ -24,7 +24,7 @@ PAGE = Path(__file__).with_name("reference.md")
 
 def reference() -> str:
     registry = Registry()
-    parts = [_study_file(registry), _commands(registry), _tables(), _variables(), _rules()]
+    parts = [_study_file(registry), _commands(registry), _tables(registry), _variables(), _rules()]
     return "\n".join(
         [
             "# Reference\n\nGenerated from the code by `docs/generate_reference.py`.\n",
@@ -85,6 +85,11 @@ def _study_file(registry: Registry) -> Iterator[str]:
         yield from _settings(f"Scorer `{name}`", scorer, beyond=Scorer)
     yield from _settings("Samples", Sample)
     yield from _settings("Evaluations", Coverage, Evaluation)
+    analyses = sorted(registry.analyses.values(), key=lambda analysis: analysis.order)
+    yield "### Analyses\n\nTheir keys go into an `[evaluations.NAME]` table too.\n"
+    yield from _table(("Name", "What it gives"), ((f"`{each.name}`", each.__doc__ or "") for each in analyses))
+    for analysis in analyses:
+        yield from _settings(f"Analysis `{analysis.name}`", analysis)
 
 
 def _commands(registry: Registry) -> Iterator[str]:
@@ -96,12 +101,12 @@ def _commands(registry: Registry) -> Iterator[str]:
         yield f"```text\n{command.get_help(context)}\n```\n"
 
 
-def _tables() -> Iterator[str]:
+def _tables(registry: Registry) -> Iterator[str]:
     yield "## Tables\n\nThe first five also have a column for each of their [variables](#variables).\n"
     keys = ("participant_id", "visit_id", "scan_id", "date", "age")
     columns = {
         name: [column for column in schema if column not in BUILT_IN or column in keys]
-        for name, schema in table_schemas(BUILT_IN).items()
+        for name, schema in table_schemas(BUILT_IN, registry.analyses.values()).items()
     }
     yield from _table(
         ("Table", "Columns"),

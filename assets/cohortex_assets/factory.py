@@ -6,7 +6,7 @@ import dagster as dg
 
 from cohortex.errors import CohortexError
 from cohortex.pipeline.fingerprints import digest
-from cohortex.pipeline.plan import plan
+from cohortex.pipeline.plan import plan, predecessors
 from cohortex.pipeline.run import Run, Watcher, running
 from cohortex.pipeline.step import Step
 from cohortex.study import StudyFile
@@ -27,7 +27,7 @@ def study_definitions(study: StudyFile, watcher: Watcher | None = None) -> dg.De
             yield run
 
     return dg.Definitions(
-        assets=[*map(_step_asset, steps), _database_asset(steps)],
+        assets=[*(_step_asset(step, steps) for step in steps), _database_asset(steps)],
         jobs=[dg.define_asset_job("everything", description="Bring the whole study up to date.")],
         resources={"study_run": study_run},
         # A step costs milliseconds in process, and seconds when spawned.
@@ -39,13 +39,13 @@ def asset_key(key: str) -> dg.AssetKey:
     return dg.AssetKey(key.split("/"))
 
 
-def _step_asset(step: Step) -> dg.AssetsDefinition:
+def _step_asset(step: Step, steps: Sequence[Step]) -> dg.AssetsDefinition:
     key = asset_key(step.key)
     shared = "comparisons" if key.path[0] == "comparisons" else "cohorts"
     group = f"model_{step.constants['model']}" if "model" in step.constants else shared
     spec = dg.AssetSpec(
         key,
-        deps=[asset_key(upstream) for upstream in step.shown_upstream],
+        deps=[asset_key(upstream) for upstream in predecessors(step, steps)],
         description=step.description,
         group_name=_identifier(group),
         code_version=digest([step.code(), step.settings()])[:12],

@@ -1,7 +1,9 @@
 """How reports write numbers. Counts from 1 to 4 are never shown."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 SMALLEST_COUNT = 5
@@ -16,17 +18,30 @@ MINUS = "\u2212"
 DASH = "\u2013"
 
 
+_smallest = ContextVar("smallest_count", default=SMALLEST_COUNT)
+
+
+@contextmanager
+def masking(smallest_count: int) -> Iterator[None]:
+    """Have `masked` follow a study's `smallest_count`, for sections that write counts of their own."""
+    token = _smallest.set(smallest_count)
+    try:
+        yield
+    finally:
+        _smallest.reset(token)
+
+
 def is_small(count: int) -> bool:
-    return 0 < count < SMALLEST_COUNT
+    return 0 < count < _smallest.get()
 
 
 def masked(count: int) -> str:
-    return f"<{SMALLEST_COUNT}" if is_small(count) else f"{count:,}"
+    return f"<{_smallest.get()}" if is_small(count) else f"{count:,}"
 
 
 def total(count: int, parts: Iterable[int]) -> str:
     """Write a sum so that a masked part cannot be had from it by subtraction."""
-    if count >= SMALLEST_COUNT and any(map(is_small, parts)):
+    if count >= _smallest.get() and any(map(is_small, parts)):
         return f"about {max(round(count, -1), 10):,}"
     return masked(count)
 

@@ -8,6 +8,7 @@ import pluggy
 if TYPE_CHECKING:
     import click
 
+    from cohortex.analysis.contract import Analysis
     from cohortex.dictionary import Variable
     from cohortex.harmonise.adapter import Adapter
     from cohortex.scoring.scorer import Scorer
@@ -24,6 +25,11 @@ def register_adapters(register: Callable[[type["Adapter"]], None]) -> None:
 @hookspec
 def register_scorers(register: Callable[[type["Scorer"]], None]) -> None:
     """Call `register` with each subclass of `cohortex.Scorer`."""
+
+
+@hookspec
+def register_analyses(register: Callable[[type["Analysis"]], None]) -> None:
+    """Call `register` with each subclass of `cohortex.Analysis`."""
 
 
 @hookspec

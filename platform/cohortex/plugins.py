@@ -18,6 +18,7 @@ from cohortex.wording import suggestion
 if TYPE_CHECKING:
     import click
 
+    from cohortex.analysis.contract import Analysis
     from cohortex.dictionary import Variable
     from cohortex.harmonise.adapter import Adapter
     from cohortex.scoring.scorer import Scorer
@@ -64,7 +65,7 @@ class Registry:
             self._manager.unregister(name=path.name)
         self.problems.pop(path.name, None)
         self.add(path.name, load)
-        for collected in ("adapters", "scorers", "variables"):
+        for collected in ("adapters", "scorers", "analyses", "variables"):
             vars(self).pop(collected, None)
             getattr(self, collected)
         if path.name not in self.problems and not self._manager.get_hookcallers(module):
@@ -84,6 +85,12 @@ class Registry:
         return self._collect("scorer", "a subclass of cohortex.Scorer", lambda item: _is_subclass(item, Scorer))
 
     @cached_property
+    def analyses(self) -> "dict[str, type[Analysis]]":
+        from cohortex.analysis.contract import Analysis
+
+        return self._collect("analysis", "a subclass of cohortex.Analysis", lambda item: _is_subclass(item, Analysis))
+
+    @cached_property
     def variables(self) -> "dict[str, Variable]":
         """The whole dictionary: the built-in variables, then the plugins'."""
         from cohortex.dictionary import BUILT_IN, Variable
@@ -101,7 +108,7 @@ class Registry:
         return self._collect("command", "a Click command", lambda item: isinstance(item, click.Command))
 
     def unknown(self, kind: str, name: str, known: dict[str, Any]) -> str:
-        """Say why there is no adapter or scorer of some name."""
+        """Say why there is no adapter, scorer or analysis of some name."""
         if len(providers := self.providers.get((kind, name), [])) > 1:
             return f"the plugins {' and '.join(providers)} both register the {kind} '{name}'. Uninstall one."
         broken = "".join(f" The plugin {plugin} failed: {problem}" for plugin, problem in self.problems.items())
@@ -109,15 +116,16 @@ class Registry:
 
     def _collect(self, kind: str, expected: str, is_valid: Callable[[Any], bool]) -> dict[str, Any]:
         found: dict[str, Any] = {}
+        hook = "register_analyses" if kind == "analysis" else f"register_{kind}s"
         self.providers = {key: plugins for key, plugins in self.providers.items() if key[0] != kind}
         # Each implementation is called on its own, so that a failure can be laid at its plugin's door.
-        for implementation in getattr(self._manager.hook, f"register_{kind}s").get_hookimpls():
+        for implementation in getattr(self._manager.hook, hook).get_hookimpls():
             items: list[Any] = []
             try:
                 implementation.function(items.append)
                 for item in items:
                     if not is_valid(item) or not isinstance(getattr(item, "name", None), str):
-                        raise PluginError(f"register_{kind}s takes {expected} that has a `name`, not {item!r:.80}.")
+                        raise PluginError(f"{hook} takes {expected} that has a `name`, not {item!r:.80}.")
             except Exception as error:
                 self.problems[implementation.plugin_name] = _described(error)
                 continue

@@ -74,6 +74,8 @@ class Section:
 
     title: str
     blocks: Sequence[Block]
+    is_appendix: bool = False
+    """Whether it stands after the methods, as checks of a model do."""
 
 
 @dataclass(frozen=True)

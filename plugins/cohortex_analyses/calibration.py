@@ -20,6 +20,7 @@ class Calibration(Analysis):
 
     name = "calibration"
     order = 20
+    on_recalibrated = True
     implies = ("discrimination",)
 
     def applies(self, people: Evaluated) -> bool:

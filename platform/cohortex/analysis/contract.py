@@ -38,6 +38,8 @@ class Analysis(Settings, ABC):
     """Whether it runs where an evaluation does not list its `analyses`."""
     always: ClassVar[bool] = False
     """Whether it also runs where an evaluation lists its `analyses` without it."""
+    on_recalibrated: ClassVar[bool] = False
+    """Whether it is also made of the recalibrated score, in a cohort that has one."""
     implies: ClassVar[Sequence[str]] = ()
     """The analyses that are also run wherever it is listed, because its figures are read beside theirs."""
     tables: ClassVar[Sequence[ResultTable]] = ()

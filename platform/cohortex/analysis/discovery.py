@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cohortex import stats
-
 # A p value, its outcome and its question.
 _Test = tuple[float, str, str]
 
@@ -25,6 +23,8 @@ def with_discoveries(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     distinct = list(dict.fromkeys(filter(None, tests)))
     found: dict[_Test | None, bool] = {}
     if distinct:
+        from cohortex import stats
+
         p, outcomes, questions = zip(*distinct, strict=True)
         found = dict(zip(distinct, stats.discoveries(p, outcomes, questions).tolist(), strict=True))
     return [{**row, "discovery": found.get(test, False)} for row, test in zip(rows, tests, strict=True)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import polars as pl
 
@@ -24,6 +24,10 @@ class FollowUp:
     method: str
     """How the times were found, for a report's methods."""
     caution: str | None = None
+
+    CENSORED: ClassVar[int] = 0
+    ONSET: ClassVar[int] = 1
+    DEATH: ClassVar[int] = 2
 
 
 class Source:

@@ -1,6 +1,7 @@
 """The rows that an analysis gives, and the tables that they go into."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import polars as pl
 
 from cohortex.analysis.evaluated import Evaluated
+from cohortex.disclosure.control import AUDIT_COLUMNS
 from cohortex.disclosure.groups import Factor, Priority
 
 if TYPE_CHECKING:
@@ -28,18 +30,28 @@ class ResultTable:
         The columns that say what a row is about, with their types.
     figures : mapping
         The columns that are computed from people. A report withholds them where they would give away a small count.
+    first : sequence of str, optional
+        Columns to put first, in this order.
     """
 
     name: str
     labels: Mapping[str, pl.DataType]
     figures: Mapping[str, pl.DataType] = field(default_factory=dict)
+    first: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
+            raise ValueError(f"a table's name takes lower-case letters, digits and underscores, not '{self.name}'")
+        if taken := {*self.labels, *self.figures} & {"model", "cohort", "evaluation", "analysis", *AUDIT_COLUMNS}:
+            raise ValueError(f"the store fills the column '{min(taken)}' itself, so {self.name} cannot have one")
 
     @property
     def schema(self) -> pl.Schema:
         """All its columns: also `evaluation`, the number of people `n`, a `reason` for having no figure, and more."""
         common = {"n": pl.Int64(), "reason": _TEXT, "subgroup": _TEXT, "role": _TEXT, "analysis": _TEXT}
         own = {"evaluation": _TEXT, **self.labels, **self.figures}
-        return pl.Schema(own | {name: dtype for name, dtype in common.items() if name not in own})
+        columns = own | {name: dtype for name, dtype in common.items() if name not in own}
+        return pl.Schema({name: columns[name] for name in ("evaluation", *self.first, *columns)})
 
 
 def _numbers(*names: str) -> dict[str, pl.DataType]:
@@ -54,12 +66,17 @@ METRICS = ResultTable(
     "metrics",
     _texts("role", "subgroup") | _numbers("threshold") | _texts("metric"),
     _numbers("value", "lower", "upper", "p"),
+    first=("role", "subgroup", "threshold", "metric", "value", "lower", "upper", "n"),
 )
 EFFECTS = ResultTable(
     "effects",
     _texts("outcome", "family", "term", "scale", "covariates", "note"),
     _numbers("mean", "lower", "upper", "rope_lower", "rope_upper", "sd", "pareto_k", "ess", "predictive_p", "p")
     | {"evidence": _TEXT, "discovery": pl.Boolean()},
+    first=(
+        *("outcome", "family", "term", "scale", "mean", "lower", "upper", "rope_lower", "rope_upper", "evidence", "n"),
+        *("sd", "pareto_k", "ess", "predictive_p", "p", "covariates", "note", "reason"),
+    ),
 )
 CURVES = ResultTable("curves", _texts("figure", "panel", "series", "label"), _numbers("x", "y", "lower", "upper"))
 COUNTS = ResultTable("counts", _texts("name", "part", "level"))

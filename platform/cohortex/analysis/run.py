@@ -14,6 +14,7 @@ from cohortex.analysis.results import Scope
 from cohortex.analysis.rows import EFFECTS, METRICS, NOTES, STANDARD_TABLES, Record, ResultTable, Row
 from cohortex.disclosure.control import AUDIT_COLUMNS
 from cohortex.disclosure.groups import Priority
+from cohortex.disclosure.requests import audit_columns
 from cohortex.errors import PluginError
 
 
@@ -56,31 +57,25 @@ def _stored(record: Record, everyone: Evaluated, is_primary: bool) -> dict[str, 
     if record.table is NOTES:
         return dict(record.values)
     people = everyone if record.people is None else record.people
-    n = len(people) if record.values.get("n") is None else record.values["n"]
     priority = record.priority
     if people.subgroup != EVERYONE:
         priority = max(priority, Priority.DETAIL)
     elif not is_primary:
         priority = max(priority, Priority.FURTHER_EVALUATION)
 
-    # An `n` that is not that of the record's people cannot be audited, and so is never shown exactly.
-    people_key = people.publish(priority).key if n == len(people) else None
-    stored = {"subgroup": people.subgroup, **record.values, "n": n, "people_key": people_key}
+    n = len(people) if record.values.get("n") is None else record.values["n"]
+    audited = audit_columns(people, priority, () if record.for_store_only else record.counts)
+    undeclared = [] if record.counts else _implied_counts(record, n)
+    if n != len(people):
+        # An `n` that is not that of the record's people cannot be audited, and so is never shown exactly.
+        audited |= {"n": n, "people_key": None}
+    elif undeclared:
+        audited["count_keys"] = [audited["people_key"]]
+    audited["fewest"] = min(filter(None, [n, *undeclared, audited["fewest"]]), default=0)
     if record.for_store_only:
         # Figures that might be one person's are never published.
-        return stored | {"count_keys": [], "fewest": 1, "denominator": 0}
-
-    counts = people.counts_by(*record.counts) if record.counts else []
-    wholes = people.counts_by(*record.counts[:-1])
-    undeclared = [] if record.counts else _implied_counts(record, n)
-    if undeclared and people_key is not None:
-        counts = [people.count]
-    people.tally.request(counts, priority)
-    return stored | {
-        "count_keys": [count.key for count in counts],
-        "fewest": min(filter(None, [n, *undeclared, *(count.people for count in counts)]), default=0),
-        "denominator": min((count.people for count in wholes if count.people), default=0),
-    }
+        audited |= {"fewest": 1, "denominator": 0}
+    return {"subgroup": people.subgroup, **record.values, **audited}
 
 
 def _implied_counts(record: Record, n: int) -> list[int]:

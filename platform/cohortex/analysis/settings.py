@@ -2,25 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, ValidationInfo
+from pydantic import AfterValidator
 
-from cohortex.dictionary import Dictionary
-from cohortex.scoring.sample import IDENTIFYING
-from cohortex.wording import suggestion
-
-
-def known_variable(name: str, info: ValidationInfo) -> str:
-    if not info.context:
-        return name
-    dictionary: Dictionary = info.context["dictionary"]
-    usable = [
-        key
-        for key, variable in dictionary.items()
-        if variable.table not in ("pet", "images") and variable.kind != "date" and key not in IDENTIFYING
-    ]
-    if name not in usable:
-        raise ValueError(f"'{name}' is not a variable that can be analysed. {suggestion(name, usable)}")
-    return name
+from cohortex.scoring.sample import known_variable
 
 
 def _readable_priors(priors: dict[str, str | bool]) -> dict[str, str | bool]:

@@ -1,6 +1,6 @@
 """`cohortex evaluate`: the whole evaluation for a score in any table."""
 
-import hashlib
+import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -9,7 +9,14 @@ import click
 from cohortex.options import study_option
 
 if TYPE_CHECKING:
-    from cohortex.evaluation.analysis import Ledger
+    from cohortex.evaluation.scored_table import ScoredTable
+    from cohortex.evaluation.table_columns import Request
+    from cohortex.plugins import Registry
+    from cohortex.scoring.evaluation import Evaluation
+    from cohortex.scoring.output import Output
+
+_SWITCHES = ("piecewise", "association")
+"""The options that switch on the analysis of the same name."""
 
 
 @click.command()
@@ -42,6 +49,8 @@ if TYPE_CHECKING:
 )
 @click.option("--by", "subgroups", multiple=True, metavar="COL", help="Also give the figures in its subgroups.")
 @click.option("--sd", metavar="COL", help="The score's own uncertainty.")
+@click.option("--time", metavar="COL", help="Years to the event or to the end of follow-up. Gives progression.")
+@click.option("--event", metavar="COL", help="0 (censored), 1 (dementia) or 2 (death), or none, dementia or death.")
 @click.option("--piecewise", is_flag=True, help="Also fit breakpoints to the continuous outcomes.")
 @click.option("--association", is_flag=True, help="Also give their slopes, quartile contrasts and interactions.")
 @click.option("--as-published", is_flag=True, help="Give slopes and breakpoints the papers' errors, with one scale.")
@@ -52,27 +61,60 @@ if TYPE_CHECKING:
     metavar="NAME=PRIOR",
     help="Such as 'slope=cauchy(0, 2.5)', or standardised=false.",
 )
+@click.option("--analysis", "analyses", multiple=True, metavar="NAME", help="Also make one that is off by default.")
+@click.option("--set", "keys", multiple=True, metavar="KEY=VALUE", help="An analysis's setting, as in a study file.")
 @click.option("--report", type=click.Path(dir_okay=False, path_type=Path), metavar="OUT.html")
+@click.option(
+    "--smallest-count",
+    type=click.IntRange(1),
+    metavar="N",
+    help="No smaller count can be worked out from the report. 1 turns that off.  [default: the study's, or 5]",
+)
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--encoding", help="As for a cohort.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="As for a cohort.")
 @click.option("--sheet", help="As for a cohort.")
 @study_option
-def evaluate(file: Path, report: Path | None, form: str, **given: Any) -> None:
-    """Evaluate a score in any table that has a row for each person. No study is needed."""
-    import json
+def evaluate(file: Path, report: Path | None, form: str, folder: Path, **given: Any) -> None:
+    """Evaluate a score in any table that has a row for each person. No study is needed; one lends its plugins."""
+    from dataclasses import replace
 
-    import polars as pl
-    from pydantic import ValidationError
+    from cohortex.cli.evaluation_output import print_tables, write_report
+    from cohortex.disclosure.control import SMALLEST_COUNT, Disclosure
+    from cohortex.evaluation.published import UNCONTROLLED, PublishedEvaluation
+    from cohortex.study.analyses import analyses_of
+    from cohortex.study.loader import plugins_of
+    from cohortex.tables.reader import SIMULATED_MARKER
 
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter("its name must end in .html.", param_hint="--report")
+    request, output = _request(given), _output(given)
+    registry, study = plugins_of(folder)
+    for plugin, problem in registry.problems.items():
+        click.echo(f"The plugin {plugin} failed, so this is without what it adds: {problem}", err=True)
+    smallest = given["smallest_count"] or (study.smallest_count if study else SMALLEST_COUNT)
+
+    table = _table(file, request, output, given)
+    settings = _settings(table, request, registry, given)
+    dictionary = {**(study.dictionary if study else registry.variables), **table.variables}
+    analyses = analyses_of(settings, registry, {"folder": Path(), "dictionary": dictionary}, "")
+    prepared = table.prepare(settings, dictionary, given["seed"], smallest)
+    stored = replace(prepared, simulated=(file.parent / SIMULATED_MARKER).is_file()).run(analyses)
+
+    # The terminal gets exact figures, so only a report needs the audit.
+    disclosure = Disclosure.audited([prepared.people.tally], smallest) if report else UNCONTROLLED
+    evaluation = PublishedEvaluation(file.stem, stored.records[0], stored, analyses, disclosure)
+    for line in [*table.remarks(settings.thresholds[0]), *evaluation.cautions]:
+        click.echo(line, err=True)
+    print_tables(evaluation, form)
+    if report:
+        write_report(report, file, evaluation, {name: value for name, value in given.items() if value})
+
+
+def _request(given: dict[str, Any]) -> "Request":
     from cohortex.dictionary.variable import Family
-    from cohortex.evaluation.of_table import evaluate_table
     from cohortex.evaluation.table_columns import Request
-    from cohortex.output import show
-    from cohortex.scoring.evaluation import Evaluation
-    from cohortex.scoring.output import Output, Worse
-    from cohortex.tables.source import TextOptions
     from cohortex.wording import suggestion
 
     outcomes = dict(
@@ -85,70 +127,65 @@ def evaluate(file: Path, report: Path | None, form: str, **given: Any) -> None:
             )
     if len(outcomes) < len(given["outcomes"]):
         raise click.BadParameter("give each column once.", param_hint="--outcome")
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise click.BadParameter("its name must end in .html.", param_hint="--report")
+    if bool(given["time"]) != bool(given["event"]):
+        raise click.UsageError("--time and --event go together.")
+    levels = {name: order.split(",") for name, order in _pairs(given["levels"]).items()}
+    columns = ("score", "truth", "sd", "covariates", "subgroups", "person", "time", "event")
+    return Request(outcomes=outcomes, levels=levels, **{name: given[name] for name in columns})
+
+
+def _output(given: dict[str, Any]) -> "Output":
+    import polars as pl
+
+    from cohortex.scoring.output import Output, Worse
+
     worse: Worse = "lower" if given["low_is_worse"] else "higher"
     output = Output.probability(worse=worse) if given["probability"] else Output(worse=worse)
-    if not output.allows(pl.Series(given["thresholds"])):
+    thresholds = pl.Series(given["thresholds"])
+    if not thresholds.is_finite().all():
+        raise click.BadParameter("it must be a finite number.", param_hint="--threshold")
+    if not output.allows(thresholds):
         raise click.BadParameter("that of a probability must be from 0 to 1.", param_hint="--threshold")
-    levels = {name: order.split(",") for name, order in _pairs(given["levels"]).items()}
-    request = Request(
-        given["score"],
-        given["truth"],
-        given["sd"],
-        outcomes,
-        levels,
-        given["covariates"],
-        given["subgroups"],
-        given["person"],
-    )
+    return output
+
+
+def _table(file: Path, request: "Request", output: "Output", given: dict[str, Any]) -> "ScoredTable":
+    from pydantic import ValidationError
+
+    from cohortex.evaluation.scored_table import ScoredTable
+    from cohortex.tables.source import TextOptions
+
     try:
-        settings = Evaluation(
-            thresholds=given["thresholds"],
-            as_published=given["as_published"],
-            analyses=(
-                "discrimination",
-                "calibration",
-                "uncertainty",
-                "groups",
-                *(name for name in ("piecewise", "association") if given[name]),
-            ),
-            priors={
-                name: {"true": True, "false": False}.get(text, text) for name, text in _pairs(given["priors"]).items()
-            },
-        )
         options = TextOptions(**{name: given[name] for name in ("encoding", "decimal", "sheet")})
     except ValidationError as error:
         problem = error.errors()[0]
         raise click.UsageError(f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None
+    return ScoredTable(file, request, output, options)
 
-    ledger, remarks = evaluate_table(file, request, output, settings, options, given["seed"])
-    for line in [*remarks, *ledger.results.cautions]:
-        click.echo(line, err=True)
-    tables = {
-        name: table.select(pl.lit(given["score"]).alias("model"), pl.lit(file.stem).alias("cohort"), pl.all()).head(
-            table.height
-        )
-        for name, table in (("metrics", ledger.metrics), ("effects", ledger.effects))
+
+def _settings(table: "ScoredTable", request: "Request", registry: "Registry", given: dict[str, Any]) -> "Evaluation":
+    """Turn the options into the keys of an evaluation. `--covariate` sets every key that ends in `covariates`."""
+    from cohortex.evaluation.scored_table import name_for_analyses
+    from cohortex.scoring.evaluation import Evaluation
+
+    kinds = registry.analyses
+    keys = [key for kind in kinds.values() for key in kind.model_fields]
+    of_options = {
+        "outcomes": {name_for_analyses(name): {"family": family} for name, family in request.outcomes.items()},
+        "characteristics": table.characteristics,
+        "as_published": given["as_published"],
+        "priors": {name: _value(text) for name, text in _pairs(given["priors"]).items()},
     }
-    if form == "json":
-        click.echo(json.dumps({name: json.loads(table.write_json()) for name, table in tables.items()}, indent=2))
-    for table in tables.values() if form == "table" else ():
-        shown = table.drop(
-            "model", "cohort", "evaluation", "role", "sd", "ess", "predictive_p", "rope_lower", strict=False
-        )
-        if shown.height:
-            show(
-                shown.select(column.name for column in shown if column.count()).with_columns(
-                    pl.col(pl.Float64).round_sig_figs(4)
-                ),
-                form,
-            )
-            click.echo()
-    if report:
-        _write_report(
-            report, file, ledger, {name: value for name, value in given.items() if value and name != "folder"}
-        )
+    of_options |= {key: list(map(name_for_analyses, request.covariates)) for key in keys if key.endswith("covariates")}
+    stated = {key: _value(text) for key, text in _pairs(given["keys"]).items()}
+    if fixed := stated.keys() & Evaluation.model_fields.keys():
+        raise click.BadParameter(f"{min(fixed)} is not an analysis's setting. See --help.", param_hint="--set")
+    usual = [name for name, kind in kinds.items() if kind.by_default and (name not in _SWITCHES or given[name])]
+    return Evaluation(
+        thresholds=given["thresholds"],
+        analyses=(*usual, *given["analyses"]),
+        **{key: value for key, value in of_options.items() if key in keys} | stated,
+    )
 
 
 def _pairs(given: tuple[str, ...]) -> dict[str, str]:
@@ -157,20 +194,9 @@ def _pairs(given: tuple[str, ...]) -> dict[str, str]:
     return dict(text.split("=", 1) for text in given)
 
 
-def _write_report(report: Path, file: Path, ledger: "Ledger", options: dict[str, Any]) -> None:
-    from cohortex.reports.drawing import house_style
-    from cohortex.reports.evaluated import Evaluated
-    from cohortex.reports.evaluation_report import Subject, evaluation_sections
-    from cohortex.reports.pages import Report
-    from cohortex.tables.reader import SIMULATED_MARKER
-
-    with file.open("rb") as stream:
-        source = f"Read from {file.name}, whose SHA-256 is {hashlib.file_digest(stream, 'sha256').hexdigest()}."
-    subject = Subject(options["score"], provenance=[source], settings={"cohortex evaluate": options})
-    with house_style():
-        sections = evaluation_sections(
-            subject, [Evaluated(file.stem, ledger.results, ledger.metrics, ledger.effects, ledger.trials)]
-        )
-        page = Report(f"{subject.title} in {file.name}", sections, simulated=(file.parent / SIMULATED_MARKER).is_file())
-        page.write(report, report.with_name(f"{report.stem}_files"))
-    click.echo(f"Report: {report}", err=True)
+def _value(text: str) -> Any:
+    """Read a value as a study file would. Text needs no quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text

@@ -1,12 +1,10 @@
 """Commands for setting a study up."""
 
-import contextlib
 from importlib.resources import files
 from pathlib import Path
 
 import click
 
-from cohortex.errors import StudyError
 from cohortex.options import format_option, study_option
 
 _IGNORED = "# These hold participant data.\nraw/\nstore/\nreports/\n.cohortex/\n"
@@ -32,23 +30,17 @@ def init(directory: Path | None, folder: Path) -> None:
 @format_option
 @study_option
 def plugins(form: str, folder: Path) -> None:
-    """List the adapters, scorers, variables and commands that plugins provide."""
+    """List the adapters, scorers, analyses, variables and commands that plugins provide."""
     import polars as pl
 
     from cohortex.output import show
-    from cohortex.plugins import Registry
-    from cohortex.study import STUDY_FILE, read_study
+    from cohortex.study.loader import plugins_of
 
-    if not folder.is_dir():
-        raise StudyError(f"The folder {folder} does not exist.")
-    registry = Registry()
-    if (folder / STUDY_FILE).exists():
-        # Loads the study's own plugin files. Its other problems are for `check` to tell.
-        with contextlib.suppress(StudyError):
-            read_study(folder, registry)
+    registry, _ = plugins_of(folder)
     described: dict[str, dict[str, str | None]] = {
         "adapter": {name: kind.__doc__ for name, kind in registry.adapters.items()},
         "scorer": {name: kind.__doc__ for name, kind in registry.scorers.items()},
+        "analysis": {name: kind.__doc__ for name, kind in registry.analyses.items()},
         "variable": {name: variable.meaning for name, variable in registry.variables.items()},
         "command": {name: command.help for name, command in registry.commands.items()},
     }

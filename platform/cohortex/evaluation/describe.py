@@ -33,10 +33,6 @@ class Description(BaseModel):
     rows: list[Row]
 
 
-def label_of(variable: Variable) -> str:
-    return f"{variable.meaning}, {variable.unit}" if variable.unit else variable.meaning
-
-
 def describe(groups: Mapping[str, pl.DataFrame], variables: Sequence[Variable]) -> Description:
     """Return the mean and SD of each number, and the count of each category, in each group that has anyone."""
     filled = {name: people for name, people in groups.items() if people.height}
@@ -46,7 +42,7 @@ def describe(groups: Mapping[str, pl.DataFrame], variables: Sequence[Variable]) 
         if not any(column.count() for column in columns):
             continue
         if variable.is_numeric:
-            rows.append(Row(label=label_of(variable), cells=[_measured(column) for column in columns]))
+            rows.append(Row(label=variable.label, cells=[_measured(column) for column in columns]))
             continue
         levels: Sequence[object] = [True] if variable.kind == "boolean" else variable.categories
         for level in levels[:1] if len(levels) == 2 else levels:

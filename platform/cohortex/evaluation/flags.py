@@ -2,27 +2,25 @@
 
 import polars as pl
 
-from cohortex.evaluation.analysis import Analysis, in_headline
-from cohortex.evaluation.results import Results
+from cohortex.analysis.evaluated import Evaluated
 
 
-def report_flags(analysis: Analysis, results: Results) -> None:
-    """Count each flag among the people included, and warn of any that most of a figure's own people have."""
-    flags = analysis.flags
-    if flags is None:
-        return
-    results.flags = _counts(flags)
-    of_headline = _on_most(flags if analysis.truth is None else flags.filter(in_headline(analysis.truth)))
-    results.cautions += [f"Most scores are flagged {flag}." for flag in of_headline]
-    if analysis.outcomes:
-        of_outcomes = [flag for flag in _on_most(flags) if flag not in of_headline]
-        results.cautions += [f"In the analyses of outcomes, most scores are flagged {flag}." for flag in of_outcomes]
+def flagged(people: Evaluated) -> dict[str, Evaluated]:
+    """Return the people who have each flag."""
+    flags = people["flags"].explode().drop_nulls().unique().sort() if "flags" in people.score_columns else ()
+    return {flag: people.where(pl.col("flags").list.contains(flag)) for flag in flags}
 
 
-def _counts(flags: pl.Series) -> dict[str, int]:
-    return dict(sorted(flags.explode().drop_nulls().value_counts().rows()))
+def flag_cautions(people: Evaluated, *, has_outcomes: bool) -> list[str]:
+    """Warn of any flag that most of a figure's own people have."""
+    of_headline = _on_most(people.having("truth") if people.truth.count() else people)
+    of_outcomes = [flag for flag in _on_most(people) if has_outcomes and flag not in of_headline]
+    return [
+        *(f"Most scores are flagged {flag}." for flag in of_headline),
+        *(f"In the analyses of outcomes, most scores are flagged {flag}." for flag in of_outcomes),
+    ]
 
 
-def _on_most(flags: pl.Series) -> list[str]:
+def _on_most(people: Evaluated) -> list[str]:
     # A corrected site is what the user asked for, and no cause for caution.
-    return [flag for flag, count in _counts(flags).items() if 2 * count > len(flags) and flag != "site_corrected"]
+    return [flag for flag, part in flagged(people).items() if 2 * len(part) > len(people) and flag != "site_corrected"]

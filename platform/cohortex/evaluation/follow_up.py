@@ -3,7 +3,7 @@
 Follow-up is a frame with a row for each person at risk: the columns of their baseline, and these three.
 
 - `years`: from baseline to the onset, or else for as long as the person is known to have been free of it.
-- `event`: `CENSORED`, `ONSET` or `DEATH`.
+- `event`: `FollowUp.CENSORED`, `ONSET` or `DEATH`.
 - `window`: for an onset found at a visit, the years since the visit before. `years` is then the midpoint. Otherwise 0.
 """
 
@@ -13,10 +13,13 @@ from collections.abc import Collection
 
 import polars as pl
 
+from cohortex.analysis.evaluated import FollowUp
 from cohortex.harmonise.derived import years_between
 from cohortex.scoring.rows import KEYS, CohortRows
-from cohortex.stats.incidence import CENSORED, DEATH, ONSET
 
+CLOCKS = ("date", "follow_up_years", "age")
+AT_BASELINE = " at baseline"
+"""Ends the name of a column that holds its value at the baseline visit."""
 LATE_SHARE = 0.05
 """Without `records_end`, this share of the records of dementia may have come after the records were complete."""
 FEWEST_LATE = 5
@@ -49,7 +52,7 @@ def from_visits(baseline: pl.DataFrame, cohort: CohortRows, worse: Collection[st
     )
     # If some who never came back count as deaths, the others belong in the denominator of those deaths.
     came_back = pl.col("years") > 0
-    any_died_first = (~came_back & (pl.col("event") == DEATH)).any()
+    any_died_first = (~came_back & (pl.col("event") == FollowUp.DEATH)).any()
     followed = followed.filter(came_back | (any_died_first & came_back.any()))
     return baseline.join(followed, on="participant_id", maintain_order="left")
 
@@ -71,6 +74,12 @@ def from_records(baseline: pl.DataFrame, cohort: CohortRows) -> pl.DataFrame:
     return baseline.join(followed.collect(), on="participant_id", maintain_order="left")
 
 
+def years_from_baseline() -> pl.Expr:
+    """Return the years since baseline by the first of the `CLOCKS` that both visits have. See `AT_BASELINE`."""
+    dates = years_between(pl.col(f"date{AT_BASELINE}"), pl.col("date"))
+    return pl.coalesce(dates, *(pl.col(name) - pl.col(name + AT_BASELINE) for name in CLOCKS[1:]))
+
+
 def _cautious_end(cohort: CohortRows) -> object:
     """Return a date by which the records were still coming in, for a cohort that states no `records_end`.
 
@@ -82,23 +91,20 @@ def _cautious_end(cohort: CohortRows) -> object:
 
 
 def _event(onset: pl.Expr, death: pl.Expr) -> pl.Expr:
-    return pl.when(onset).then(ONSET).when(death).then(DEATH).otherwise(CENSORED).cast(pl.Int8)
+    event = pl.when(onset).then(FollowUp.ONSET).when(death).then(FollowUp.DEATH).otherwise(FollowUp.CENSORED)
+    return event.cast(pl.Int8)
 
 
 def _visits_until_onset(baseline: pl.DataFrame, cohort: CohortRows, worse: Collection[str]) -> pl.DataFrame:
     """Return the diagnosed visits from baseline to any onset, in order, with `years`, `gap` and `is_worse`."""
-    clocks = ("date", "follow_up_years", "age")
-    visits = cohort.select([*clocks, "diagnosis", "death_date"]).drop_nulls("diagnosis")
+    visits = cohort.select([*CLOCKS, "diagnosis", "death_date"]).drop_nulls("diagnosis")
     start = visits.join(baseline.lazy(), on=KEYS, how="semi").filter(~pl.col("diagnosis").is_in(worse))
-    visits = visits.join(start.select("participant_id", "visit_number", *clocks), on="participant_id", suffix="_0")
+    start = start.select("participant_id", "visit_number", *CLOCKS)
+    visits = visits.join(start, on="participant_id", suffix=AT_BASELINE)
 
-    elapsed = pl.coalesce(
-        years_between(pl.col("date_0"), pl.col("date")),
-        pl.col("follow_up_years") - pl.col("follow_up_years_0"),
-        pl.col("age") - pl.col("age_0"),
-    )
-    visits_since = pl.col("visit_number") - pl.col("visit_number_0")
-    years = pl.when(visits_since == 0).then(0.0).when(visits_since > 0).then(elapsed.clip(lower_bound=_SOONEST_YEARS))
+    visits_since = pl.col("visit_number") - pl.col(f"visit_number{AT_BASELINE}")
+    elapsed = years_from_baseline().clip(lower_bound=_SOONEST_YEARS)
+    years = pl.when(visits_since == 0).then(0.0).when(visits_since > 0).then(elapsed)
     timed = (
         visits.with_columns(years=years, is_worse=pl.col("diagnosis").is_in(worse))
         .drop_nulls("years")

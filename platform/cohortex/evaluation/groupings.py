@@ -11,6 +11,11 @@ from cohortex.tables.expression import Expression
 _MOST_LEVELS = 6
 
 
+def grouping_column(text: str) -> str:
+    """Name the column that holds each person's subgroup. No variable can have such a name."""
+    return f"subgroup: {text}"
+
+
 def grouping(people: pl.DataFrame, text: str, age_bands: Sequence[float]) -> pl.Series:
     """Return the subgroups of a variable or a condition."""
     values = people.select(Expression(text).expr).to_series()

@@ -1,25 +1,52 @@
-"""The models of the source papers, which an evaluation gets with `as_published = true`."""
+"""An evaluation's stored rows after disclosure control, with the analyses that can put them into words."""
 
-from cohortex.scoring.evaluation import Evaluation
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-_CAUCHY = dict.fromkeys(("intercept", "slope", "sigma"), "cauchy(0, 10)")
-_SETTINGS = {"covariates": ("age",), "priors": {**_CAUCHY, "standardised": False}}
-_FAMILIES = {
-    "mmse": "skew_normal",
-    "cdr_sum": "skew_normal",
-    "ravlt_percent_forgetting": "skew_normal",
-    "neuroticism": "student",
-}
+from cohortex.analysis.contract import Analysis, Headline
+from cohortex.analysis.results import Results
+from cohortex.analysis.run import result_tables
+from cohortex.disclosure.control import Disclosure
+from cohortex.evaluation.stored import EvaluationRecord, StoredEvaluations
 
-
-def with_published_settings(evaluation: Evaluation) -> Evaluation:
-    """Give an evaluation that asks for them the covariates and priors of Azevedo et al., unless it sets its own."""
-    if not evaluation.as_published:
-        return evaluation
-    unset = {key: value for key, value in _SETTINGS.items() if key not in evaluation.model_fields_set}
-    return evaluation.model_copy(update=unset)
+UNCONTROLLED = Disclosure(smallest=1, exact=frozenset())
+"""For the terminal and the store, which have the exact figures."""
 
 
-def published_family(outcome: str, usual: str) -> str:
-    """Return the family in which Azevedo et al. fit an outcome whose family in the dictionary is `usual`."""
-    return _FAMILIES.get(outcome, "gaussian") if usual == "gaussian_by_group" else usual
+@dataclass(frozen=True)
+class PublishedEvaluation:
+    cohort: str
+    record: EvaluationRecord
+    stored: StoredEvaluations
+    analyses: Sequence[Analysis]
+    disclosure: Disclosure
+    score_notes: Sequence[str] = ()
+    """What was noted when the cohort was scored."""
+
+    @cached_property
+    def results(self) -> Results:
+        tables = result_tables(self.analyses)
+        return Results.published(self.cohort, self.record.scope, self.stored.tables, tables, self.disclosure)
+
+    @cached_property
+    def by_analysis(self) -> list[tuple[Analysis, Results]]:
+        """Each analysis that gave any row, in their order, with its own rows."""
+        ordered = sorted(self.analyses, key=lambda analysis: analysis.order)
+        pairs = [(analysis, self.results.of(analysis.name)) for analysis in ordered]
+        return [(analysis, results) for analysis, results in pairs if results]
+
+    @cached_property
+    def headlines(self) -> dict[str, Headline]:
+        """The headline of each analysis that has one, by the analysis's name, from the first in precedence."""
+        given = [(analysis.name, analysis.headline(results)) for analysis, results in self.by_analysis]
+        found = [(name, headline) for name, headline in given if headline]
+        return dict(sorted(found, key=lambda pair: -pair[1].precedence))
+
+    @property
+    def headline(self) -> Headline | None:
+        return next(iter(self.headlines.values()), None)
+
+    @property
+    def cautions(self) -> list[str]:
+        return [*self.record.cautions, *self.results.notes("caution")]

@@ -6,16 +6,21 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.stats import spearmanr
 
-from cohortex import stats
-from cohortex.evaluation.discrimination import has_both_classes
-from cohortex.evaluation.of_cohort import ScoredCohort
+from cohortex.disclosure.groups import Group, Priority, Tally
+from cohortex.disclosure.requests import audit_columns
+from cohortex.evaluation.scored_cohort import ScoredCohort
+from cohortex.formatting import FEWEST_PEOPLE
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.rows import KEYS
 from cohortex.scoring.sample import Reference, Sample
-from cohortex.stats.estimate import Z_95
 
+FIGURES = ("value", "lower", "upper", "p")
+COMPARISONS = pl.Schema(
+    dict.fromkeys(("cohort", "model", "other_model", "reference", "metric"), pl.String())
+    | dict.fromkeys(FIGURES, pl.Float64())
+    | {"n": pl.Int64(), "reason": pl.String()}
+)
 _FEWEST = 20
 
 
@@ -46,20 +51,15 @@ class Compared:
         )
 
 
-def compare(first: Compared, second: Compared) -> Iterator[dict[str, Any]]:
+def compare(first: Compared, second: Compared, tally: Tally) -> Iterator[dict[str, Any]]:
     """Give rows of `comparisons`, from one visit a person that lies in both samples and that neither model saw."""
     visits = first.visits("first").join(second.visits("second"), on=[*KEYS, "visit_number"])
     one_visit = Sample(visit="last" if first.takes_last_visit and second.takes_last_visit else "first")
-    people = visits.filter(one_visit.is_chosen_among(pl.lit(True)))
-    if people.height < _FEWEST or min(people["first"].n_unique(), people["second"].n_unique()) < 2:
+    rows = visits.filter(one_visit.is_chosen_among(pl.lit(True)))
+    if rows.height < _FEWEST or min(rows["first"].n_unique(), rows["second"].n_unique()) < 2:
         return
-
-    rho, p = spearmanr(people["first"], people["second"])
-    # Bonett and Wright's standard error, on Fisher's scale.
-    reach = Z_95 * np.sqrt((1 + rho**2 / 2) / (people.height - 3))
-    lower, upper = np.tanh(np.arctanh(np.clip(rho, -1 + 1e-12, 1 - 1e-12)) + np.array([-reach, reach]))
-    yield {"metric": "spearman", "value": rho, "lower": lower, "upper": upper, "p": p, "n": people.height}
-    yield {"metric": "kappa", **vars(stats.kappa(people["first_is_positive"], people["second_is_positive"]))}
+    people = Group.of(rows, rows["participant_id"], tally)
+    yield from _agreement(people)
 
     references = {
         each.reference.formula: (each.reference.label, truth)
@@ -67,12 +67,34 @@ def compare(first: Compared, second: Compared) -> Iterator[dict[str, Any]]:
         if each.reference
     }
     for label, truth in references.values():
-        for row in _paired_aucs(*people.drop_nulls(truth)[truth, "first", "second"]):
-            yield {"reference": label, **row}
+        judged = people.where(pl.col(truth).is_not_null())
+        for row in _paired_aucs(*judged.select(truth, "first", "second")):
+            yield {"reference": label, **row, **audit_columns(judged, Priority.DETAIL)}
+
+
+def _agreement(people: Group) -> Iterator[dict[str, Any]]:
+    from scipy.stats import spearmanr
+
+    from cohortex import stats
+    from cohortex.stats.estimate import Z_95
+
+    rho, p = spearmanr(people["first"], people["second"])
+    # Bonett and Wright's standard error, on Fisher's scale.
+    reach = Z_95 * np.sqrt((1 + rho**2 / 2) / (len(people) - 3))
+    lower, upper = np.tanh(np.arctanh(np.clip(rho, -1 + 1e-12, 1 - 1e-12)) + np.array([-reach, reach]))
+    figures = {"value": rho, "lower": lower, "upper": upper, "p": p}
+    yield {"metric": "spearman", **figures, **audit_columns(people, Priority.DETAIL)}
+
+    # With each model's number of positives, kappa gives how many are positive by both.
+    positives = ("first_is_positive", "second_is_positive")
+    kappa = stats.kappa(*people.select(*positives))
+    yield {"metric": "kappa", **vars(kappa), **audit_columns(people, Priority.DETAIL, positives)}
 
 
 def _paired_aucs(truth: pl.Series, first: pl.Series, second: pl.Series) -> Iterator[dict[str, Any]]:
-    if truth.dtype != pl.Boolean or not has_both_classes(truth):
+    from cohortex import stats
+
+    if truth.dtype != pl.Boolean or min(int(truth.sum()), int((~truth).sum())) < FEWEST_PEOPLE:
         return
     compared = stats.delong_paired(truth, first, second)
     yield {"metric": "auc", **vars(stats.auc(truth, first))}

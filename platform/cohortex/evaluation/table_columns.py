@@ -4,20 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import polars as pl
 
 from cohortex.dictionary import Variable
 from cohortex.dictionary.variable import Kind
 from cohortex.errors import SourceError
-from cohortex.evaluation.analysis import CONTINUOUS
 from cohortex.formatting import SMALLEST_COUNT, listed
 from cohortex.tables.codes import is_number
 from cohortex.tables.reader import Reader, one_table
 from cohortex.tables.source import TextOptions
 from cohortex.tables.table import Table
 
+_CONTINUOUS = ("gaussian_by_group", "gaussian", "student", "skew_normal")
 _MOST_CODES = 12
 _UNKNOWN = (7, 8, 9, 77, 88, 98, 99, 888, 999, 9999)
 """With the negative numbers, the usual codes for a missing answer."""
@@ -42,10 +42,21 @@ class Request:
     subgroups: Sequence[str] = ()
     person: str | None = None
     """The column of ids, if it is not `participant_id`."""
+    time: str | None = None
+    event: str | None = None
 
     @property
     def columns(self) -> list[str]:
-        named = [self.score, self.truth, self.sd, *self.outcomes, *self.covariates, *self.subgroups]
+        named = [
+            self.score,
+            self.truth,
+            self.sd,
+            *self.outcomes,
+            *self.covariates,
+            *self.subgroups,
+            self.time,
+            self.event,
+        ]
         return list(dict.fromkeys(filter(None, named)))
 
 
@@ -61,36 +72,56 @@ def variable_name(column: str, kind: str = "") -> str:
     return f"{kind}c{column.encode().hex()}"
 
 
-def read_columns(path: Path, request: Request, options: TextOptions) -> tuple[pl.DataFrame, list[Unread]]:
-    """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit."""
-    table = _open(one_table(path), request.score, options)
-    if absent := [table.lacking(name) for name in (*request.columns, request.person) if name and not table.has(name)]:
-        raise SourceError(f"{table.file} has no column {', '.join(absent)}.")
-    kinds: tuple[Kind, ...] = ("number", "boolean", "text")
-    mapping = {Variable(variable_name(name, kind), name, kind=kind): name for name in request.columns for kind in kinds}
-    words = {"none": "None", "-": "-"}
-    mapping |= {
-        Variable(variable_name(name, "word"), name, kind="text", spellings=words): name for name in request.columns
-    }
-    records = table.records(mapping)
-    records = records.set_aside(pl.col("row").is_in(table.rows_of_totals().implode()), "a row of totals")
+@dataclass(frozen=True)
+class ScoreTable:
+    """A table with a score and a row a person."""
 
-    scored_rows = records.frame.drop_nulls(variable_name(request.score, "number"))["row"]
-    _require_a_row_a_person(table, scored_rows, request.person or "participant_id")
+    table: Table
+    request: Request
 
-    chosen = {
-        name: _reading(
-            request,
-            name,
-            table.has_labels(name),
-            *(records.frame[variable_name(name, kind)] for kind in (*kinds, "word")),
-        )
-        for name in request.columns
-    }
-    names = {column.name: name for name, column in chosen.items()}
-    found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
-    counts = found.group_by("variable", "reason", maintain_order=True).agg(pl.len(), pl.min("row"))
-    return pl.DataFrame(chosen), [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
+    @classmethod
+    def open(cls, path: Path, request: Request, options: TextOptions) -> Self:
+        opened = cls(_open(one_table(path), request.score, options), request)
+        opened._require([*request.columns, *filter(None, [request.person])])
+        return opened
+
+    def has(self, name: str) -> bool:
+        return self.table.has(name)
+
+    def read(self, columns: Sequence[str]) -> tuple[pl.DataFrame, list[Unread]]:
+        """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit.
+
+        The columns must include the score.
+        """
+        table, request = self.table, self.request
+        self._require(columns)
+        kinds: tuple[Kind, ...] = ("number", "boolean", "text")
+        mapping = {Variable(variable_name(name, kind), name, kind=kind): name for name in columns for kind in kinds}
+        words = {"none": "None", "-": "-"}
+        mapping |= {Variable(variable_name(name, "word"), name, kind="text", spellings=words): name for name in columns}
+        records = table.records(mapping)
+        records = records.set_aside(pl.col("row").is_in(table.rows_of_totals().implode()), "a row of totals")
+
+        scored_rows = records.frame.drop_nulls(variable_name(request.score, "number"))["row"]
+        _require_a_row_a_person(table, scored_rows, request.person or "participant_id")
+
+        chosen = {
+            name: _reading(
+                request,
+                name,
+                table.has_labels(name),
+                *(records.frame[variable_name(name, kind)] for kind in (*kinds, "word")),
+            )
+            for name in columns
+        }
+        names = {column.name: name for name, column in chosen.items()}
+        found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
+        counts = found.group_by("variable", "reason", maintain_order=True).agg(pl.len(), pl.min("row"))
+        return pl.DataFrame(chosen), [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
+
+    def _require(self, columns: Sequence[str]) -> None:
+        if absent := [self.table.lacking(name) for name in columns if not self.table.has(name)]:
+            raise SourceError(f"{self.table.file} has no column {', '.join(absent)}.")
 
 
 def _open(path: Path, score: str, options: TextOptions) -> Table:
@@ -114,8 +145,10 @@ def _reading(
     words: pl.Series,
 ) -> pl.Series:
     """Choose how to read a column. Categories that merely look like numbers or answers, as 3A or F do, stay text."""
-    if name in (request.score, request.sd) or request.outcomes.get(name) in CONTINUOUS:
+    if name in (request.score, request.sd, request.time) or request.outcomes.get(name) in _CONTINUOUS:
         return numbers
+    if name == request.event:
+        return _event_reading(has_labels, numbers, words)
     levels = request.levels.get(name, ())
     is_graded = name == request.truth or name in request.outcomes
     if has_labels and _are_named_groups(words):
@@ -136,6 +169,13 @@ def _reading(
     meant = levels or ["None"] * ((words == "None").sum() >= SMALLEST_COUNT) + ["-"] * (words == "+").any()
     is_meant = words.str.to_lowercase().is_in([word.lower() for word in meant])
     return _in_one_spelling(words.zip_with(is_meant, text), levels)
+
+
+def _event_reading(has_labels: bool, codes: pl.Series, words: pl.Series) -> pl.Series:
+    """Read how follow-up ended. Labels say what their numbers mean, and a dash is a blank."""
+    if not has_labels and codes.count() == words.count():
+        return codes
+    return words.replace("-", None)
 
 
 def _are_named_groups(shown: pl.Series) -> bool:

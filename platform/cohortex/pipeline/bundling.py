@@ -8,9 +8,10 @@ from typing import Any
 import polars as pl
 
 from cohortex.errors import ModelError
+from cohortex.evaluation.stored import records_of
 from cohortex.formatting import SMALLEST_COUNT, interval, masked
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
-from cohortex.pipeline.evaluation_step import evaluation_key, results_of
+from cohortex.pipeline.evaluation_step import evaluation_key
 from cohortex.pipeline.model_step import card_of, model_key
 from cohortex.pipeline.step import summary_of
 from cohortex.scoring import privacy
@@ -77,8 +78,8 @@ def _validation(cohort: str, evaluation: Snapshot | None) -> list[dict[str, Any]
         return []
     overall = evaluation.read("metrics").filter(pl.col("n") >= SMALLEST_COUNT, evaluation="primary", subgroup="all")
     columns = ("role", "metric", "threshold", "value", "lower", "upper", "n")
-    primary = results_of(evaluation)[0]
-    judged = {"cohort": cohort, "reference": primary.label, "sample": primary.sample or "everyone"}
+    primary = records_of(evaluation)[0]
+    judged = {"cohort": cohort, "reference": primary.scope.label, "sample": primary.sample or "everyone"}
     return [{**judged, **row} for row in overall.drop_nulls("lower").select(columns).to_dicts()]
 
 

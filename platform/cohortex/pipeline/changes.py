@@ -7,8 +7,8 @@ from typing import Literal
 import polars as pl
 
 from cohortex.errors import StoreError
+from cohortex.evaluation.stored import records_of
 from cohortex.formatting import masked
-from cohortex.pipeline.evaluation_step import results_of
 from cohortex.pipeline.step import names_in
 from cohortex.scoring.output import Output
 from cohortex.sections import Section
@@ -85,8 +85,8 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
     elif kind == "scores":
         key = after.manifest.key.replace("scores/", "evaluations/", 1)
         if evaluation := store.find(key, later.snapshots.get(key, "none")):
-            evaluation.verify()
-            output, threshold = results_of(evaluation)[0].output, evaluation.manifest.settings["threshold"]
+            output = next((record.scope.output for record in records_of(evaluation)), Output())
+            threshold = evaluation.manifest.settings["threshold"]
             yield from _of_scores(before.read("scores"), after.read("scores"), output, threshold)
     else:
         metrics = _paired(before.read("metrics"), after.read("metrics"), _FIGURE, "value", "full")

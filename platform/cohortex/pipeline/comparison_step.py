@@ -7,19 +7,22 @@ from typing import Any
 
 import polars as pl
 
-from cohortex.evaluation.results import COMPARISONS
+from cohortex.disclosure.control import AUDIT_COLUMNS
+from cohortex.disclosure.groups import Tally
+from cohortex.evaluation.side_by_side import COMPARISONS, FIGURES, Compared, compare
+from cohortex.evaluation.stored import read_audited, write_audited
 from cohortex.pipeline.cohort_step import cohort_key
 from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key
-from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary_of
+from cohortex.pipeline.step import SITE, GatheringStep, PageStep, StepContext, Summary, summary_of
 from cohortex.store.snapshots import Snapshot
 from cohortex.wording import counted
 
 
 @dataclass(frozen=True)
-class ComparisonStep(PageStep):
+class ComparisonStep(GatheringStep):
     @property
     def key(self) -> str:
-        return "comparisons/report"
+        return "comparisons/scores"
 
     @property
     def description(self) -> str:
@@ -35,6 +38,10 @@ class ComparisonStep(PageStep):
         return [(cohort, *pair) for cohort, models in scoring.items() for pair in combinations(models, 2)]
 
     @property
+    def cohorts(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(cohort for cohort, *_ in self.pairs))
+
+    @property
     def shown_upstream(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(evaluation_key(model, cohort) for cohort, *models in self.pairs for model in models))
 
@@ -47,28 +54,57 @@ class ComparisonStep(PageStep):
         return {}
 
     def make(self, context: StepContext) -> Summary:
-        from cohortex.evaluation.side_by_side import Compared, compare
-        from cohortex.reports.pages import Report
-        from cohortex.reports.side_by_side import comparison_sections
-
         def compared(model: str, cohort: str) -> Compared:
             step = EvaluationStep(self.study, model, cohort)
             scored = step.scored_cohort(context.upstream)
             return Compared(scored, scored.evaluations(step.overrides)["primary"])
 
+        tallies = {cohort: Tally(cohort) for cohort in self.cohorts}
         rows = [
-            {"cohort": cohort, "model": models[0], "other_model": models[1], **row}
-            for cohort, *models in self.pairs
-            if all(evaluation_key(model, cohort) in context.upstream for model in models)
-            for row in compare(*(compared(model, cohort) for model in models))
+            {"cohort": cohort, "model": first, "other_model": second, **row}
+            for cohort, first, second in self.pairs
+            if all(evaluation_key(model, cohort) in context.upstream for model in (first, second))
+            for row in compare(compared(first, cohort), compared(second, cohort), tallies[cohort])
         ]
-        table = pl.DataFrame(rows, COMPARISONS)
-        table.write_parquet(context.folder / "comparisons.parquet")
-        cohorts = [context.upstream[key] for key in map(cohort_key, self.study.cohorts) if key in context.upstream]
+        table = pl.DataFrame(rows, {**COMPARISONS, **AUDIT_COLUMNS})
+        write_audited(table, context.folder, "comparisons")
+        for tally in tallies.values():
+            tally.save(context.folder)
+        cohorts = [context.upstream[key] for key in map(cohort_key, self.cohorts) if key in context.upstream]
         simulated = any(summary_of(cohort).details["simulated"] for cohort in cohorts)
-        site = context.folder / SITE
-        Report("Scores side by side", comparison_sections(table), simulated, "index.html").write(
-            site / "scores.html", site / "scores.files"
-        )
         pairs = table.select("cohort", "model", "other_model").n_unique()
-        return Summary(headline=f"reports/scores.html, {counted(pairs, 'pair')}", counts={"pairs": pairs})
+        return Summary(headline=counted(pairs, "pair"), counts={"pairs": pairs}, details={"simulated": simulated})
+
+
+@dataclass(frozen=True)
+class ComparisonPageStep(PageStep):
+    @property
+    def key(self) -> str:
+        return "comparisons/report"
+
+    @property
+    def description(self) -> str:
+        return "The page that sets the models' scores side by side."
+
+    @property
+    def cohorts(self) -> tuple[str, ...]:
+        return ComparisonStep(self.study).cohorts
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (ComparisonStep(self.study).key,)
+
+    def settings(self) -> dict[str, Any]:
+        return {}
+
+    def make(self, context: StepContext) -> Summary:
+        from cohortex.reports.pages import Report
+        from cohortex.reports.side_by_side import comparison_sections
+
+        (snapshot,) = context.upstream.values()
+        disclosure, site = context.disclosure, context.folder / SITE
+        sections = comparison_sections(disclosure.rows(read_audited(snapshot, "comparisons"), FIGURES))
+        simulated = summary_of(snapshot).details["simulated"]
+        report = Report("Scores side by side", sections, simulated, "index.html", disclosure.smallest)
+        report.write(site / "scores.html", site / "scores.files")
+        return Summary(headline="reports/scores.html")

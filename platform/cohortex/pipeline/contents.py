@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from cohortex.pipeline.plan import WITHDRAWN_FROM, check_freshness
+from cohortex.pipeline.schemas import STATUS
 from cohortex.pipeline.step import Step, names_in, summary_of
 from cohortex.store.snapshots import Snapshot, Store
-
-STATUS = pl.Schema(dict.fromkeys(("asset", "model", "cohort", "state", "reason", "summary", "snapshot"), pl.String))
 
 _LEFT_THE_STUDY = "it is no longer in the study file"
 _DAMAGED = "its snapshot is damaged"

@@ -1,33 +1,32 @@
 """Evaluate a model's scores in one cohort."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import polars as pl
-from pydantic import TypeAdapter
 
-from cohortex.evaluation.results import Results, headline_metric
-from cohortex.formatting import interval
+from cohortex.analysis.contract import Analysis
+from cohortex.disclosure.control import Disclosure
+from cohortex.disclosure.groups import Tally
+from cohortex.errors import PluginError
+from cohortex.evaluation.cohort_source import Trained
+from cohortex.evaluation.published import UNCONTROLLED, PublishedEvaluation
+from cohortex.evaluation.scored_cohort import ScoredCohort
+from cohortex.evaluation.stored import StoredEvaluations
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
-from cohortex.pipeline.model_step import StepOfModel, card_of
-from cohortex.pipeline.step import Check, StepContext, Summary
+from cohortex.pipeline.fingerprints import code_digest
+from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
+from cohortex.pipeline.schemas import platform_schemas
+from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
 from cohortex.scoring.evaluation import Evaluation
+from cohortex.scoring.scorer import Scorer
 from cohortex.store.snapshots import Snapshot
 from cohortex.wording import counted, preview
-
-if TYPE_CHECKING:
-    from cohortex.evaluation.of_cohort import ScoredCohort
-
-_RESULTS = "results.json"
 
 
 def evaluation_key(model: str, cohort: str) -> str:
     return f"evaluations/{model}/{cohort}"
-
-
-def results_of(snapshot: Snapshot) -> list[Results]:
-    return TypeAdapter(list[Results]).validate_json((snapshot.folder / _RESULTS).read_bytes())
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,7 @@ class EvaluationStep(StepOfModel):
             scores_key(self.model, self.cohort),
             cohort_key(self.cohort),
             *self._scores_used(self.entry.uses, self.cohort),
+            *([model_key(self.model)] if self._scorer_has_analyses else []),
         )
 
     @property
@@ -64,78 +64,95 @@ class EvaluationStep(StepOfModel):
         return self.study.overrides(self.model, self.cohort)
 
     def settings(self) -> dict[str, Any]:
+        scorer = self.entry.scorer
+        used = {"evaluate_sample", "threshold", *(scorer.after_training if self._scorer_has_analyses else ())}
         overrides = {name: self._dumped(settings, exclude_unset=True) for name, settings in self.overrides.items()}
-        return self._dumped(self.entry.scorer, include={"evaluate_sample", "threshold"}) | {"evaluations": overrides}
+        installed = sorted(self.study.registry.analyses)
+        return self._dumped(scorer, include=used) | {"evaluations": overrides, "installed_analyses": installed}
 
-    def scored_cohort(self, upstream: Mapping[str, Snapshot]) -> "ScoredCohort":
-        from cohortex.evaluation.of_cohort import ScoredCohort
+    def code(self) -> str:
+        return code_digest(self.entry.scorer, *self.study.registry.analyses.values())
 
-        scores = upstream[scores_key(self.model, self.cohort)].read("scores")
+    def scored_cohort(self, upstream: Mapping[str, Snapshot]) -> ScoredCohort:
+        scores = upstream[scores_key(self.model, self.cohort)]
+        is_corrected = self.cohort in self.entry.settings.site_correction
         return ScoredCohort(
             self.entry.scorer,
             cohort_rows(self.study, self.cohort, upstream, self.entry.uses),
-            scores,
+            scores.read("scores"),
             self.cohort == self.entry.train,
+            Trained(card_of(scores), scores.scan("corrected") if is_corrected else None),
+            tuple(name for name, kind in self.study.registry.analyses.items() if kind.on_recalibrated),
         )
 
     def make(self, context: StepContext) -> Summary:
-        scored = self.scored_cohort(context.upstream)
-        evaluations = scored.evaluations(self.overrides)
-        ledgers = [scored.evaluate(name, each, context.progress) for name, each in evaluations.items()]
-        metrics, effects = pl.concat(each.metrics for each in ledgers), pl.concat(each.effects for each in ledgers)
-        metrics.write_parquet(context.folder / "metrics.parquet")
-        effects.write_parquet(context.folder / "effects.parquet")
-        pl.concat(each.trials for each in ledgers).write_parquet(context.folder / "trials.parquet")
-        (context.folder / _RESULTS).write_bytes(
-            TypeAdapter(list[Results]).dump_json([each.results for each in ledgers])
-        )
-        summary = _summary(ledgers[0].results, metrics, effects)
-        summary.details["shifts"] = self._shifts(scored, evaluations["primary"], context.upstream)
-        return summary
+        scored, tally = self.scored_cohort(context.upstream), Tally(self.cohort)
+        own = list(self.loaded_scorer(context.upstream).analyses()) if self._scorer_has_analyses else []
+        parts = [
+            scored.prepare(name, settings, tally, context.progress).run(self._analyses(name, settings, own))
+            for name, settings in scored.evaluations(self.overrides).items()
+        ]
+        stored = StoredEvaluations.joined(parts)
+        stored.save(context.folder)
+        tally.save(context.folder)
+        primary = next(self._published(stored, own, UNCONTROLLED))
+        return _summary(primary, stored.table("effects").filter(pl.col("outcome").is_in(list(self.study.dictionary))))
 
-    def _shifts(self, scored: "ScoredCohort", primary: Evaluation, upstream: Mapping[str, Snapshot]) -> dict[str, Any]:
-        from cohortex.evaluation.shifts import input_shifts
+    def published(
+        self, upstream: Mapping[str, Snapshot], own: Sequence[Analysis], disclosure: Disclosure
+    ) -> list[PublishedEvaluation]:
+        """Return the stored evaluations as a page may show them. `own` are the scorer's analyses."""
+        notes = summary_of(upstream[scores_key(self.model, self.cohort)]).notes
+        return list(self._published(StoredEvaluations.load(upstream[self.key]), own, disclosure, notes))
 
-        scores = upstream[scores_key(self.model, self.cohort)]
-        corrected = scores.read("corrected") if self.cohort in self.entry.settings.site_correction else None
-        found = input_shifts(scored, primary, card_of(scores), corrected)
-        return {name: [shift.model_dump() for shift in shifts] for name, shifts in found.items()}
+    def _published(
+        self, stored: StoredEvaluations, own: Sequence[Analysis], disclosure: Disclosure, notes: Sequence[str] = ()
+    ) -> Iterator[PublishedEvaluation]:
+        for record in stored.records:
+            analyses = self._analyses(record.scope.name, Evaluation(**record.settings), own)
+            yield PublishedEvaluation(self.cohort, record, stored, analyses, disclosure, notes)
+
+    def _analyses(self, name: str, settings: Evaluation, own: Sequence[Analysis]) -> list[Analysis]:
+        analyses = [*self.study.analyses(settings, f"{self.entry.scorer.name}'s evaluation {name}"), *own]
+        names = [analysis.name for analysis in analyses]
+        for analysis in analyses:
+            if names.count(analysis.name) > 1:
+                raise PluginError(f"Two analyses are called '{analysis.name}'. Rename the scorer's own.")
+            if taken := platform_schemas({}).keys() & {table.name for table in analysis.tables}:
+                raise PluginError(
+                    f"The analysis {analysis.name} must rename its table {min(taken)}: the store has one."
+                )
+        return analyses
+
+    @property
+    def _scorer_has_analyses(self) -> bool:
+        return type(self.entry.scorer).analyses is not Scorer.analyses
 
 
-def _summary(primary: Results, metrics: pl.DataFrame, effects: pl.DataFrame) -> Summary:
-    from cohortex.evaluation.progression import headline_ratio, ratio_in_words
-
-    figure = headline_metric(metrics)
-    ratio = headline_ratio(effects) if primary.output.kind == "risk" or not figure else None
-    parts = [counted(primary.flow.included, "person", "people")]
-    if ratio:
-        parts.append(ratio_in_words(ratio))
-    if figure:
-        parts.append(f"{figure['metric'].upper()} {interval(figure, 3)} in {figure['n']:,}")
-    if outcomes := effects.filter(pl.col("family") != "cox")["outcome"].n_unique():
+def _summary(primary: PublishedEvaluation, of_outcomes: pl.DataFrame) -> Summary:
+    people, headline, causes = primary.record.scope.included.people, primary.headline, _failures(of_outcomes)
+    parts = [counted(people, "person", "people"), *(each.text for each in primary.headlines.values())]
+    if outcomes := of_outcomes["outcome"].n_unique():
         parts.append(counted(outcomes, "outcome"))
-    failed = effects.filter(pl.col("term") == "positive").drop_nulls("reason").unique("outcome", maintain_order=True)
-    causes = [
-        f"{preview(rows['outcome'], 3)}: {reason}" for (reason,), rows in failed.group_by("reason", maintain_order=True)
-    ]
     return Summary(
         headline=", ".join(parts),
-        notes=[*primary.cautions, *(found.caution for found in primary.progression.values() if found.caution)],
-        counts={"people": primary.flow.included} | ({figure["metric"]: figure["value"]} if figure else {}),
+        notes=primary.cautions,
+        counts={"people": people} | {each.name: each.value for each in primary.headlines.values()},
         checks={
             "better_than_chance": Check(
-                passed=not _may_be_chance(ratio, figure),
-                detail=parts[1] if ratio or figure else "There is no reference.",
+                passed=headline is None or headline.beats_chance,
+                detail=headline.text if headline else "There is no reference.",
             ),
             "all_estimated": Check(passed=not causes, detail="; ".join(causes) or "None failed."),
         },
-        details={"follow_up": ratio_in_words(ratio)} if ratio else {},
     )
 
 
-def _may_be_chance(ratio: Mapping[str, Any] | None, figure: Mapping[str, Any] | None) -> bool:
-    if ratio:
-        return bool(ratio["lower"] <= 1)
-    if figure is None or figure["lower"] is None:
-        return False
-    return bool(figure["lower"] <= (0.5 if figure["metric"] == "auc" else 0))
+def _failures(effects: pl.DataFrame) -> list[str]:
+    """Say why, for each outcome of which the first analysis to model it could estimate nothing."""
+    outcome = ("evaluation", "outcome")
+    of_first = effects.filter(pl.col("analysis") == pl.col("analysis").first().over(outcome))
+    unestimated = of_first.filter(pl.col("reason").is_not_null().all().over(outcome))
+    failed = unestimated.unique("outcome", keep="first", maintain_order=True)
+    by_reason = failed.group_by("reason", maintain_order=True).agg("outcome")
+    return [f"{preview(outcomes, 3)}: {reason}" for reason, outcomes in by_reason.iter_rows()]

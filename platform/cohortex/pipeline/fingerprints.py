@@ -62,11 +62,11 @@ def file_digests(paths: Iterable[Path], memory: Path) -> dict[Path, str]:
 
 
 def code_digest(*objects: object) -> str:
-    """Digest the platform's source, and that of the packages in which the objects' classes are defined."""
+    """Digest the platform's source, and that of the packages that define some classes, or some objects' classes."""
     packages = {"cohortex"} | {
         kind.__module__.partition(".")[0]
         for item in objects
-        for kind in type(item).__mro__
+        for kind in (item if isinstance(item, type) else type(item)).__mro__
         if any(base.__module__.startswith("cohortex.") for base in kind.__mro__)
     }
     return digest(sorted(_package_digest(package) for package in packages))

@@ -21,6 +21,10 @@ class HarmonisationStep(PageStep):
         return "Coverage, Table 1, distributions and findings, cohort beside cohort."
 
     @property
+    def cohorts(self) -> tuple[str, ...]:
+        return tuple(self.study.cohorts)
+
+    @property
     def shown_upstream(self) -> tuple[str, ...]:
         return tuple(map(cohort_key, self.study.cohorts))
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 
+from cohortex.disclosure.control import Disclosure
 from cohortex.errors import StoreError
+from cohortex.pipeline.auditing import decisions_digest
 from cohortex.pipeline.fingerprints import digest, recorded_inputs
 from cohortex.pipeline.plan import changed_upstream, content_digests, fingerprints
 from cohortex.pipeline.step import Step, StepContext
@@ -19,6 +21,11 @@ class Recipe:
 
     step: Step
     upstream: Mapping[str, Snapshot]
+    disclosure: Disclosure | None = None
+
+    @cached_property
+    def decisions(self) -> str:
+        return decisions_digest(self.disclosure)
 
     @cached_property
     def inputs(self) -> dict[str, str]:
@@ -27,7 +34,8 @@ class Recipe:
     @cached_property
     def fingerprint(self) -> str:
         step = self.step
-        return digest([step.key, step.settings(), step.code(), self.inputs, fingerprints(self.upstream)])[:20]
+        made_from = [self.inputs, fingerprints(self.upstream), self.decisions]
+        return digest([step.key, step.settings(), step.code(), *made_from])[:20]
 
     @cached_property
     def earlier(self) -> Snapshot | None:
@@ -46,7 +54,8 @@ class Recipe:
         for snapshot in self.upstream.values():
             snapshot.verify()
         with store.drafting(self.fingerprint) as folder:
-            summary = step.make(StepContext(self.fingerprint, folder, self.upstream, progress))
+            disclosure = self.disclosure or Disclosure(step.study.smallest_count, frozenset())
+            summary = step.make(StepContext(self.fingerprint, folder, self.upstream, progress, disclosure))
             if step.inputs() != self.inputs:
                 raise StoreError("Its files changed while they were being read. Run again.")
             manifest = Manifest(
@@ -58,6 +67,7 @@ class Recipe:
                 inputs=recorded_inputs(self.inputs, summary.details.get("files_read", [])),
                 upstream=fingerprints(self.upstream),
                 upstream_contents=content_digests(self.upstream),
+                decisions=self.decisions,
                 summary=summary.model_dump(mode="json"),
             )
             return store.seal(folder, manifest)

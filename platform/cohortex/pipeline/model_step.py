@@ -13,8 +13,8 @@ from cohortex.pipeline.fingerprints import code_digest
 from cohortex.pipeline.step import Check, Step, StepContext, Summary, summary_of
 from cohortex.scoring.bundle import unpack_bundle
 from cohortex.scoring.card import Card
-from cohortex.scoring.scorer import free_settings
-from cohortex.scoring.train import train
+from cohortex.scoring.scorer import Scorer, free_settings
+from cohortex.scoring.train import model_folder, train
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import ModelEntry
@@ -43,6 +43,12 @@ class StepOfModel(Step):
     def code(self) -> str:
         return code_digest(self.entry.scorer)
 
+    def loaded_scorer(self, upstream: Mapping[str, Snapshot]) -> Scorer:
+        """Return the scorer with its final model."""
+        scorer = self.entry.scorer.model_copy(deep=True)
+        scorer.load(model_folder(upstream[model_key(self.model)].folder, None))
+        return scorer
+
     def _scores_used(self, names: Iterable[str], cohort: str) -> list[str]:
         return [scores_key(self.entry.uses[name], cohort) for name in dict.fromkeys(names) if name in self.entry.uses]
 
@@ -67,6 +73,10 @@ class ModelStep(StepOfModel):
             else ""
         )
         return f"The scorer {self.entry.scorer.name}{origin}."
+
+    @property
+    def cohorts(self) -> tuple[str, ...]:
+        return (self.entry.train,) if self.entry.train else ()
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -107,11 +117,12 @@ class ModelStep(StepOfModel):
 
         cohort = cohort_rows(self.study, self.entry.train, context.upstream, self.entry.uses)
         workspace = self.study.store.cache / "training" / context.fingerprint
-        trained = train(engine_for(self.study, self.model), cohort, context.folder, context.progress, workspace)
+        engine = engine_for(self.study, self.model)
+        trained, flow = train(engine, cohort, context.folder, context.progress, workspace)
         trained.people.with_columns(cohort=pl.lit(cohort.name)).write_parquet(context.folder / "training.parquet")
         shutil.rmtree(workspace)
         card = trained.card.model_copy(update={"recall_norms": self.study.recall_norms.name})
-        return self._summary(card, trained.notes, {"flow": trained.flow.model_dump()})
+        return self._summary(card, trained.notes, {"flow": flow.model_dump(mode="json")})
 
     def _summary(self, card: Card, notes: list[str], details: dict[str, Any]) -> Summary:
         smallest = card.people if card.cases is None else min(card.cases, card.people - card.cases)

@@ -3,15 +3,16 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from cohortex.pipeline.auditing import decisions_digest
 from cohortex.pipeline.cohort_step import CohortStep, cohort_key
-from cohortex.pipeline.comparison_step import ComparisonStep
+from cohortex.pipeline.comparison_step import ComparisonPageStep, ComparisonStep
 from cohortex.pipeline.evaluation_step import EvaluationStep
 from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.harmonisation_step import HarmonisationStep
 from cohortex.pipeline.model_step import ModelStep
 from cohortex.pipeline.report_step import ReportStep
 from cohortex.pipeline.scores_step import ScoresStep
-from cohortex.pipeline.step import Step
+from cohortex.pipeline.step import PageStep, Step
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 
@@ -19,17 +20,26 @@ WITHDRAWN_FROM = "people have withdrawn from it"
 
 
 def plan(study: StudyFile) -> dict[str, Step]:
-    """Return every step by its key, each after those that it depends on."""
+    """Return every step by its key, each after those that it depends on. The pages come last."""
     steps: list[Step] = [CohortStep(study, cohort) for cohort in study.cohorts]
-    steps.append(HarmonisationStep(study))
     for model, entry in study.models.items():
         steps.append(ModelStep(study, model))
         for cohort in entry.cohorts:
             steps += [ScoresStep(study, model, cohort), EvaluationStep(study, model, cohort)]
-        steps.append(ReportStep(study, model))
+    pages: list[Step] = [HarmonisationStep(study), *(ReportStep(study, model) for model in study.models)]
     if (comparison := ComparisonStep(study)).pairs:
         steps.append(comparison)
-    return {step.key: step for step in steps}
+        pages.append(ComparisonPageStep(study))
+    return {step.key: step for step in (*steps, *pages)}
+
+
+def predecessors(step: Step, steps: Collection[Step]) -> list[str]:
+    """Return the keys of the steps that it directly follows. A page also waits for the last to count its cohorts."""
+    if not isinstance(step, PageStep):
+        return list(step.shown_upstream)
+    counting = [each for each in steps if not isinstance(each, PageStep) and set(each.cohorts) & set(step.cohorts)]
+    needed = {key for each in counting for key in each.needs}
+    return list(dict.fromkeys([*step.shown_upstream, *(each.key for each in counting if each.key not in needed)]))
 
 
 def select(study: StudyFile, cohorts: Collection[str] = (), models: Collection[str] = ()) -> list[str]:
@@ -64,8 +74,8 @@ def check_freshness(
 ) -> Freshness:
     """Sort the steps into those that are up to date and those that are not, given each one's latest snapshot.
 
-    A step is out of date if its settings or a snapshot upstream have changed. For the steps in `ignore_settings`, a
-    change of settings does not count.
+    A step is out of date if its settings or a snapshot upstream have changed, and a page also if disclosure control
+    decides otherwise on its counts. For the steps in `ignore_settings`, a change of settings does not count.
     """
     current: dict[str, Snapshot] = {}
     reasons: dict[str, str] = {}
@@ -81,6 +91,8 @@ def check_freshness(
             reasons[key] = "its settings have changed"
         elif changed := changed_upstream(snapshot, step.upstream(current)):
             reasons[key] = f"{changed[0]} has changed"
+        elif snapshot.manifest.decisions != decisions_digest(step.disclosure(current)):
+            reasons[key] = "the counts that it may show have changed"
         else:
             current[key] = snapshot
     return Freshness(current, reasons)

@@ -1,31 +1,27 @@
 """Build what people look at, `store.duckdb` and `reports/`, from the snapshots."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 import polars as pl
 
-from cohortex.dictionary import Dictionary
-from cohortex.dictionary.schema import TABLES, table_schema
 from cohortex.errors import StoreError
-from cohortex.evaluation.results import COMPARISONS, EFFECTS, METRICS, TRIALS
-from cohortex.pipeline.contents import STATUS, Contents
+from cohortex.pipeline.contents import Contents
 from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.plan import content_digests, fingerprints
+from cohortex.pipeline.schemas import OF_AN_ANALYSIS, table_schemas
 from cohortex.pipeline.step import SITE, names_in
-from cohortex.pipeline.withdrawals import WITHDRAWALS, withdrawals
+from cohortex.pipeline.withdrawals import withdrawals
 from cohortex.reports.stale_page import marked_stale
-from cohortex.scoring import apply
 from cohortex.store import database, history
 from cohortex.store.access import write_failure
 from cohortex.store.database import DatabaseTable, TableFile
 from cohortex.store.files import replace_text, replacing
 from cohortex.store.snapshots import REPAIR
 from cohortex.study import StudyFile
-from cohortex.tables import findings
 
 # The messages of DuckDB's other errors can quote participants' rows.
 _OF_THE_DISK = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
@@ -81,34 +77,12 @@ def _rebuild(study: StudyFile, contents: Contents, state: str, tell: Callable[[s
     )
 
 
-def table_schemas(dictionary: Dictionary) -> dict[str, pl.Schema]:
-    """Return the database's tables, with the columns that each always has."""
-
-    def text(*names: str) -> dict[str, pl.DataType]:
-        return dict.fromkeys(names, pl.String())
-
-    schemas: dict[str, Mapping[str, pl.DataType]] = {
-        **{name: text("cohort") | table_schema(name, dictionary) for name in TABLES},
-        "findings": text("cohort") | findings.SCHEMA,
-        "origins": text("cohort", "variable", "origin"),
-        "training": text("cohort", "participant_id", "model", "visit_id", "role") | {"fold": pl.Int64()},
-        "scores": text("cohort", "participant_id", "model") | apply.SCHEMA,
-        "corrected": text("cohort", "participant_id", "model", "visit_id", "scan_id"),
-        "metrics": text("model", "cohort") | METRICS,
-        "effects": text("model", "cohort") | EFFECTS,
-        "trials": text("model", "cohort") | TRIALS,
-        "comparisons": COMPARISONS,
-        "variables": text("variable", "table_name", "meaning", "kind", "unit", "allowed"),
-        "status": STATUS,
-        "withdrawals": WITHDRAWALS,
-    }
-    return {name: pl.Schema(schema) for name, schema in schemas.items()}
-
-
 def _tables(study: StudyFile, contents: Contents) -> dict[str, DatabaseTable]:
-    tables = {name: DatabaseTable(schema) for name, schema in table_schemas(study.dictionary).items()}
+    schemas = table_schemas(study.dictionary, study.registry.analyses.values())
+    tables = {name: DatabaseTable(schema) for name, schema in schemas.items()}
     for key, snapshot in contents.shown.items():
         for name, file in snapshot.table_files().items():
+            tables.setdefault(name, DatabaseTable(OF_AN_ANALYSIS))
             retyped = (
                 _retyped(snapshot.scan(name).collect_schema(), tables[name].schema) if key in contents.stale else []
             )

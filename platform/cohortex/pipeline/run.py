@@ -13,7 +13,7 @@ from cohortex.pipeline.making import Recipe
 from cohortex.pipeline.model_step import ModelStep
 from cohortex.pipeline.plan import Freshness, check_freshness, fingerprints, plan
 from cohortex.pipeline.publish import is_published, publish
-from cohortex.pipeline.step import PageStep, Step, Summary, summary_of
+from cohortex.pipeline.step import GatheringStep, Step, Summary, summary_of
 from cohortex.pipeline.tracebacks import safe_failure
 from cohortex.pipeline.withdrawals import report_namesakes, withdraw
 from cohortex.store.access import write_failure
@@ -96,8 +96,10 @@ class Run:
     def execute_remaining(self, *, pages_only: bool = False) -> None:
         """Execute the selected steps that have not been started, and redraw pages, as far as failures allow."""
         for key, step in self.steps.items():
-            is_page = isinstance(step, PageStep)
-            if key not in self._started and (is_page or not pages_only):
+            gathers = isinstance(step, GatheringStep)
+            # A page that was drawn early in the run can be overtaken by counts that were made after it.
+            is_open = key not in self._started or (gathers and key in self.results)
+            if is_open and (gathers or not pages_only):
                 with suppress(CohortexError):
                     if self._is_due(step):
                         self.execute(key)
@@ -115,11 +117,11 @@ class Run:
     def _result(self, key: str) -> Result:
         if key not in self.steps:
             raise StoreError(f"{key} is no longer in the study file. Reload the definitions.")
-        step, freshness = self.steps[key], self._freshness()
+        step, freshness = self.steps[key], self._freshness(key)
         if absent := [need for need in step.needs if need not in freshness.current]:
             raise StoreError(f"{absent[0]} must be made first: {freshness.reasons[absent[0]]}.")
 
-        recipe = Recipe(step, step.upstream(freshness.current))
+        recipe = Recipe(step, step.upstream(freshness.current), step.disclosure(freshness.current))
         if recipe.earlier and recipe.earlier.damaged_files:
             self._watcher.told(f"{recipe.earlier.label} is damaged, so it is made again.")
         reused = recipe.reusable()
@@ -131,15 +133,15 @@ class Run:
         return Result(snapshot, reused=reused is not None)
 
     def _is_due(self, step: Step) -> bool:
-        """Tell whether to execute a step that has not been started. It never is if what it needs is stale."""
-        freshness = self._freshness()
+        """Tell whether a step is still to be executed. It never is if what it needs is stale."""
+        freshness = self._freshness(step.key)
         current = freshness.current
         if any(need not in current for need in step.needs):
             return False
         unfinished = self._selected - self.results.keys()
-        if step.key in self._selected and unfinished.isdisjoint(step.shown_upstream):
+        if step.key in unfinished and unfinished.isdisjoint(step.shown_upstream):
             return True
-        if isinstance(step, PageStep):
+        if isinstance(step, GatheringStep):
             has_something_to_show = any(source in current for source in step.shown_upstream)
             return step.key not in current and has_something_to_show and not self._left_out(step, freshness)
         if isinstance(step, ModelStep) and step.key in self._selected:
@@ -150,7 +152,7 @@ class Run:
     def _left_out(self, step: Step, freshness: Freshness) -> list[str]:
         """Return the stale results that a step's published page shows, and that a new page would have to drop."""
         page = self._snapshots.get(step.key)
-        if page is None or not isinstance(step, PageStep):
+        if page is None or not isinstance(step, GatheringStep):
             return []
         stale = [key for key in step.shown_upstream if key in page.manifest.upstream and key not in freshness.current]
         return [] if stale and rests_on_withdrawn_people(self._store, page.manifest.upstream) else stale
@@ -168,8 +170,10 @@ class Run:
         has_succeeded = self._selected | self._started <= self.results.keys()
         return choose_contents(self._store, self.steps, self._snapshots, self.failures, may_remove=has_succeeded)
 
-    def _freshness(self) -> Freshness:
-        return check_freshness(self.steps, self._snapshots)
+    def _freshness(self, last: str) -> Freshness:
+        """Check the steps up to one. To check later pages too would audit counts that are about to change."""
+        keys = list(self.steps)
+        return check_freshness({key: self.steps[key] for key in keys[: keys.index(last) + 1]}, self._snapshots)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from cohortex.errors import ModelError
+from cohortex.evaluation.scored_cohort import RECALIBRATED, ScoredCohort
 from cohortex.pipeline.bundle_norms import norms_of_bundle, under_norms
 from cohortex.pipeline.cluster import engine_for
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
@@ -97,7 +98,6 @@ class ScoresStep(StepOfModel):
         return summary
 
     def _recalibrated(self, cohort: CohortRows, scores: pl.DataFrame) -> pl.Series:
-        from cohortex.evaluation.of_cohort import RECALIBRATED, ScoredCohort
         from cohortex.evaluation.recalibration import recalibrated
 
         if (scores["role"] == "unknown").any():

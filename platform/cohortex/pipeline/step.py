@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
+from cohortex.disclosure.control import Disclosure
+from cohortex.pipeline.auditing import disclosure_of
 from cohortex.pipeline.fingerprints import code_digest, file_digests
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Snapshot
@@ -58,6 +60,8 @@ class StepContext:
     folder: Path
     upstream: Mapping[str, Snapshot]
     progress: Callable[[float], None]
+    disclosure: Disclosure
+    """For a page, what it may show. Other steps show nothing, and are given the strictest."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,15 @@ class Step(ABC):
         """Its model and its cohort, where it has them."""
         return names_in(self.key)
 
+    @property
+    def cohorts(self) -> tuple[str, ...]:
+        """The cohorts whose people it counts or shows."""
+        return (self.constants["cohort"],) if "cohort" in self.constants else ()
+
+    def disclosure(self, current: Mapping[str, Snapshot]) -> Disclosure | None:
+        """Return what it may publish, given all the results that are up to date. Only a page publishes anything."""
+        return None
+
     @abstractmethod
     def settings(self) -> dict[str, Any]:
         """Return the settings that it depends on, and no others."""
@@ -124,5 +137,13 @@ class Step(ABC):
         return settings.model_dump(mode="json", context={"folder": self.study.folder}, **which)
 
 
-class PageStep(Step):
-    """A page about several results. It can be made from some of them, so one that failed does not hold it up."""
+class GatheringStep(Step):
+    """A step over several results. It can be made from some of them, so one that failed does not hold it up."""
+
+
+class PageStep(GatheringStep):
+    """A page under `reports/`. It is drawn after all that counts its cohorts' people, since those counts limit it."""
+
+    def disclosure(self, current: Mapping[str, Snapshot]) -> Disclosure:
+        """It may show the counts of the steps that it needs, and of those that lead straight to it."""
+        return disclosure_of(self.study, {*self.needs, *self.shown_upstream}, current)

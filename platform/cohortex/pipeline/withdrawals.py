@@ -10,14 +10,11 @@ from cohortex.harmonise.cohort import reader_for
 from cohortex.harmonise.withdrawal_list import Entry, read_entries, withdrawal_lists
 from cohortex.harmonise.withdrawn import doubtful, ids_in, other_readings, people_meant
 from cohortex.pipeline.cohort_step import CohortStep
+from cohortex.pipeline.schemas import WITHDRAWALS
 from cohortex.store.snapshots import Snapshot, Store
 from cohortex.store.withdrawal import cohort_of, held_people, remove_people
 from cohortex.study import StudyFile
 from cohortex.wording import counted, preview
-
-WITHDRAWALS = pl.Schema(
-    {"asset": pl.String(), "snapshot": pl.String(), "created": pl.Date(), "people_withdrawn": pl.Int64()}
-)
 
 
 def withdraw(study: StudyFile, cohort: str, tell: Callable[[str], None]) -> None:

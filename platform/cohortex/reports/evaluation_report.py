@@ -1,30 +1,33 @@
-"""Put the sections of an evaluation report in order."""
+"""Put an evaluation report together from its analyses' findings, sections and methods."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 
 import polars as pl
 
-from cohortex.formatting import SMALLEST_COUNT
-from cohortex.reports.accuracy import calibration_section, discrimination_section, subgroup_section
-from cohortex.reports.evaluated import Evaluated
+from cohortex.analysis import discovery
+from cohortex.analysis.contract import Analysis
+from cohortex.analysis.results import Results
+from cohortex.analysis.rows import EFFECTS, METRICS, ResultTable
+from cohortex.errors import PluginError
+from cohortex.evaluation.published import PublishedEvaluation
 from cohortex.reports.findings import findings_section
-from cohortex.reports.gradients import association_section, piecewise_section
-from cohortex.reports.groups import check_section, group_section
-from cohortex.reports.participants import participant_section
-from cohortex.reports.progression import progression_section
+from cohortex.reports.flow import flow_blocks
 from cohortex.reports.tripod import tripod_section
-from cohortex.reports.uncertainty import uncertainty_section
 from cohortex.sections import Attachment, Block, DataTable, Section
 from cohortex.spreadsheets import csv_text
 
 _LIBRARIES = ("cohortex", "polars", "numpy", "scipy", "statsmodels", "arviz-stats")
+_SCORERS_ORDER = 35
+"""Where the sections of `Scorer.sections` stand among the analyses'."""
+# With more digits, a figure and its interval would give the exact number of people behind them.
+_DIGITS = 3
 
 
 @dataclass(frozen=True)
-class Subject:
+class ScoreDescription:
     """What a report can say of the score beyond its evaluations. For a score from any table, that is little."""
 
     title: str
@@ -36,33 +39,66 @@ class Subject:
     settings: Mapping[str, object] = field(default_factory=dict)
 
 
-def evaluation_sections(subject: Subject, evaluations: Sequence[Evaluated]) -> list[Section]:
-    sections = [
-        findings_section(evaluations, subject.opening),
-        participant_section(evaluations, subject.title, subject.training),
-        discrimination_section(evaluations),
-        calibration_section(evaluations),
-        subgroup_section(evaluations),
-        uncertainty_section(evaluations, subject.title),
-        *subject.sections,
-        group_section(evaluations),
-        piecewise_section(evaluations, subject.title),
-        association_section(evaluations),
-        progression_section(evaluations),
-        Section("Methods", [*subject.methods, *_methods(evaluations)]),
-        check_section(evaluations),
-        Section("Provenance", [*subject.provenance, *_settings(subject.settings), *_full_tables(evaluations)]),
-    ]
+def evaluation_sections(score: ScoreDescription, evaluations: Sequence[PublishedEvaluation]) -> list[Section]:
+    drawn = list(_drawn(evaluations))
+    ordered = [(analysis.order, section) for analysis, sections in drawn for section in sections]
+    ordered += [(_SCORERS_ORDER, section) for section in score.sections]
+    results = [section for _, section in sorted(ordered, key=lambda pair: pair[0])]
+    sections = _merged(
+        [
+            findings_section(evaluations, score.opening),
+            Section("Participants", [*score.training, *flow_blocks(evaluations)]),
+            *(section for section in results if not section.is_appendix),
+            Section("Methods", [*score.methods, *_methods(evaluations)]),
+            *(section for section in results if section.is_appendix),
+            Section("Provenance", [*score.provenance, *_settings(score.settings), *_full_tables(evaluations)]),
+        ]
+    )
+    answers = [answer for analysis, own in drawn for answer in _tripod_answers(analysis, own)]
     present = [section.title for section in sections if section.blocks]
-    return [*sections, tripod_section(present, knows_the_model=bool(subject.methods))]
+    return [*sections, tripod_section(present, answers, knows_the_model=bool(score.methods))]
 
 
-def _methods(evaluations: Sequence[Evaluated]) -> list[str]:
+def sections_of(analysis: Analysis, results: Sequence[Results]) -> list[Section]:
+    """Return those of an analysis's sections that have anything in them."""
+    given = analysis.section(results)
+    sections = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(section, Section) for section in sections):
+        raise PluginError(f"The `section` of the analysis {analysis.name} must return a Section, or a list of them.")
+    return [section for section in sections if section.blocks]
+
+
+def _drawn(evaluations: Sequence[PublishedEvaluation]) -> Iterator[tuple[Analysis, list[Section]]]:
+    """Give each analysis with its sections. It has the settings of the first evaluation in which it gave rows."""
+    found: dict[str, tuple[Analysis, list[Results]]] = {}
+    for each in evaluations:
+        for analysis, results in each.by_analysis:
+            found.setdefault(analysis.name, (analysis, []))[1].append(results)
+    for analysis, everywhere in found.values():
+        yield analysis, sections_of(analysis, everywhere)
+
+
+def _merged(sections: Iterable[Section]) -> list[Section]:
+    """Make one section of those that have the same title."""
+    blocks: dict[str, list[Block]] = {}
+    for section in sections:
+        blocks.setdefault(section.title, []).extend(section.blocks)
+    return [Section(title, own) for title, own in blocks.items()]
+
+
+def _tripod_answers(analysis: Analysis, sections: Sequence[Section]) -> list[tuple[str, str]]:
+    if isinstance(analysis.tripod, Mapping):
+        return list(analysis.tripod.items())
+    return [(item, section.title) for item in analysis.tripod for section in sections[:1]]
+
+
+def _methods(evaluations: Sequence[PublishedEvaluation]) -> list[str]:
     """Give each paragraph once, saying where it applies."""
     places: dict[str, list[str]] = {}
     for each in evaluations:
-        for method in each.results.methods:
-            places.setdefault(method, []).append(each.title)
+        has_tests = any(row["p"] is not None for row in each.results.rows("effects"))
+        for method in [*each.results.notes("method"), *([discovery.METHOD] if has_tests else [])]:
+            places.setdefault(method, []).append(each.results.title)
     return [
         method if len(evaluations) == 1 else f"{method} ({'; '.join(titles)}.)" for method, titles in places.items()
     ]
@@ -74,11 +110,20 @@ def _settings(settings: Mapping[str, object]) -> list[Block]:
     return [DataTable("settings", ["Of", "Settings"], rows, labels=2), software]
 
 
-def _full_tables(evaluations: Sequence[Evaluated]) -> list[Block]:
-    blocks: list[Block] = []
-    for name in ("metrics", "effects"):
-        tables = [getattr(each, name).select(pl.lit(each.cohort).alias("cohort"), pl.all()) for each in evaluations]
-        if any(table.height for table in tables):
-            rows = pl.concat(tables).with_columns(pl.when(~pl.col("n").is_between(1, SMALLEST_COUNT - 1)).then("n"))
-            blocks.append(Attachment(f"{name}.csv", csv_text(rows), f"Every row of {name}, at full precision"))
-    return blocks
+def _full_tables(evaluations: Sequence[PublishedEvaluation]) -> Iterator[Block]:
+    for table in (METRICS, EFFECTS):
+        rows = _published_rows(table, evaluations)
+        if rows.height:
+            link = f"Every row of {table.name}, to {_DIGITS} significant digits"
+            yield Attachment(f"{table.name}.csv", csv_text(rows), link)
+
+
+def _published_rows(table: ResultTable, evaluations: Sequence[PublishedEvaluation]) -> pl.DataFrame:
+    rows = [
+        row | {"cohort": each.cohort, "n": str(row["n"]).replace(",", "")}
+        for each in evaluations
+        for row in each.results.rows(table.name)
+    ]
+    numbers = [name for name, dtype in table.figures.items() if dtype.is_float()]
+    published = pl.DataFrame(rows, {"cohort": pl.String, **table.schema, "n": pl.String})
+    return published.with_columns(pl.col(numbers).round_sig_figs(_DIGITS))

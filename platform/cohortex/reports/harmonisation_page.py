@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from cohortex.dictionary import Dictionary
 from cohortex.dictionary.brain import BRAIN_FEATURES
-from cohortex.evaluation.describe import label_of
 from cohortex.evaluation.profile import Profile
 from cohortex.reports.pages import render
 from cohortex.reports.people import description_table
@@ -41,7 +40,7 @@ def harmonisation_page(cohorts: Sequence[Harmonised], dictionary: Dictionary) ->
         and (name not in BRAIN_FEATURES or name in _BRAIN_SHOWN)
     ]
     distributions = {
-        label_of(variable): boxes
+        variable.label: boxes
         for variable in variables
         if (boxes := _boxes(variable.name, cohorts)) and (len(boxes) > 1 or len(cohorts) == 1)
     }

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
-from cohortex.evaluation.results import headline_metric
 from cohortex.reports.pages import render
 from cohortex.reports.privacy import public_notes
 from cohortex.store.snapshots import Snapshot
@@ -14,16 +13,11 @@ from cohortex.study import StudyFile
 def index_page(study: StudyFile, shown: Mapping[str, Snapshot], stale: Collection[str], status: pl.DataFrame) -> str:
     """Return the page, given the results to show, the keys of the stale ones among them, and the `status` table."""
     summaries = {key: snapshot.summary for key, snapshot in shown.items()}
-    headlines = {
-        key: headline_metric(snapshot.read("metrics"))
-        for key, snapshot in shown.items()
-        if key.startswith("evaluations/")
-    }
     return render(
         "index.html",
+        study.smallest_count,
         study=study,
         summaries=summaries,
-        headlines=headlines,
         stale=stale,
         notes={key: public_notes(summary) for key, summary in summaries.items() if key.startswith("cohorts/")},
         unfinished=status.filter(pl.col("state") != "current").to_dicts(),

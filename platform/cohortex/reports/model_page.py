@@ -3,19 +3,21 @@
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from cohortex.formatting import listed, masked
-from cohortex.reports.evaluation_report import Subject
-from cohortex.reports.people import flow_table
+from cohortex.disclosure.control import Disclosure
+from cohortex.formatting import listed
+from cohortex.reports.evaluation_report import ScoreDescription
+from cohortex.reports.flow import flow_table
 from cohortex.reports.privacy import public_settings
 from cohortex.scoring.card import Card
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer, output_of
+from cohortex.scoring.train import CASES
 from cohortex.sections import Block, DataTable, Heading, Note, Section
 from cohortex.store.snapshots import Manifest
 from cohortex.wording import counted
 
 
-def model_subject(
+def describe_model(
     scorer: Scorer,
     card: Card,
     flow: Flow | None,
@@ -23,20 +25,23 @@ def model_subject(
     sections: Sequence[Section],
     manifests: Sequence[Manifest],
     paths: Collection[str],
-) -> Subject:
+    disclosure: Disclosure,
+) -> ScoreDescription:
     """Describe a model. `paths` are those in the settings, which the report leaves out."""
     opening: list[Block] = []
     training: list[Block] = []
     methods = [scorer.describe(), f"{output_of(scorer).describe()} {_inputs(card)}"]
     if card.trained_on:
-        classes = "" if card.cases is None else f", {masked(card.cases)} of them cases"
-        opening.append(
-            f"The model was trained on {card.people:,} people of {card.trained_on}{classes} ({card.reference})."
-        )
+        # A bundle's people belong to another study, whose audit is not known here.
+        people = disclosure.count(flow.included if flow else card.people)
+        cases = flow.of_these.get(CASES, card.cases) if flow else card.cases
+        classes = "" if cases is None else f", {disclosure.count(cases)} of them cases"
+        opening.append(f"The model was trained on {people} people of {card.trained_on}{classes} ({card.reference}).")
     if flow:
-        training = [Heading(f"Trained in {card.trained_on}"), flow_table("flow-training", flow, "Trained on")]
+        table = flow_table("flow-training", flow, "Trained on", disclosure)
+        training = [Heading(f"Trained in {card.trained_on}"), table]
         methods.append(_training(scorer, card))
-    return Subject(
+    return ScoreDescription(
         scorer.title,
         opening=[*opening, *map(Note, notes)],
         training=training,

@@ -13,14 +13,16 @@ import jinja2
 import polars as pl
 
 from cohortex import formatting
+from cohortex.disclosure.control import SMALLEST_COUNT
 from cohortex.errors import PluginError
 from cohortex.sections import Attachment, Block, DataTable, Picture, Section
 from cohortex.spreadsheets import csv_text
 from cohortex.wording import preview
 
 
-def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(version=version("cohortex"), **context)
+def render(template: str, smallest_count: int = SMALLEST_COUNT, **context: Any) -> str:
+    page = _environment().get_template(template)
+    return page.render(version=version("cohortex"), smallest_count=smallest_count, **context)
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Report:
     simulated: bool = False
     index: str | None = None
     """The address of the study's index page, if there is one."""
+    smallest_count: int = SMALLEST_COUNT
+    exact_figures: str = "the study's store"
+    """Where a reader with access to the data finds what the page withholds."""
 
     def write(self, page: Path, beside: Path) -> None:
         """Write one self-contained page, and under `beside` its tables as CSV and its figures as SVG."""
@@ -40,7 +45,8 @@ class Report:
             for section in self.sections
             if section.blocks
         ]
-        text = render("report.html", title=self.title, sections=sections, simulated=self.simulated, index=self.index)
+        context: dict[str, Any] = vars(self) | {"sections": sections}
+        text = render("report.html", **context)
         page.write_text(text, encoding="utf-8")
 
 

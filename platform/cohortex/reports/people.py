@@ -1,4 +1,4 @@
-"""Tables of who was included and what they were like."""
+"""A table of what some groups of people were like."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,24 +7,7 @@ import polars as pl
 from cohortex.dictionary import Variable
 from cohortex.evaluation.describe import Cell, Description, describe
 from cohortex.formatting import DASH, SMALLEST_COUNT, count_and_share, fixed, in_words, masked, total
-from cohortex.scoring.flow import Flow
 from cohortex.sections import DataTable
-
-
-def flow_table(name: str, flow: Flow, last: str, further: dict[str, str] | None = None) -> DataTable:
-    parts = [*flow.left_out.values(), flow.included]
-    # Other pages give the cohort's exact size, so a second part has to be rounded to cover a masked one.
-    cover = min((people for people in flow.left_out.values() if people >= SMALLEST_COUNT), default=None)
-    rows = [
-        ("In the cohort", total(flow.people, parts)),
-        *(
-            (f"Left out: {reason}", total(people, parts if people == cover else ()))
-            for reason, people in flow.left_out.items()
-        ),
-        (last, masked(flow.included)),
-        *(further or {}).items(),
-    ]
-    return DataTable(name, ["People", "n"], rows)
 
 
 def description_table(name: str, description: Description) -> DataTable:

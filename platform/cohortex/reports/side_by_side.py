@@ -1,23 +1,27 @@
 """The page that sets scores side by side."""
 
-import polars as pl
+from collections.abc import Sequence
 
-from cohortex.formatting import interval, masked, p_value
+from cohortex.analysis.results import StoredRow
+from cohortex.formatting import interval, p_value
 from cohortex.sections import Block, DataTable, Section
 
-_PAIR = ("cohort", "model", "other_model")
 
-
-def comparison_sections(comparisons: pl.DataFrame) -> list[Section]:
-    agreement, judged = [], []
-    for (cohort, model, other, reference), rows in comparisons.group_by(*_PAIR, "reference", maintain_order=True):
-        found = {row["metric"]: row for row in rows.iter_rows(named=True)}
-        pair = [cohort, model, other]
+def comparison_sections(comparisons: Sequence[StoredRow]) -> list[Section]:
+    """Return the page's sections, given the rows of `comparisons` as they may be published."""
+    by_pair: dict[tuple[str, ...], dict[str, StoredRow]] = {}
+    for row in comparisons:
+        place = tuple(row[name] for name in ("cohort", "model", "other_model", "reference"))
+        by_pair.setdefault(place, {})[row["metric"]] = row
+    agreement: list[list[str]] = []
+    judged: list[list[str]] = []
+    for (*pair, reference), found in by_pair.items():
+        people = str(next(iter(found.values()))["n"])
         if reference is None:
-            agreement.append([*pair, masked(rows["n"][0]), interval(found["spearman"]), interval(found.get("kappa"))])
+            agreement.append([*pair, people, interval(found["spearman"]), interval(found["kappa"])])
         else:
             aucs = [interval(found[metric]) for metric in ("auc", "other_auc", "auc_difference")]
-            judged.append([*pair, reference, masked(rows["n"][0]), *aucs, p_value(found["auc_difference"]["p"])])
+            judged.append([*pair, reference, people, *aucs, p_value(found["auc_difference"]["p"])])
     opening: list[Block] = [
         "Two models are compared in the people who have both scores and lie in the samples of both primary "
         "evaluations. Where that leaves fewer than a model's own report has, its AUC can differ from the one there.",

@@ -1,29 +1,71 @@
 """Count who was included in a sample, and why the others were not."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
+from cohortex.disclosure.groups import Count, Group, Priority, Tally
 from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
 from cohortex.scoring.sample import Sample
 
 
 class Flow(BaseModel):
-    people: int
-    left_out: dict[str, int]
+    """The counts of a flow table."""
+
+    people: Count
+    left_out: dict[str, Count]
     """People by the reason, in the order in which the reasons apply."""
+    included: Count
+    of_these: dict[str, Count] = {}
+    """Parts of the people included, each under the words that describe it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_numbers(cls, given: Any) -> Any:
+        """Read the flow of a model of release 0.1.0. No audit knows a negative key, so no count of it is exact."""
+        if not isinstance(given, dict) or not isinstance(given["people"], int):
+            return given
+        people, left_out = given["people"], given["left_out"]
+        included = people - sum(left_out.values())
+        counts = {why: Count(number, -number) for why, number in left_out.items()}
+        return {"people": Count(people, -people), "left_out": counts, "included": Count(included, -included)}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Why each person of a cohort is not in a sample."""
+
+    people: pl.DataFrame
+    """`participant_id`, and `why`, which is null for someone who is included."""
+    reasons: tuple[str, ...] = ()
+    """In the order in which they apply."""
+
+    def without(self, reason: str, ids: pl.Series) -> "Selection":
+        """Leave out some more people."""
+        if ids.is_empty():
+            return self
+        why = pl.when(pl.col("participant_id").is_in(ids.implode())).then(pl.lit(reason)).otherwise("why")
+        return Selection(self.people.with_columns(why=why), (*self.reasons, reason))
 
     @property
-    def included(self) -> int:
-        return self.people - sum(self.left_out.values())
+    def left_out(self) -> dict[str, int]:
+        return {reason: int((self.people["why"] == reason).sum()) for reason in self.reasons}
 
-    def without(self, reason: str, people: int) -> "Flow":
-        return Flow(people=self.people, left_out=self.left_out | ({reason: people} if people else {}))
+    def flow(self, tally: Tally) -> Flow:
+        """Count the people, and ask for the counts to be published."""
+        everyone = Group.of(self.people.select("why"), self.people["participant_id"], tally)
+        return Flow(
+            people=everyone.publish(Priority.FLOW),
+            included=everyone.where("why", None).publish(Priority.FLOW),
+            left_out={reason: everyone.where("why", reason).publish(Priority.FLOW) for reason in self.reasons},
+        )
 
 
-def choose(visits: pl.DataFrame, sample: Sample, further: Mapping[str, pl.Expr] = {}) -> tuple[pl.DataFrame, Flow]:
-    """Return one visit for each person in a sample, and the flow of people into it.
+def choose(visits: pl.DataFrame, sample: Sample, further: Mapping[str, pl.Expr] = {}) -> tuple[pl.DataFrame, Selection]:
+    """Return one visit for each person in a sample, and why the others are not in it.
 
     Parameters
     ----------
@@ -44,8 +86,11 @@ def choose(visits: pl.DataFrame, sample: Sample, further: Mapping[str, pl.Expr] 
     marked = visits.select("participant_id", "visit_number", why=pl.coalesce(stages), stage=stage)
 
     # Someone left out is counted under the visit that came closest to being used.
-    others = marked.join(chosen, on="participant_id", how="anti").sort(
-        "stage", "visit_number", descending=[True, False]
+    others = (
+        marked.join(chosen, on="participant_id", how="anti")
+        .sort("stage", "visit_number", descending=[True, False])
+        .unique("participant_id", keep="first")
     )
-    counts = others.unique("participant_id", keep="first").group_by("stage", "why").len().sort("stage", "why")
-    return chosen, Flow(people=visits["participant_id"].n_unique(), left_out=dict(counts.select("why", "len").rows()))
+    reasons = others.select("stage", "why").unique().sort("stage", "why")["why"].unique(maintain_order=True)
+    people = pl.concat([chosen.select("participant_id"), others.select("participant_id", "why")], how="diagonal")
+    return chosen, Selection(people, tuple(reasons))

@@ -17,6 +17,19 @@ EXTRA_COLUMNS = pl.Schema({"visit_number": pl.Int64, "gap_days": pl.Int64})
 IDENTIFYING = ("participant_id", "scan_id")
 
 
+def known_variable(name: str, info: ValidationInfo) -> str:
+    if not info.context:
+        return name
+    usable = [
+        key
+        for key, variable in info.context["dictionary"].items()
+        if variable.table not in ("pet", "images") and variable.kind != "date" and key not in IDENTIFYING
+    ]
+    if name not in usable:
+        raise ValueError(f"'{name}' is not a variable that can be analysed. {suggestion(name, usable)}")
+    return name
+
+
 def checked_formula(text: str, info: ValidationInfo) -> str:
     expression = Expression(text)
     if not info.context:

@@ -12,14 +12,6 @@ FAR = "far_from_training_data"
 _FAR_BEYOND = 1.5
 
 
-class Shift(BaseModel):
-    """One input in a scored cohort, in the training data's SDs."""
-
-    variable: str
-    mean_difference: float
-    sd_ratio: float
-
-
 class Spread(BaseModel):
     """The mean and SD of each numeric input in training, and the distance that 99% of those people lay within."""
 
@@ -38,24 +30,11 @@ class Spread(BaseModel):
 
     def distance(self) -> pl.Expr:
         """Return the root mean square of a row's z-scores."""
-        return pl.mean_horizontal(z**2 for z in self._z_scores()).sqrt()
+        return pl.mean_horizontal(z**2 for z in self.z_scores()).sqrt()
 
     def is_far(self) -> pl.Expr:
         return self.distance() > _FAR_BEYOND * self.usual_distance if self.moments else pl.lit(False)
 
-    def shifts(self, rows: pl.LazyFrame) -> list[Shift]:
-        """Return the shift of each input that enough of the rows have."""
-        if not self.moments:
-            return []
-        found = rows.select(
-            pl.struct(n=z.count(), mean=z.mean(), sd=z.std()).alias(name)
-            for name, z in zip(self.moments, self._z_scores(), strict=True)
-        )
-        return [
-            Shift(variable=name, mean_difference=each["mean"], sd_ratio=each["sd"])
-            for name, each in found.collect().row(0, named=True).items()
-            if each["n"] >= SMALLEST_COUNT
-        ]
-
-    def _z_scores(self) -> list[pl.Expr]:
+    def z_scores(self) -> list[pl.Expr]:
+        """Return each input, under its own name, in SDs from its mean in training."""
         return [(pl.col(name) - mean) / sd for name, (mean, sd) in self.moments.items()]

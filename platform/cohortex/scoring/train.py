@@ -8,15 +8,20 @@ import numpy as np
 import polars as pl
 
 from cohortex.dictionary.brain import BRAIN_FEATURES
+from cohortex.disclosure.groups import Group, Priority, Tally
 from cohortex.errors import PluginError
 from cohortex.scoring.card import Card
 from cohortex.scoring.combat import FEWEST_PEOPLE, PRESERVED, SiteReference
 from cohortex.scoring.engine import Engine
+from cohortex.scoring.flow import Flow, Selection
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.splits import deal, share_of
 from cohortex.scoring.spread import Spread
 from cohortex.scoring.training_set import TrainingSet, training_set
+
+CASES = "cases"
+"""What a training flow calls those whose target is true."""
 
 
 def model_folder(folder: Path, fold: int | None) -> Path:
@@ -25,8 +30,8 @@ def model_folder(folder: Path, fold: int | None) -> Path:
 
 def train(
     engine: Engine, cohort: CohortRows, folder: Path, progress: Callable[[float], None], workspace: Path | None = None
-) -> TrainingSet:
-    """Fit and save the models under `folder`.
+) -> tuple[TrainingSet, Flow]:
+    """Fit and save the models under `folder`, with the tally of who was trained on.
 
     The people returned have only their ids, their `role` in the final model, and the `fold` that never saw them.
     """
@@ -58,8 +63,18 @@ def train(
 
     roles = people.select(*KEYS, "fold", role=pl.Series(np.where(is_tuning, "tuning", "train")))
     roles = pl.concat([roles, held_out.select(*KEYS, role=pl.lit("held_out")).head(held_out.height)], how="diagonal")
-    flow = chosen.flow.without("held out for validation", held_out.height)
-    return replace(chosen, card=_completed(chosen.card, scorer, people), people=roles, flow=flow)
+    selection = chosen.selection.without("held out for validation", held_out["participant_id"])
+    trained = replace(chosen, card=_completed(chosen.card, scorer, people), people=roles, selection=selection)
+    return trained, _counted(selection, people, Tally(cohort.name), folder)
+
+
+def _counted(selection: Selection, people: pl.DataFrame, tally: Tally, folder: Path) -> Flow:
+    flow = selection.flow(tally)
+    if people["target"].dtype == pl.Boolean:
+        trained_on = Group.of(people.select("target"), people["participant_id"], tally)
+        flow.of_these[CASES] = trained_on.where("target").publish(Priority.FLOW)
+    tally.save(folder)
+    return flow
 
 
 def _fit(scorer: Scorer, training: Training, folder: Path) -> None:

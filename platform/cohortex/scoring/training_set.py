@@ -8,7 +8,7 @@ import polars as pl
 from cohortex.errors import ModelError
 from cohortex.scoring.card import Card, Measurement
 from cohortex.scoring.combat import PRESERVED
-from cohortex.scoring.flow import Flow, choose
+from cohortex.scoring.flow import Selection, choose
 from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.sample import Reference, Sample, lacking
 from cohortex.scoring.scorer import Scorer, reference_of, sample_of
@@ -25,7 +25,7 @@ Screen = Callable[[pl.DataFrame], pl.Series]
 class TrainingSet:
     card: Card
     people: pl.DataFrame
-    flow: Flow
+    selection: Selection
     notes: list[str]
 
 
@@ -34,15 +34,15 @@ def training_set(scorer: Scorer, cohort: CohortRows, screen: Screen | None = Non
     sample, sample_note = sample_of(scorer, scorer.train_sample, cohort.measured)
     reference = _reference(scorer, cohort, sample)
     card, visits = _candidates(scorer, cohort, reference, sample)
-    chosen, flow = choose(_screened(screen or scorer.screen, card, visits, sample, reference), sample)
+    chosen, selection = choose(_screened(screen or scorer.screen, card, visits, sample, reference), sample)
     people = chosen.with_columns(target=reference.value).drop_nulls("target")
     why = (
         f"outside the comparison ({reference.label})"
         if people["target"].dtype == pl.Boolean
         else f"no {reference.label}"
     )
-    flow = flow.without(why, chosen.height - people.height)
-    _require_enough(people["target"], scorer, cohort.name, reference, flow)
+    selection = selection.without(why, chosen.filter(reference.value.is_null())["participant_id"])
+    _require_enough(people["target"], scorer, cohort.name, reference, selection.left_out)
 
     card.trained_on, card.simulated, card.source = cohort.name, cohort.simulated, cohort.source
     card.reference, card.sample = reference.label, sample.label or sample.where
@@ -52,7 +52,7 @@ def training_set(scorer: Scorer, cohort: CohortRows, screen: Screen | None = Non
             f"Trained on {len(card.imputable)} of the scorer's {len(scorer.imputable())} features. "
             f"The training sample lacks {preview(unused, 3)}."
         )
-    return TrainingSet(card, people, flow, notes)
+    return TrainingSet(card, people, selection, notes)
 
 
 def _reference(scorer: Scorer, cohort: CohortRows, sample: Sample) -> Reference:
@@ -112,7 +112,9 @@ def _screened(screen: Screen, card: Card, visits: pl.DataFrame, sample: Sample, 
     return visits.with_columns(visits["reason"].clone().scatter(usable.arg_true(), reasons))
 
 
-def _require_enough(target: pl.Series, scorer: Scorer, cohort: str, reference: Reference, flow: Flow) -> None:
+def _require_enough(
+    target: pl.Series, scorer: Scorer, cohort: str, reference: Reference, left_out: dict[str, int]
+) -> None:
     fewest = max(FEWEST_OF_A_CLASS, scorer.folds)
     if target.dtype == pl.Boolean:
         cases = int(target.sum())
@@ -124,8 +126,8 @@ def _require_enough(target: pl.Series, scorer: Scorer, cohort: str, reference: R
         return
     else:
         problem = f"{len(target)} people with {target.n_unique()} values of {reference.label}, which is too few"
-    left_out = "".join(f" Left out, {why}: {people}." for why, people in flow.left_out.items())
+    reasons = "".join(f" Left out, {why}: {people}." for why, people in left_out.items())
     raise ModelError(
-        f"The training set from {cohort} has {problem}.{left_out} "
+        f"The training set from {cohort} has {problem}.{reasons} "
         f"Check {' and '.join(reference.variables)} under [cohorts.{cohort}.columns], or set train_sample or target."
     )

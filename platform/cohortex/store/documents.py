@@ -34,6 +34,8 @@ class Manifest(BaseModel):
     """The fingerprint of each snapshot that it was made from."""
     upstream_contents: dict[str, str] = {}
     """A digest of each one's files, since a model that is trained twice need not come out the same."""
+    decisions: str = ""
+    """For a page, a digest of `smallest_count` and of which of its counts could be exact."""
     summary: dict[str, Any]
     checksums: dict[str, str] = {}
     """The SHA-256 of each of its own files. Release 0.1.0 recorded none."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
 from cohortex.dictionary import Outcome
+from cohortex.disclosure.control import SMALLEST_COUNT
 from cohortex.harmonise.recall_norms import DEFAULT_NORMS
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.sample import Sample
@@ -88,6 +89,8 @@ class TopLevel(Settings):
     """Python files to load as plugins. They are run, so list only files that you trust."""
     recall_norms: str = DEFAULT_NORMS
     """The RAVLT norms behind `recall_z`: `mayo_extended`, `mayo`, `age_bands`, or a table of your own."""
+    smallest_count: PositiveInt = SMALLEST_COUNT
+    """No smaller count of people can be worked out from anything under `reports/`. 1 turns that control off."""
     compute: Compute = Compute()
     """Where scoring runs."""
     variables: dict[str, VariableEntry] = {}

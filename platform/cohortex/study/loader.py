@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from cohortex.analysis.contract import Analysis
 from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.schema import RESERVED
 from cohortex.errors import SourceError, StudyError
@@ -14,6 +16,7 @@ from cohortex.harmonise.recall_norms import DEFAULT_NORMS, RecallNorms
 from cohortex.plugins import Registry
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.store.snapshots import Store
+from cohortex.study.analyses import analyses_of, read_analyses
 from cohortex.study.entries import Compute, Coverage, EvaluationEntry, ModelEntry, TopLevel, VariableEntry
 from cohortex.study.models import linked, read_model
 from cohortex.study.validation import Validator, parse_toml
@@ -35,6 +38,7 @@ class StudyFile:
     models: dict[str, ModelEntry]
     evaluations: dict[str, EvaluationEntry]
     compute: Compute
+    smallest_count: int
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] = ".", registry: Registry | None = None) -> Self:
@@ -61,6 +65,10 @@ class StudyFile:
     def overrides(self, model: str, cohort: str) -> dict[str, Evaluation]:
         """Return the file's evaluations that apply to a model in a cohort."""
         return {name: entry.settings for name, entry in self.evaluations.items() if entry.covers(model, cohort)}
+
+    def analyses(self, evaluation: Evaluation, where: str) -> list[Analysis]:
+        """Return the analyses that an evaluation asks for, with their settings. `where` names it in any error."""
+        return analyses_of(evaluation, self.registry, {"folder": self.folder, "dictionary": self.dictionary}, where)
 
     @property
     def store(self) -> Store:
@@ -96,8 +104,21 @@ def read_study(folder: Path, registry: Registry) -> tuple[StudyFile, list[str]]:
     if not cohorts and not validator.problems:
         validator.problems.append("there is no cohort yet. Add a [cohorts.NAME] table with an adapter and a path.")
     ordered = linked(validator, _present(models), evaluations.values())
-    study = StudyFile(folder, registry, dictionary, norms, _present(cohorts), ordered, evaluations, top.compute)
+    study = StudyFile(
+        folder, registry, dictionary, norms, _present(cohorts), ordered, evaluations, top.compute, top.smallest_count
+    )
     return study, validator.problems
+
+
+def plugins_of(folder: Path) -> tuple[Registry, StudyFile | None]:
+    """Return the installed plugins with those of any study in a folder, whose other problems are for `check`."""
+    if not folder.is_dir():
+        raise StudyError(f"The folder {folder} does not exist.")
+    registry, study = Registry(), None
+    if (folder / STUDY_FILE).exists():
+        with suppress(StudyError):
+            study, _ = read_study(folder, registry)
+    return registry, study
 
 
 def _dictionary(validator: Validator, entries: Mapping[str, VariableEntry]) -> Dictionary:
@@ -137,7 +158,13 @@ def _cohort(validator: Validator, where: str, table: dict[str, Any]) -> Adapter 
 def _evaluation(
     validator: Validator, where: str, table: dict[str, Any], models: Mapping[str, ModelEntry | None]
 ) -> EvaluationEntry | None:
-    coverage, settings = validator.validate_both(Coverage, Evaluation, table, where)
+    of_coverage = {key: value for key, value in table.items() if key in Coverage.model_fields}
+    of_evaluation = {key: value for key, value in table.items() if key not in of_coverage}
+    coverage = validator.validate(Coverage, of_coverage, where)
+    settings = validator.validate(Evaluation, of_evaluation, where)
+    # The analyses' keys are checked even where the evaluation's own are wrong.
+    of_analyses = {key: value for key, value in of_evaluation.items() if key not in Evaluation.model_fields}
+    read_analyses(validator, settings or Evaluation(**of_analyses), where, Coverage.model_fields)
     if coverage is None or settings is None:
         return None
     chosen = [entry for name, entry in _present(models).items() if name in (coverage.model or models)]

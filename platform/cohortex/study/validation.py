@@ -71,7 +71,7 @@ class Validator:
             self.report(section, ["two names differ only in letter case or in - and _. Rename one."])
 
     def report(self, where: str, problems: Collection[str]) -> None:
-        self.problems += [f"{where}: {problem}" for problem in problems]
+        self.problems += [f"{where}: {problem}" if where else problem for problem in problems]
 
 
 def parse_toml(path: Path) -> dict[str, Any]:

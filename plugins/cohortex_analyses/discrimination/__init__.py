@@ -12,6 +12,7 @@ class Discrimination(Analysis):
 
     name = "discrimination"
     order = 10
+    on_recalibrated = True
     tripod = dict.fromkeys(("8a-c", "23a"), "Discrimination") | dict.fromkeys(("12d", "14", "23b"), "Subgroups")
 
     def applies(self, people: Evaluated) -> bool:

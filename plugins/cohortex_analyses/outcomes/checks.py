@@ -95,7 +95,7 @@ def check_section(results: Sequence[Results], models: str, legend: str) -> Secti
         outcomes = list(dict.fromkeys(row["panel"] for row in each.rows("curves", figure=_PREDICTIVE)))
         for part in in_figures(outcomes):
             blocks.append(Picture(f"predictive-{models}-{each.title}", _figure(each, part, seen), caption))
-    return Section("Model checks", blocks)
+    return Section("Model checks", blocks, is_appendix=True)
 
 
 def _convergence(results: Results, name: str) -> DataTable:

@@ -12,8 +12,7 @@ import cohortex
 from cohortex import formatting
 from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.describe import describe
-from cohortex.reports.people import description_table, flow_table
-from cohortex.scoring.flow import Flow
+from cohortex.reports.people import description_table
 from studies import StudyFolder, invented_scans, table_cohort
 
 
@@ -146,11 +145,3 @@ def test_a_masked_count_cannot_be_had_by_subtraction():
     rows = description_table("t", describe({"all": people}, [BUILT_IN[name] for name in people.columns])).rows
     assert [row[1] for row in rows] == ["100", "about 50", "<5", "about 40", "all but <5"]
     assert formatting.total(103, [100, 3]) == "about 100"
-
-
-@pytest.mark.parametrize(
-    ("few", "shown"), [(3, ["about 700", "about 330", "<5", "365"]), (8, ["700", "332", "8", "360"])]
-)
-def test_a_masked_reason_cannot_be_had_from_the_cohorts_exact_size(few, shown):
-    table = flow_table("flow", Flow(people=700, left_out={"outside": 332, "missing": few}), "Included")
-    assert [count for _, count in table.rows] == shown

@@ -1,36 +1,28 @@
-"""Evaluate a model's scores in a harmonised cohort."""
+"""Prepare the evaluations of a model's scores in a harmonised cohort."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
+from cohortex.analysis.evaluated import Evaluated
+from cohortex.disclosure.groups import Tally
 from cohortex.errors import ModelError
-from cohortex.evaluation.analyse import analyse
-from cohortex.evaluation.analysis import CONTINUOUS, USUAL_SHARE, Analysis, Ledger, Measure
-from cohortex.evaluation.describe import CHARACTERISTICS, describe, label_of
-from cohortex.evaluation.groupings import banded, grouping
-from cohortex.evaluation.progression import PROGRESSION_VARIABLES, assess_progression
-from cohortex.evaluation.published import published_family, with_published_settings
-from cohortex.evaluation.results import Results
+from cohortex.evaluation.cohort_source import CohortSource, Trained
+from cohortex.evaluation.evaluate import PreparedEvaluation
+from cohortex.evaluation.groupings import grouping, grouping_column
 from cohortex.formatting import spelt
-from cohortex.scoring.evaluation import Evaluation, OutcomeSettings
-from cohortex.scoring.flow import Flow, choose
+from cohortex.scoring.evaluation import Evaluation
+from cohortex.scoring.flow import Selection, choose
 from cohortex.scoring.output import Output
-from cohortex.scoring.rows import KEYS, CohortRows, years_ago
+from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.sample import Reference, Sample
 from cohortex.scoring.scorer import Scorer, output_of, reference_of, sample_of
 from cohortex.tables.expression import Expression
 
 RECALIBRATED = "score_recalibrated"
-SINGLE_PASS = "score_without_dropout"
-_OF_RECALIBRATED = {
-    "score": RECALIBRATED,
-    "analyses": ("discrimination", "calibration"),
-    "subgroups": (),
-    "label": "the recalibrated score",
-}
+_OF_RECALIBRATED = {"score": RECALIBRATED, "subgroups": (), "label": "the recalibrated score"}
+_NOT_THE_SCORERS = (*KEYS, "scan_id", "score", "role", "reason")
 _ASSUMED = "The scorer does not declare its `output`, so its score was taken to be a probability."
 _WAS_SEEN = pl.col("role").is_in(["train", "tuning", "unknown"])
 
@@ -41,25 +33,28 @@ class ScoredCohort:
     cohort: CohortRows
     scores: pl.DataFrame
     is_training_cohort: bool
+    trained: Trained | None = None
+    of_recalibrated: tuple[str, ...] = ()
+    """The analyses to make of a recalibrated score."""
 
     def evaluations(self, overrides: Mapping[str, Evaluation]) -> dict[str, Evaluation]:
         """Return the scorer's evaluations for this cohort with the user's laid over them, and every gap filled."""
         scorer = self.scorer
         evaluations = {"primary": Evaluation()} | dict(scorer.evaluations(self.cohort.measured))
         if stated := scorer.evaluate_sample:
-            evaluations["primary"] = _overridden(evaluations["primary"], Evaluation(sample=stated))
+            evaluations["primary"] = evaluations["primary"].overridden_by(Evaluation(sample=stated))
         if "primary" in overrides:
-            evaluations["primary"] = _overridden(evaluations["primary"], overrides["primary"])
+            evaluations["primary"] = evaluations["primary"].overridden_by(overrides["primary"])
         if RECALIBRATED in self.scores.columns:
             evaluations["recalibrated"] = self._recalibrated(evaluations["primary"])
         for name in (name for name in overrides if name != "primary"):
-            evaluations[name] = _overridden(evaluations.get(name, Evaluation()), overrides[name])
+            evaluations[name] = evaluations.get(name, Evaluation()).overridden_by(overrides[name])
 
         usual = (stated or Sample()).over(scorer.train_sample if self.is_training_cohort else None)
         # The primary evaluation's choice of visit is everyone's default.
         usual = Sample(visit=(evaluations["primary"].sample or usual).visit).over(usual)
         return {
-            name: with_published_settings(each).model_copy(
+            name: each.model_copy(
                 update={
                     "sample": (each.sample or usual).over(usual),
                     "thresholds": each.thresholds or (self._threshold(each),),
@@ -93,7 +88,7 @@ class ScoredCohort:
 
     def _recalibrated(self, primary: Evaluation) -> Evaluation:
         """Return the primary evaluation for the recalibrated score, less any thresholds that are on another scale."""
-        evaluation = primary.model_copy(update=_OF_RECALIBRATED)
+        evaluation = primary.model_copy(update=_OF_RECALIBRATED | {"analyses": self.of_recalibrated})
         is_rescaled = self.output(evaluation).is_probability and self.output(evaluation) != self.output(primary)
         return evaluation.model_copy(update={"thresholds": ()}) if is_rescaled else evaluation
 
@@ -107,7 +102,7 @@ class ScoredCohort:
             return Reference(evaluation.target, evaluation.label or evaluation.target)
         return reference_of(self.scorer, self.cohort.measured)
 
-    def people(self, evaluation: Evaluation, variables: Sequence[str]) -> tuple[pl.DataFrame, Flow]:
+    def people(self, evaluation: Evaluation, variables: Sequence[str]) -> tuple[pl.DataFrame, Selection]:
         """Return one visit for each person in an evaluation, with their scores, `truth` and some variables."""
         return choose(*self._visits(evaluation, variables))
 
@@ -147,128 +142,66 @@ class ScoredCohort:
         is_condition = values and values <= {0, 1} and output_of(self.scorer).kind != "estimate"
         return reference.value.cast(pl.Boolean) if is_condition else reference.value
 
-    def evaluate(self, name: str, settings: Evaluation, progress: Callable[[float], None]) -> Ledger:
-        outcomes = self._outcome_settings(settings)
-        covariates = [*settings.covariates, *settings.piecewise_covariates, *settings.association_covariates]
+    def prepare(
+        self, name: str, settings: Evaluation, tally: Tally, progress: Callable[[float], None]
+    ) -> PreparedEvaluation:
+        """Return one of the `evaluations`, ready for its analyses."""
+        scorer, output = self.scorer, self.output(settings)
         grouped_by = [variable for text in settings.subgroups for variable in Expression(text).names]
-        variables = ["site", *CHARACTERISTICS, *outcomes, *covariates, *grouped_by, *PROGRESSION_VARIABLES]
-        people, flow = self.people(settings, variables)
-
-        measures = [self._measure(people, outcome, how, settings) for outcome, how in outcomes.items()]
-        measures = [measure for measure in measures if measure.values.count() or settings.outcomes is not None]
-        is_own_score = settings.score == "score"
-        analysis = Analysis(
-            settings,
-            people["score"],
-            people["truth"],
-            self.output(settings),
-            site=people["site"],
-            flags=people["flags"],
-            sd=people["sd"] if is_own_score else None,
-            single_pass=people.get_column(SINGLE_PASS, default=None) if is_own_score else None,
-            subgroups=_varying({text: grouping(people, text, settings.age_bands) for text in settings.subgroups}),
-            outcomes=measures,
-            graded=[
-                measure
-                for measure in measures
-                if measure.family in CONTINUOUS and (measure.domain == "cognition" or settings.outcomes is not None)
-            ],
-            interactions=_varying({"sex": people["sex"], "age": _age_groups(people["age"], settings.interaction_age)}),
-            inputs=self._inputs,
-            seed=self.scorer.seed,
-            progress=progress,
-            **_covariates(people, settings),
+        rows, selection = self.people(settings, grouped_by)
+        groupings = _varying({text: grouping(rows, text, settings.age_bands) for text in settings.subgroups})
+        # Where a scorer's column has the name of a variable, analyses get the variable.
+        score_columns = [
+            each for each in self.scores.columns if each not in (*_NOT_THE_SCORERS, *self.cohort.dictionary)
+        ]
+        columns = rows.select(
+            "score",
+            "truth",
+            *(each for each in score_columns if each not in ("truth", "is_positive")),
+            *(labels.alias(grouping_column(text)) for text, labels in groupings.items()),
+            is_positive=output.is_positive(pl.col("score"), settings.thresholds[0]),
         )
-        ledger = analyse(analysis, self._results(name, settings, people, flow, analysis))
-        if "progression" in settings.analyses:
-            assess_progression(people, self.cohort, settings, ledger)
-        return ledger
+        source = CohortSource(self.cohort, rows.select(KEYS), None if self.is_training_cohort else self.trained)
+        people = Evaluated.of(
+            columns,
+            rows["participant_id"],
+            tally,
+            source.variables,
+            output=output,
+            thresholds=settings.thresholds,
+            variables={
+                each: variable for each, variable in self.cohort.dictionary.items() if each in self.cohort.measured
+            },
+            evaluation=name,
+            role="held_out" if self.is_training_cohort else "external",
+            score_column=settings.score,
+            score_columns=score_columns,
+            inputs={*scorer.required(), *scorer.imputable(), *scorer.optional()},
+            groupings={text: grouping_column(text) for text in groupings},
+            source=source,
+            seed=scorer.seed,
+            progress=progress,
+        )
+        return self._described(settings, people, selection)
 
-    def _results(
-        self, name: str, settings: Evaluation, people: pl.DataFrame, flow: Flow, analysis: Analysis
-    ) -> Results:
-        reference = self.reference(settings) if people["truth"].count() else None
+    def _described(self, settings: Evaluation, people: Evaluated, selection: Selection) -> PreparedEvaluation:
+        name = people.evaluation
+        reference = self.reference(settings) if people.truth.count() else None
         label = reference.label if reference else name
         sample, sample_note = sample_of(self.scorer, settings.sample or Sample(), self.cohort.measured)
-        is_assumed = settings.score != RECALIBRATED and analysis.output != output_of(self.scorer, settings.score)
-        is_positive = analysis.is_positive
-        groups = {"score-negative": people.filter(~is_positive), "score-positive": people.filter(is_positive)}
-        return Results(
-            name=name,
+        is_assumed = settings.score != RECALIBRATED and people.output != output_of(self.scorer, settings.score)
+        return PreparedEvaluation(
+            settings=settings,
+            people=people,
+            selection=selection,
             label=settings.label or (label if name in ("primary", label) else f"{label} ({spelt(name)})"),
+            score_title=self.scorer.title,
+            simulated=self.cohort.simulated or bool(self.trained and self.trained.card.simulated),
             sample=sample.label or sample.where,
             visit=sample.visit or "first",
-            role="held_out" if self.is_training_cohort else "external",
-            thresholds=list(settings.thresholds),
-            flow=flow,
-            description=describe(groups, [self.cohort.dictionary[variable] for variable in CHARACTERISTICS]),
             notes=[note for note in (reference and reference.note, sample_note) if note],
             cautions=[_ASSUMED] if is_assumed else [],
         )
-
-    @property
-    def _inputs(self) -> set[str]:
-        return {*self.scorer.required(), *self.scorer.imputable(), *self.scorer.optional()}
-
-    def _outcome_settings(self, settings: Evaluation) -> dict[str, OutcomeSettings]:
-        if not {"groups", "piecewise", "association"} & set(settings.analyses):
-            return {}
-        if settings.outcomes is not None:
-            return settings.outcomes
-        # Groups formed from an input would differ on it by construction.
-        inputs = self._inputs
-        battery = [name for name, variable in self.cohort.dictionary.items() if variable.outcome and name not in inputs]
-        return {name: OutcomeSettings() for name in battery if name in self.cohort.measured}
-
-    def _measure(self, people: pl.DataFrame, name: str, how: OutcomeSettings, settings: Evaluation) -> Measure:
-        variable, values, note = self.cohort.dictionary[name], people[name], None
-        if not values.count():
-            earlier = self.cohort.select([], carry={name: settings.carry_years}).collect()
-            carried = people.select(KEYS).join(earlier, on=KEYS, how="left", maintain_order="left")
-            values, years = carried[name], carried[years_ago(name)].median()
-            note = (
-                f"Measured only at an earlier visit, a median of {years:.1f} years before."
-                if isinstance(years, float)
-                else None
-            )
-        own = variable.outcome
-        by_kind = {"boolean": "bernoulli", "category": "cumulative_probit"}.get(variable.kind, "gaussian_by_group")
-        family = own.family if own else by_kind
-        if settings.as_published:
-            family = published_family(name, family)
-        return Measure(
-            name,
-            label_of(variable),
-            values,
-            family=how.family or family,
-            domain=own.domain if own else "other outcomes",
-            worse=own.worse if own else None,
-            levels=tuple(map(str, variable.categories)) if variable.kind == "category" else None,
-            rope=how.rope or (own.rope if own else None),
-            priors=how.priors,
-            note=note,
-        )
-
-
-def _overridden(evaluation: Evaluation, override: Evaluation) -> Evaluation:
-    changes = {field: getattr(override, field) for field in override.model_fields_set}
-    if override.sample:
-        changes["sample"] = override.sample.over(evaluation.sample)
-    return evaluation.model_copy(update=changes)
-
-
-def _covariates(people: pl.DataFrame, settings: Evaluation) -> dict[str, Any]:
-    """Return each list of covariates as columns. Of a default list, those that few people have are left out."""
-    chosen = {}
-    for field in ("covariates", "piecewise_covariates", "association_covariates"):
-        fewest = 0 if field in settings.model_fields_set else max(USUAL_SHARE * people.height, 1)
-        chosen[field] = {name: people[name] for name in getattr(settings, field) if people[name].count() >= fewest}
-    return chosen
-
-
-def _age_groups(age: pl.Series, dividing_age: float | None) -> pl.Series:
-    median = age.median()
-    return banded(age, [dividing_age or round(median)]) if isinstance(median, float) else age
 
 
 def _varying(groupings: Mapping[str, pl.Series]) -> dict[str, pl.Series]:

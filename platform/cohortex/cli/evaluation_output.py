@@ -1,0 +1,55 @@
+"""What `cohortex evaluate` prints, and the report that it writes."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+import polars as pl
+
+from cohortex.analysis.rows import CURVES, EFFECTS, METRICS
+from cohortex.evaluation.published import PublishedEvaluation
+from cohortex.output import show
+from cohortex.store.files import file_digest
+
+_ONLY_IN_JSON = ("model", "cohort", "evaluation", "role", "analysis", "sd", "ess", "predictive_p", "rope_lower")
+
+
+def print_tables(evaluation: PublishedEvaluation, form: str) -> None:
+    """Print the exact rows of `metrics`, `effects` and the analyses' own tables. JSON has the figures' points too."""
+    own = [table for analysis in evaluation.analyses if not analysis.always for table in analysis.tables]
+    further = [table.name for table in (*own, *([CURVES] if form == "json" else []))]
+    names = [METRICS.name, EFFECTS.name, *(name for name in further if evaluation.stored.tables[name].height)]
+    named = {"model": pl.lit(evaluation.record.scope.score_title), "cohort": pl.lit(evaluation.cohort)}
+    tables = {name: evaluation.stored.table(name).with_columns(**named) for name in names}
+    if form == "json":
+        ordered = {name: rows.select(*named, pl.exclude(*named)) for name, rows in tables.items()}
+        click.echo(json.dumps({name: json.loads(rows.write_json()) for name, rows in ordered.items()}, indent=2))
+        return
+    for name, rows in tables.items():
+        if rows.height:
+            is_of_everyone = name != METRICS.name and (rows["subgroup"] == "all").all()
+            shown = rows.drop(*_ONLY_IN_JSON, *(["subgroup"] if is_of_everyone else []), strict=False)
+            filled = shown.select(column.name for column in shown if column.count())
+            show(filled.with_columns(pl.col(pl.Float64).round_sig_figs(4)), form)
+            click.echo()
+
+
+def write_report(report: Path, file: Path, evaluation: PublishedEvaluation, options: Mapping[str, object]) -> None:
+    from cohortex.reports.drawing import house_style
+    from cohortex.reports.evaluation_report import ScoreDescription, evaluation_sections
+    from cohortex.reports.pages import Report
+
+    scope = evaluation.record.scope
+    source = f"Read from {file.name}, whose SHA-256 is {file_digest(file)}."
+    score = ScoreDescription(scope.score_title, provenance=[source], settings={"cohortex evaluate": options})
+    with house_style():
+        page = Report(
+            f"{score.title} in {file.name}",
+            evaluation_sections(score, [evaluation]),
+            scope.simulated,
+            smallest_count=evaluation.disclosure.smallest,
+            exact_figures="what the command printed",
+        )
+        page.write(report, report.with_name(f"{report.stem}_files"))
+    click.echo(f"Report: {report}", err=True)

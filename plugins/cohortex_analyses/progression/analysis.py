@@ -1,0 +1,113 @@
+"""The analysis of progression: its settings, its rows and its headline."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from cohortex import (
+    Analysis,
+    Caution,
+    Detail,
+    Evaluated,
+    Headcount,
+    Headline,
+    Method,
+    OneOrMore,
+    Priority,
+    Record,
+    Results,
+    ResultTable,
+    Row,
+    Section,
+    VariableName,
+    interval,
+    spelt,
+)
+from cohortex_analyses.progression import report
+from cohortex_analyses.progression.risks import IS_ONSET, YEARS, at_risk, hazard_ratios, incidence_curves
+from cohortex_analyses.progression.trials import TRIALS, Trial, trial_rows
+
+TRANSITIONS = ResultTable(
+    "transitions",
+    labels={"transition": pl.String(), "knows_deaths": pl.Boolean()},
+    figures={"median_years": pl.Float64()},
+)
+FEWEST_FOLLOWED = 20
+_USUAL_SHARE = 0.8
+
+
+class Progression(Analysis):
+    """Risk of progression by baseline score, with death competing, and the size of a trial that enrols by the score."""
+
+    name = "progression"
+    order = 46
+    tables = (TRANSITIONS, TRIALS)
+    tripod = ("21", "23a")
+
+    progression_covariates: OneOrMore[VariableName] = ("age", "sex")
+    """Of the Cox models. Unless you name it, one that under 80% of the people have is left out."""
+    trial: Trial = Trial()
+    """A table of `hazard_ratio`, `years`, `power` and `alpha`."""
+
+    def run(self, people: Evaluated) -> Iterator[Row]:
+        assessed, too_few = [], []
+        for transition, follow_up in people.source.follow_up().items():
+            followed = at_risk(people, follow_up)
+            seen_again = followed.where(pl.col(YEARS) > 0)
+            if len(seen_again) >= FEWEST_FOLLOWED:
+                assessed.append(follow_up)
+                yield from self._rows(transition, followed, seen_again, knows_deaths=follow_up.knows_deaths)
+            elif len(seen_again):
+                too_few.append(transition)
+
+        if assessed:
+            yield Detail("trial", self.trial.model_dump())
+            yield Method(" ".join([*dict.fromkeys(each.method for each in assessed), self._method()]))
+            yield from (Caution(each.caution) for each in assessed if each.caution)
+        elif too_few:
+            yield Caution(f"Progression was not assessed, since fewer than {FEWEST_FOLLOWED} people were followed.")
+
+    def headline(self, results: Results) -> Headline | None:
+        """Return the hazard ratio for one SD of score. Of several transitions', it is the most precise."""
+        ratios = [row for row in results.rows("effects", term="score_sd") if row["mean"] is not None]
+        if not ratios:
+            return None
+        ratio = min(ratios, key=lambda row: row["upper"] / row["lower"])
+        return Headline(
+            "hazard_ratio",
+            ratio["mean"],
+            f"hazard ratio {interval(ratio)} an SD, from {spelt(ratio['outcome'])}",
+            beats_chance=ratio["lower"] > 1,
+            # A declared risk is judged by its follow-up first, and any other score by its reference.
+            precedence=1 if results.scope.output.kind == "risk" else -1,
+        )
+
+    def findings(self, results: Results) -> Iterator[str]:
+        if results.is_primary:
+            yield from report.findings(results)
+
+    def section(self, results: Sequence[Results]) -> Section:
+        return Section("Progression and trials", [block for each in results for block in report.blocks(each)])
+
+    def _rows(self, name: str, followed: Evaluated, seen_again: Evaluated, *, knows_deaths: bool) -> Iterator[Row]:
+        described = {"transition": name, "knows_deaths": knows_deaths, "median_years": np.median(seen_again[YEARS])}
+        yield Record(TRANSITIONS, described, people=followed, priority=Priority.HEADLINE)
+        yield Headcount("progressed", followed.where(IS_ONSET), part=name, priority=Priority.HEADLINE)
+        yield from hazard_ratios(name, seen_again, self._covariates(seen_again))
+        yield from trial_rows(name, followed, self.trial)
+        yield from incidence_curves(name, followed)
+
+    def _covariates(self, people: Evaluated) -> list[str]:
+        fewest = 0 if "progression_covariates" in self.model_fields_set else _USUAL_SHARE * len(people)
+        return [name for name in self.progression_covariates if people[name].count() >= fewest]
+
+    def _method(self) -> str:
+        trial = self.trial
+        return (
+            "Risks are cumulative incidences (Aalen-Johansen), with any recorded death competing. Hazard ratios are "
+            "from cause-specific Cox models, whose covariates are named under their table. Trial sizes are for a "
+            f"log-rank test of two equal arms over {trial.years:g} years (Schoenfeld), with a hazard ratio of "
+            f"{trial.hazard_ratio:g}, {trial.power:.0%} power and two-sided alpha {trial.alpha:g}. They allow nothing "
+            "for dropping out."
+        )
