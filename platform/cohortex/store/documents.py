@@ -28,6 +28,14 @@ class Manifest(BaseModel):
     created: dt.datetime = Field(default_factory=_now)
     version: str
     code: str
+    code_parts: dict[str, str] = {}
+    """A digest of the code that it ran from each package or plugin file. Release 0.1.0 recorded none."""
+    libraries: dict[str, str] = {}
+    """The versions of the numerical libraries."""
+    first_upstream: dict[str, str] = {}
+    """What it was really made from, if it was later found to hold for the snapshots in `upstream` too."""
+    first_sources: list[str] = []
+    """The digests of the files behind `first_upstream`."""
     settings: dict[str, Any]
     inputs: dict[str, str]
     upstream: dict[str, str]
@@ -55,6 +63,10 @@ class Current(BaseModel):
     """The snapshots that `store.duckdb` and the reports were last built from."""
     stale: list[str] = []
     """The keys of those among them that were out of date."""
+    failures: dict[str, str] = {}
+    """The message of each step that failed when it was last executed."""
+    earlier_pages: dict[str, str] = {}
+    """The fingerprint of each page that is kept beside its replacement, because that leaves out stale results."""
     published_digest: str = ""
     """A digest of all that was published, or empty if it must be published again."""
     database_tables: list[str] = []
@@ -66,6 +78,8 @@ class Version(BaseModel):
 
     format: int = FORMAT
     number: int
+    run: str = ""
+    """The id of the run that made it."""
     created: dt.datetime = Field(default_factory=_now)
     is_complete: bool
     """Whether every step of the study was up to date."""
