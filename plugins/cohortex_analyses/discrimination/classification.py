@@ -18,7 +18,7 @@ from cohortex import (
     stats,
     threshold_counts,
 )
-from cohortex_analyses.reference import has_both_classes, oriented_score
+from cohortex_analyses.reference import has_both_classes, oriented_score, with_priority
 from cohortex_analyses.score_cuts import classes, score_cuts
 
 _FEWEST_TO_TEST = 25
@@ -31,7 +31,7 @@ def rows(people: Evaluated) -> Iterator[Row]:
     for name, group in classes(judged).items():
         yield Headcount(name, group, priority=Priority.HEADLINE)
     if has_both_classes(judged):
-        yield _roc_curve(judged, score_cuts(people))
+        yield from with_priority(_priority_of_roc(people), _roc_curve(judged, score_cuts(people)))
 
     for grouping, column in people.groupings.items():
         labelled = replace(judged.having(column), groupings={grouping: column})
@@ -76,6 +76,11 @@ def _of_one_class(figures: dict[str, stats.Estimate], people: Evaluated) -> dict
     return kept
 
 
+def _priority_of_roc(people: Evaluated) -> Priority:
+    """The primary ROC curve outranks subgroups and outcomes. The histogram and calibration curve share its cuts."""
+    return Priority.FLOW if people.evaluation == "primary" else Priority.CURVE
+
+
 def _youden_point(people: Evaluated) -> Iterator[Row]:
     point = stats.youden_point(people.truth, oriented_score(people))
     counts = []
@@ -86,7 +91,7 @@ def _youden_point(people: Evaluated) -> Iterator[Row]:
         estimate = stats.Estimate(getattr(point, part), None, None, point.n, point.reason)
         (record,) = Metric(f"youden_{part}", estimate, people=people, counts=counts).records()
         # Each subgroup has a threshold of its own, whose counts would be slow to audit for a figure that no page shows.
-        yield replace(record, priority=Priority.DETAIL, for_store_only=people.subgroup != EVERYONE)
+        yield replace(record, priority=_priority_of_roc(people), for_store_only=people.subgroup != EVERYONE)
 
 
 def _against_the_others(subgroup: Evaluated, everyone: Evaluated, column: str) -> Iterator[Row]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from cohortex import (
     DASH,
     GREY,
@@ -41,6 +43,8 @@ _OF_A_NUMBER = {
     "mae": "Mean absolute error",
 }
 _COHORTS_IN_A_TABLE = 4
+# The most area that may be lost by drawing straight lines between the points of a ROC curve.
+_AREA_LOST = 0.05
 
 
 def discrimination_section(results: Sequence[Results]) -> Section:
@@ -76,13 +80,22 @@ def _roc_picture(evaluations: Sequence[Sequence[Results]]) -> Picture:
         for index, each in enumerate(cohorts):
             for points in each.curves("roc").values():
                 label = f"{each.cohort}: AUC {interval(each.metric('auc'))}"
-                line = LINES[index % len(LINES)]
-                axes.plot([0, *points.x, 1], [0, *points.y, 1], color=colour(index), linestyle=line, label=label)
+                x, y = [0, *points.x, 1], [0, *points.y, 1]
+                line = LINES[index % len(LINES)] if _is_true_to_the_auc(x, y, each) else "none"
+                axes.plot(x, y, color=colour(index), linestyle=line, marker=".", label=label)
         name_panel(axes, _reference_label(cohorts), 48)
         axes.set(xlabel="1 \u2212 specificity", ylabel="Sensitivity")
         axes.legend(loc="lower right", fontsize=7.5)
-    caption = "ROC curves, drawn at thresholds that are several people apart. The AUC is of the whole curve."
+    caption = (
+        "ROC curves, drawn at thresholds that are several people apart. The AUC is of the whole curve. Where too few "
+        "points can be shown to give its shape, they are not joined."
+    )
     return Picture("roc", figure, caption)
+
+
+def _is_true_to_the_auc(x: Sequence[float], y: Sequence[float], results: Results) -> bool:
+    auc = results.metric("auc")
+    return auc is not None and auc["value"] is not None and abs(np.trapezoid(y, x) - auc["value"]) <= _AREA_LOST
 
 
 def _metrics_table(evaluation: str, cohorts: Sequence[Results]) -> DataTable:

@@ -31,7 +31,7 @@ def rows(people: Evaluated) -> Iterator[Row]:
 
 
 def pictures(results: Results) -> Iterator[Picture]:
-    drawn = {name: points for name, points in results.curves("scores").items() if len(points.x) > 1}
+    drawn = {name: points for name, points in results.curves("scores").items() if len(points.x) > 2}
     if not drawn:
         return
     figure, plots = panels(len(drawn), 3 if len(drawn) > 1 else 2, height=2.1)

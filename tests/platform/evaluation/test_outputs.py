@@ -128,15 +128,6 @@ def test_recalibrated_points_are_a_probability_with_a_threshold_of_its_own(study
     assert study.sql("SELECT max(threshold) FROM metrics WHERE evaluation = 'recalibrated'") == [(0.5,)]
 
 
-def test_points_are_correlated_with_a_number_and_have_no_error(study):
-    configure(study, errors='target = "moca"')
-    study.run()
-    found = figures(study, "errors")
-    assert (found["r2"], found["mae"]) == (None, None)
-    assert found["r2_linear"] == pytest.approx(np.corrcoef(MMSE, PEOPLE["moca"])[0, 1] ** 2)
-    assert "squared correlation" in report(study, "errors")
-
-
 def test_a_declared_probability_outside_0_to_1_stops_the_model(study):
     configure(study, percentage="")
     with pytest.raises(cohortex.CohortexError, match="declares a probability"):

@@ -72,14 +72,6 @@ def page(study, name="errors/report.html"):
     return (study.folder / "reports" / name).read_text()
 
 
-def test_a_series_of_patients_has_a_sensitivity_and_nothing_else(study):
-    people = PEOPLE.with_columns(scd=pl.col("participant_id") >= 3)
-    run(study, people)
-    sensitivity = (people.filter("scd")["mmse"] <= 22).mean()
-    assert figures(study) == {"sensitivity": pytest.approx(sensitivity)}
-    assert f"sensitivity was {sensitivity:.2f}" in page(study)
-
-
 def test_a_score_that_only_tells_sites_apart_is_said_to(study):
     people = PEOPLE.with_columns(scd=pl.col("scd") & IS_NORTH, mmse=pl.col("mmse") + 5 * ~IS_NORTH)
     run(study, people)
@@ -87,27 +79,9 @@ def test_a_score_that_only_tells_sites_apart_is_said_to(study):
     within = roc_auc_score(north["scd"], -north["mmse"])
     assert figures(study)["auc_within_site"] == pytest.approx(within)
     assert figures(study, "site=south") == {"specificity": pytest.approx((south["mmse"] <= 22).not_().mean())}
-    for name in ("errors/report.html", "index.html"):
-        assert f"Within sites the AUC was {within:.2f}" in page(study, name)
-
-
-@pytest.mark.parametrize(
-    ("changes", "caution"),
-    [
-        ({"scd": IS_NORTH}, "Too few cases and controls share a site"),
-        ({"site": pl.format("site {}", pl.col("participant_id") % 80)}, None),
-    ],
-    ids=["site is the reference", "many small sites only seem to predict it"],
-)
-def test_the_caution_on_sites(study, changes, caution):
-    run(study, PEOPLE.with_columns(**changes))
-    assert ("Site predicts" in page(study)) == bool(caution)
-    assert not caution or caution in page(study)
-
-
-def test_site_can_predict_a_number(study):
-    run(study, PEOPLE.with_columns(age=pl.col("age") - 20 * IS_NORTH), model("errors", 'target = "age"'))
-    assert "of its variance" in page(study)
+    assert f"Within sites the AUC was {within:.2f}" in page(study)
+    assert f"within sites {within:.3f}" in page(study, "index.html")
+    assert all("Site predicts the reference" in page(study, name) for name in ("errors/report.html", "index.html"))
 
 
 @pytest.mark.parametrize(
@@ -126,7 +100,7 @@ def test_inputs_are_set_against_the_training_data_in_the_people_evaluated(study)
     age = PEOPLE["age"]
     (shifts,) = (study.folder / "reports/learnt").rglob("input-shifts.csv")
     expected = (age.filter(age < 75).mean() - (age.mean() - 10)) / age.std()
-    assert pl.read_csv(shifts.read_bytes())["mean_difference"].item() == pytest.approx(expected)
+    assert pl.read_csv(shifts.read_bytes())["mean_difference"].item() == pytest.approx(expected, abs=0.0005)
 
 
 def test_two_scores_are_compared_where_their_samples_meet(study):

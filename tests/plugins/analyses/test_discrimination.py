@@ -54,12 +54,25 @@ def test_the_roc_curve_has_true_points_several_people_apart(worse):
     assert ((steps == 0) | (steps >= 5)).all()
 
 
+@pytest.mark.parametrize(("smallest", "line"), [(5, "-"), (70, "None")])
+def test_too_few_points_of_the_roc_curve_are_not_joined(smallest, line):
+    people = evaluated({"score": SCORE, "truth": TRUTH})
+    _, results = analysed(Discrimination(), people, smallest)
+    picture = Discrimination().section([results])[0].blocks[0]
+    assert picture.figure.axes[0].lines[-1].get_linestyle() == line
+
+
 def test_a_small_cell_withholds_only_the_figures_that_would_give_it_away():
     metrics, results = run(two_by_two(tp=30, fn=20, fp=4, tn=46))
     assert metrics["specificity", "all"]["value"] == 46 / 50
     at_threshold = results.rows("metrics", threshold=0.5)
     assert {row["metric"]: row["value"] for row in at_threshold if row["value"]} == {"sensitivity": 30 / 50}
     assert "sensitivity was 0.60 (0.46 to 0.72) and specificity was withheld" in said(results)
+
+
+def test_a_series_of_patients_gives_a_sensitivity():
+    metrics, _ = run(two_by_two(tp=70, fn=30, fp=1, tn=3))
+    assert {name: row["value"] for (name, _), row in metrics.items() if row["value"]} == {"sensitivity": 0.7}
 
 
 def test_volunteers_alone_give_a_specificity():
