@@ -20,13 +20,28 @@ from cohortex.stats.bayes.piecewise import piecewise_regression
 from cohortex.stats.bayes.predictive import PredictiveCheck
 from cohortex.stats.bayes.priors import Prior, Priors
 from cohortex.stats.binning import Bin, binned_means
+from cohortex.stats.cause_specific import CauseSpecificCox, cause_specific_cox
+from cohortex.stats.concordance import c_index
+from cohortex.stats.cox import CoxFit
 from cohortex.stats.delong import AucComparison, auc, delong_paired, delong_unpaired
 from cohortex.stats.discovery import discoveries
 from cohortex.stats.estimate import Estimate, HypothesisTest, wilson_interval
+from cohortex.stats.horizon_calibration import NetBenefit, RiskCalibration, net_benefit, risk_calibration
+from cohortex.stats.horizons import Measure, round_horizons, unsupported_horizon
 from cohortex.stats.incidence import Incidence, cumulative_incidence, cumulative_risk
 from cohortex.stats.inputs import StatsInputError
 from cohortex.stats.least_squares import Coefficient, JointTest
+from cohortex.stats.mixed import MixedModel, VarianceComponents, mixed_model
 from cohortex.stats.probabilities import Calibration, DecisionCurve, calibration, decision_curve
+from cohortex.stats.prognosis import (
+    Contrast,
+    PredictionError,
+    auc_by_time,
+    auc_contrast,
+    brier_contrast,
+    prediction_error,
+)
+from cohortex.stats.risk_model import RiskModel
 from cohortex.stats.roc import (
     RocCurve,
     YoudenPoint,
@@ -52,7 +67,10 @@ __all__ = [
     "AucComparison",
     "Bin",
     "Calibration",
+    "CauseSpecificCox",
     "Coefficient",
+    "Contrast",
+    "CoxFit",
     "Curve",
     "DecisionCurve",
     "Effect",
@@ -63,24 +81,36 @@ __all__ = [
     "Interaction",
     "JointTest",
     "Loo",
+    "Measure",
+    "MixedModel",
+    "NetBenefit",
     "PiecewiseFit",
+    "PredictionError",
     "PredictiveCheck",
     "Prior",
     "Priors",
     "QuartileAncova",
     "Retained",
+    "RiskCalibration",
+    "RiskModel",
     "RocCurve",
     "Spread",
     "StatsInputError",
     "Summary",
     "UncertaintyBin",
     "UncertaintyByResult",
+    "VarianceComponents",
     "YoudenPoint",
     "accuracy_by_certainty",
     "auc",
+    "auc_by_time",
+    "auc_contrast",
     "auc_within_site",
     "binned_means",
+    "brier_contrast",
+    "c_index",
     "calibration",
+    "cause_specific_cox",
     "compare_groups",
     "cumulative_incidence",
     "cumulative_risk",
@@ -94,14 +124,20 @@ __all__ = [
     "interaction",
     "kappa",
     "linear_association",
+    "mixed_model",
+    "net_benefit",
     "piecewise_regression",
+    "prediction_error",
     "quartile_ancova",
     "regression_metrics",
+    "risk_calibration",
     "roc_curve",
+    "round_horizons",
     "threshold_metrics",
     "trial_size",
     "uncertainty_by_result",
     "uncertainty_by_score",
+    "unsupported_horizon",
     "wilson_interval",
     "youden_point",
 ]

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortex.stats.estimate import Z_95, Estimate
-from cohortex.stats.inputs import Floats, Ints, StatsInputError, binary, complete_rows, numbers
+from cohortex.stats.inputs import binary
+from cohortex.stats.timeline import CENSORED, DEATH, ONSET, Timeline, complete_follow_up
 
-CENSORED, ONSET, DEATH = 0, 1, 2
-"""How a person's follow-up ended."""
+__all__ = ["CENSORED", "DEATH", "ONSET", "Incidence", "cumulative_incidence", "cumulative_risk"]
+
 FEWEST_AT_RISK = 5
-_PARTS_OF_A_WINDOW = 20
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,9 @@ def cumulative_incidence(
         For a time that is known only to lie between two visits, the gap between them. `time` is then their midpoint,
         and the person is spread evenly over the gap. It is 0 for an exact time.
     """
-    given_times = numbers("time", time)
-    given_windows = np.zeros_like(given_times) if window is None else numbers("window", window)
-    times, events, windows = complete_rows(given_times, numbers("event", event), given_windows)
-    if not np.isin(events, (CENSORED, ONSET, DEATH)).all():
-        raise StatsInputError("event must hold only 0 (censored), 1 (the event) and 2 (death without it).")
-    if (windows < 0).any():
-        raise StatsInputError("window must not be negative.")
-
+    (times, events, windows), _ = complete_follow_up(time, event, window)
     people = len(times)
-    curve = _AalenJohansen(times, events, windows)
+    curve = _AalenJohansen(Timeline(times, events, windows))
     estimates = []
     for moment in at:
         if (times + windows / 2 >= moment).sum() < FEWEST_AT_RISK:
@@ -59,7 +52,7 @@ def cumulative_incidence(
             estimates.append(Incidence.not_estimated(people, reason))
         else:
             risk, se = curve.risk_and_se(moment)
-            estimates.append(Incidence(risk, *_log_log_interval(risk, se), people, se=se))
+            estimates.append(Incidence(risk, *log_log_interval(risk, se), people, se=se))
     return estimates
 
 
@@ -80,14 +73,14 @@ def cumulative_risk(time: ArrayLike, event: ArrayLike, at: Sequence[float]) -> l
     for risk in cumulative_incidence(time, binary("event", event), at):
         lower = upper = None
         if risk.value is not None and risk.se is not None:
-            least_survival, most_survival = _log_log_interval(1 - risk.value, risk.se)
+            least_survival, most_survival = log_log_interval(1 - risk.value, risk.se)
             if least_survival is not None and most_survival is not None:
                 lower, upper = 1 - most_survival, 1 - least_survival
         estimates.append(Estimate(risk.value, lower, upper, risk.n, risk.reason))
     return estimates
 
 
-def _log_log_interval(share: float, se: float) -> tuple[float | None, float | None]:
+def log_log_interval(share: float, se: float) -> tuple[float | None, float | None]:
     """Return the 95% interval of a share. One of 0 or 1 has none."""
     if share == 0 or math.isclose(share, 1):
         return None, None
@@ -96,42 +89,29 @@ def _log_log_interval(share: float, se: float) -> tuple[float | None, float | No
 
 
 class _AalenJohansen:
-    """The estimate at each distinct time. A person with a window counts as several equal parts, spaced across it."""
+    """The estimate at each distinct time."""
 
-    def __init__(self, times: Floats, events: Floats, windows: Floats) -> None:
-        self._person, self._weight, part_times = _parts(times, windows)
-        self._is_onset = events[self._person] == ONSET
-        self._has_ended = events[self._person] != CENSORED
-        self._times, self._step = np.unique(part_times, return_inverse=True)
-
-        leaving = np.bincount(self._step, self._weight)
-        self._at_risk = np.cumsum(leaving[::-1])[::-1]
-        self._onset_hazard = np.bincount(self._step, self._weight * self._is_onset) / self._at_risk
-        self._any_hazard = np.bincount(self._step, self._weight * self._has_ended) / self._at_risk
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._is_onset = timeline.event == ONSET
+        self._has_ended = timeline.event != CENSORED
+        self._onset_hazard = timeline.by_step(self._is_onset) / timeline.at_risk
+        self._any_hazard = timeline.by_step(self._has_ended) / timeline.at_risk
         self._free_before = np.cumulative_prod(1 - self._any_hazard, include_initial=True)[:-1]
         self._risk = np.cumsum(self._free_before * self._onset_hazard)
 
     def risk_and_se(self, moment: float) -> tuple[float, float]:
-        is_passed = self._times <= moment
+        step, at_risk = self._timeline.step, self._timeline.at_risk
+        is_passed = self._timeline.times <= moment
         if not is_passed.any():
             return 0.0, 0.0
         risk = self._risk[is_passed][-1]
 
         # An onset adds to the risk at its own time. An onset or a death also takes from the risk still to come.
-        gain = is_passed * self._free_before / self._at_risk
-        remaining = self._at_risk * (1 - self._any_hazard)
+        gain = is_passed * self._free_before / at_risk
+        remaining = at_risk * (1 - self._any_hazard)
         loss = np.divide(risk - self._risk, remaining, out=np.zeros_like(gain), where=is_passed & (remaining > 0))
-        observed = self._is_onset * gain[self._step] - self._has_ended * loss[self._step]
-        expected = np.cumsum(gain * self._onset_hazard - loss * self._any_hazard)[self._step]
-        influence = np.bincount(self._person, self._weight * (observed - expected))
+        observed = self._is_onset * gain[step] - self._has_ended * loss[step]
+        expected = np.cumsum(gain * self._onset_hazard - loss * self._any_hazard)[step]
+        influence = self._timeline.by_person(observed - expected)
         return min(float(risk), 1.0), float(np.linalg.norm(influence))
-
-
-def _parts(times: Floats, windows: Floats) -> tuple[Ints, Floats, Floats]:
-    """Return each part's person, weight and time."""
-    counts = np.where(windows > 0, _PARTS_OF_A_WINDOW, 1)
-    person = np.repeat(np.arange(len(times)), counts)
-    position = np.arange(len(person)) - (np.cumsum(counts) - counts)[person]
-    weight = 1 / counts[person]
-    from_middle = (position + 0.5) * weight - 0.5
-    return person, weight, times[person] + from_middle * windows[person]

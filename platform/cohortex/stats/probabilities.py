@@ -67,7 +67,7 @@ def calibration(truth: ArrayLike, score: ArrayLike, bins: int = 10) -> Calibrati
     is_case, scores = labelled_scores(truth, score)
     n = len(scores)
     try:
-        _require_probabilities(scores)
+        require_probabilities(scores)
     except NotEstimableError as cause:
         nothing = Estimate.not_estimated(n, cause)
         return Calibration((), nothing, nothing, nothing)
@@ -90,12 +90,10 @@ def decision_curve(truth: ArrayLike, score: ArrayLike, thresholds: ArrayLike | N
     thresholds : array-like, optional
         Risks, from 0 and below 1, at or above which one would act. By default 0.01 to 0.99.
     """
-    risks = np.arange(1, 100) / 100 if thresholds is None else numbers("thresholds", thresholds)
-    if not ((risks >= 0) & (risks < 1)).all():
-        raise StatsInputError("thresholds must be at least 0 and below 1.")
+    risks = decision_thresholds(thresholds)
     is_case, scores = labelled_scores(truth, score)
     try:
-        _require_probabilities(scores)
+        require_probabilities(scores)
         cases, controls = cases_and_controls(is_case, scores)
     except NotEstimableError as cause:
         return DecisionCurve(np.empty(0), np.empty(0), np.empty(0), len(scores), str(cause))
@@ -105,7 +103,16 @@ def decision_curve(truth: ArrayLike, score: ArrayLike, thresholds: ArrayLike | N
     return DecisionCurve(risks, benefit, prevalence - harm, len(scores))
 
 
-def _require_probabilities(scores: Floats) -> None:
+def decision_thresholds(thresholds: ArrayLike | None) -> Floats:
+    """Return the risks at which a decision curve is drawn."""
+    risks = np.arange(1, 100) / 100 if thresholds is None else numbers("thresholds", thresholds)
+    if not ((risks >= 0) & (risks < 1)).all():
+        raise StatsInputError("thresholds must be at least 0 and below 1.")
+    return risks
+
+
+def require_probabilities(scores: Floats) -> None:
+    """Decline scores that are too few, or cannot be risks."""
     require_sample(len(scores))
     if scores.min() < 0 or scores.max() > 1:
         raise NotEstimableError("the score is not a probability: it has values outside 0 to 1")

@@ -1,14 +1,12 @@
 """The effect of an exposure on the time to an event, and the size of a trial that counts events."""
 
 import math
-import warnings
 
-import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from cohortex.stats.design import complete_with, expand
-from cohortex.stats.estimate import Z_95
+from cohortex.stats.cox import fit_cox
+from cohortex.stats.design import complete_with, expand, varies
 from cohortex.stats.inputs import Covariates, StatsInputError, binary, numbers
 from cohortex.stats.least_squares import Coefficient
 
@@ -22,32 +20,15 @@ def hazard_ratio(
 
     `se` is that of its logarithm.
     """
-    from statsmodels.duration.hazard_regression import PHReg
-
     (times, events, exposed), others = complete_with(
         covariates, numbers("time", time), binary("event", event), numbers("exposure", exposure)
     )
-    n = len(times)
-    if events.sum() < FEWEST_EVENTS:
-        return Coefficient(None, None, None, n, f"fewer than {FEWEST_EVENTS} events")
-    design = np.column_stack([exposed, *expand(others).values()])
-    spread = design.std(axis=0)
-    if not spread[0] or np.linalg.matrix_rank(
-        design := (design - design.mean(axis=0)) / np.where(spread, spread, 1)
-    ) < len(spread):
-        return Coefficient(None, None, None, n, "the exposure is constant, or the predictors are collinear")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            fit = PHReg(times, design, events, ties="efron").fit()
-        estimate, se, is_bounded = fit.params[0] / spread[0], fit.bse[0] / spread[0], bool(fit.bse[0] < 5)
-    except np.linalg.LinAlgError:
-        is_bounded = False
-    if not is_bounded:
-        return Coefficient(
-            None, None, None, n, "the events are all on one side of a predictor, so the ratio has no bound"
-        )
-    value, lower, upper = (math.exp(estimate + side * Z_95 * se) for side in (0, -1, 1))
-    return Coefficient(value, lower, upper, n, None, float(se), float(fit.pvalues[0]))
+    if not varies(exposed):
+        return Coefficient.not_estimated(len(times), "the exposure is constant")
+    fit = fit_cox(times, events == 1, {"the exposure": exposed, **expand(others)}, FEWEST_EVENTS)
+    if fit.reason:
+        return Coefficient.not_estimated(fit.n, fit.reason)
+    return fit.hazard_ratios["the exposure"]
 
 
 def events_needed(ratio: float, power: float = 0.8, alpha: float = 0.05) -> float:
