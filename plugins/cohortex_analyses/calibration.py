@@ -52,10 +52,10 @@ class Calibration(Analysis):
 
     def section(self, results: Sequence[Results]) -> Section:
         blocks: list[Block] = []
-        if drawn := [each for each in results if each.curves("calibration")]:
+        if drawn := [each for each in results if _has_a_line(each, "calibration", "")]:
             blocks.append(_calibration_picture(drawn))
         blocks.append(_table(results))
-        if drawn := [each for each in results if "the score" in each.curves("net_benefit")]:
+        if drawn := [each for each in results if _has_a_line(each, "net_benefit", "the score")]:
             blocks.append(_decision_picture(drawn))
         return Section("Calibration", blocks)
 
@@ -106,6 +106,11 @@ def _decision_curves(people: Evaluated) -> Iterator[Curve]:
     yield Curve("net_benefit", risks, found.net_benefit.tolist(), series="the score", people=people, counts=by_action)
     by_class = [["truth"]] * len(risks)
     yield Curve("net_benefit", risks, found.treat_all.tolist(), series="everyone", people=people, counts=by_class)
+
+
+def _has_a_line(results: Results, figure: str, series: str) -> bool:
+    points = results.curves(figure).get(series)
+    return points is not None and len(points.x) > 1
 
 
 def _table(results: Sequence[Results]) -> DataTable:
