@@ -1,10 +1,15 @@
 """The commands that start Dagster. They import it only when they run."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from cohortex.options import study_option
+
+_A_STEP_FAILED = 1
+_A_CHECK_FAILED = 3
 
 
 @click.command()
@@ -12,25 +17,55 @@ from cohortex.options import study_option
 @click.option(
     "--model", "models", multiple=True, metavar="NAME", help="Only this model and what it needs. Can be repeated."
 )
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    show_default=True,
+    help="json prints each step's state, time, reason and checks.",
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning"]),
+    default="error",
+    show_default=True,
+    help="With warning, a failed check fails the run too.",
+)
 @study_option
-def run(cohorts: tuple[str, ...], models: tuple[str, ...], folder: Path) -> None:
-    """Harmonise, train, score, evaluate and report. What has not changed is reused."""
-    _run(folder, cohorts, models)
+def run(cohorts: tuple[str, ...], models: tuple[str, ...], form: str, fail_on: str, folder: Path) -> None:
+    """Harmonise, train, score, evaluate and report. What has not changed is reused.
+
+    The exit code is 1 if a step failed, and 3 if only a check did, under --fail-on warning.
+    """
+    _run(folder, cohorts, models, form=form, fail_on=fail_on)
 
 
 @click.command()
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 @study_option
 def ui(port: int, folder: Path) -> None:
-    """Serve the Dagster UI for the study, to this computer only."""
+    """Serve the Dagster UI and the reports of the study, to this computer only."""
     from cohortex.study import StudyFile
 
     study = StudyFile.load(folder)
 
-    from cohortex_assets.webserver import serve
+    from cohortex_assets.ui import serve
 
-    click.echo(f"Open http://127.0.0.1:{port} once Dagster has started. Ctrl-C stops it.", err=True)
-    serve(study, port)
+    raise click.exceptions.Exit(serve(study, port, lambda message: click.echo(message, err=True)))
+
+
+@click.command()
+@study_option
+def reports(folder: Path) -> None:
+    """Serve the reports to this computer only, so that the links in your own Dagster project open."""
+    from cohortex.study import StudyFile
+    from cohortex_assets.report_server import report_server, report_url
+
+    study = StudyFile.load(folder)
+    with report_server(study) as server, suppress(KeyboardInterrupt):
+        click.echo(f"Open {report_url(study, 'index.html')}. Ctrl-C stops it.", err=True)
+        server.serve_forever()
 
 
 @click.command()
@@ -55,7 +90,7 @@ def demo(directory: Path | None, folder: Path) -> None:
             "First an earlier data freeze of one cohort, so that `cohortex diff` has something to show.", err=True
         )
         with earlier_freeze(folder):
-            _run(folder, ("clinic",), ("ad",), names_report=False)
+            _run(folder, ("clinic",), ("ad",), form=None)
         click.echo("\nNow the whole study.", err=True)
     _run(folder, (), ())
     if is_new:
@@ -65,7 +100,15 @@ def demo(directory: Path | None, folder: Path) -> None:
         click.echo(f"What the new freeze changed: {page}", err=True)
 
 
-def _run(folder: Path, cohorts: tuple[str, ...], models: tuple[str, ...], *, names_report: bool = True) -> None:
+def _run(
+    folder: Path,
+    cohorts: tuple[str, ...],
+    models: tuple[str, ...],
+    *,
+    form: str | None = "text",
+    fail_on: str = "error",
+) -> None:
+    """Run a study, and print the index's path, JSON or nothing, as `form` asks."""
     from cohortex.pipeline.plan import select
     from cohortex.study import StudyFile
 
@@ -74,8 +117,14 @@ def _run(folder: Path, cohorts: tuple[str, ...], models: tuple[str, ...], *, nam
 
     from cohortex_assets.launch import launch
 
-    succeeded = launch(study, keys)
-    if names_report and (index := study.reports / "index.html").exists():
+    outcome = launch(study, keys)
+    index = study.reports / "index.html"
+    if form == "json":
+        click.echo(json.dumps(outcome.rows(), indent=2))
+    elif form == "text" and index.exists():
         click.echo(f"Report: {index}")
-    if not succeeded:
-        raise click.exceptions.Exit(1)
+    if not outcome.has_succeeded:
+        raise click.exceptions.Exit(_A_STEP_FAILED)
+    if fail_on == "warning" and outcome.failed_checks:
+        click.echo(f"Error: these checks failed: {', '.join(outcome.failed_checks)}.", err=True)
+        raise click.exceptions.Exit(_A_CHECK_FAILED)

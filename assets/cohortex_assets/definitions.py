@@ -7,7 +7,7 @@ import dagster as dg
 
 from cohortex.study import STUDY_FILE, StudyFile
 from cohortex_assets.demo import write_demo
-from cohortex_assets.factory import study_definitions
+from cohortex_assets.standalone import standalone_definitions
 
 STUDY_VARIABLE = "COHORTEX_STUDY"
 
@@ -15,6 +15,6 @@ STUDY_VARIABLE = "COHORTEX_STUDY"
 @dg.definitions
 def defs() -> dg.Definitions:
     if STUDY_VARIABLE in os.environ or Path(STUDY_FILE).exists():
-        return study_definitions(StudyFile.load(os.environ.get(STUDY_VARIABLE, ".")))
+        return standalone_definitions(StudyFile.load(os.environ.get(STUDY_VARIABLE, ".")))
     write_demo(Path("demo"))
-    return study_definitions(StudyFile.load("demo"))
+    return standalone_definitions(StudyFile.load("demo"))

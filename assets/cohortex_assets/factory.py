@@ -1,117 +1,153 @@
-"""Build Dagster's definitions from a study."""
+"""Build a study's assets. How they reach the store is left to a `Runner`."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import ClassVar
 
 import dagster as dg
 
 from cohortex.errors import CohortexError
-from cohortex.pipeline.fingerprints import digest
-from cohortex.pipeline.plan import plan, predecessors
-from cohortex.pipeline.run import Run, Watcher, running
+from cohortex.pipeline.contents import Contents
+from cohortex.pipeline.run import Result, Watcher
 from cohortex.pipeline.step import Step
-from cohortex.study import StudyFile
-from cohortex_assets.metadata import check_results, metadata
+from cohortex_assets import metadata
+from cohortex_assets.graph import DATABASE, StudyGraph
 
-DATABASE = dg.AssetKey(["store", "duckdb"])
-
-
-def study_definitions(study: StudyFile, watcher: Watcher | None = None) -> dg.Definitions:
-    """Return an asset for each step of the study, and one for the database."""
-    steps = list(plan(study).values())
-
-    @dg.resource(description="Holds the store for the length of a run, and publishes the results when it ends.")
-    def study_run(context: dg.InitResourceContext) -> Iterator[Run]:
-        selection = context.run.asset_selection if context.run else None
-        selected = [step.key for step in steps if selection is None or asset_key(step.key) in selection]
-        with running(study, watcher or _LogWatcher(context.log), selected) as run:
-            yield run
-
-    return dg.Definitions(
-        assets=[*(_step_asset(step, steps) for step in steps), _database_asset(steps)],
-        jobs=[dg.define_asset_job("everything", description="Bring the whole study up to date.")],
-        resources={"study_run": study_run},
-        # A step costs milliseconds in process, and seconds when spawned.
-        executor=dg.in_process_executor,
-    )
+Tags = Mapping[str, str]
 
 
-def asset_key(key: str) -> dg.AssetKey:
-    return dg.AssetKey(key.split("/"))
+@dataclass(frozen=True)
+class Runner(ABC):
+    """Does the work of a study's assets. Its methods also return any tags that the asset's event must carry."""
+
+    graph: StudyGraph
+
+    resource_keys: ClassVar[frozenset[str]] = frozenset()
+
+    @abstractmethod
+    def observe(self, context: dg.AssetExecutionContext, key: str) -> str | None:
+        """Return a download's data version, or None if it is offline, and mark what it has made stale."""
+
+    @abstractmethod
+    def execute(self, context: dg.AssetExecutionContext, key: str) -> tuple[Result, Tags]:
+        """Bring a step up to date."""
+
+    @abstractmethod
+    def publish(self, context: dg.AssetExecutionContext) -> tuple[Contents, Tags]:
+        """Bring the database and the reports up to date."""
 
 
-def _step_asset(step: Step, steps: Sequence[Step]) -> dg.AssetsDefinition:
-    key = asset_key(step.key)
-    shared = "comparisons" if key.path[0] == "comparisons" else "cohorts"
-    group = f"model_{step.constants['model']}" if "model" in step.constants else shared
+class LogWatcher(Watcher):
+    """Puts a run's warnings in Dagster's log."""
+
+    def __init__(self, log: dg.DagsterLogManager | None) -> None:
+        self._log = log
+
+    def waiting(self) -> None:
+        self.told("Waiting for another run of this study.")
+
+    def told(self, message: str) -> None:
+        if self._log:
+            self._log.warning(message)
+
+
+def build_assets(runner: Runner) -> list[dg.AssetsDefinition]:
+    """Return an asset for each download and each step of the study, and one for the database."""
+    downloads = [_download_asset(runner, key) for key in runner.graph.downloads]
+    steps = [_step_asset(runner, step) for step in runner.graph.steps.values()]
+    return [*downloads, *steps, _database_asset(runner)]
+
+
+def _download_asset(runner: Runner, key: str) -> dg.AssetsDefinition:
+    graph = runner.graph
+    cohort = graph.downloads[key].cohort
     spec = dg.AssetSpec(
-        key,
-        deps=[asset_key(upstream) for upstream in predecessors(step, steps)],
-        description=step.description,
-        group_name=_identifier(group),
-        code_version=digest([step.code(), step.settings()])[:12],
+        graph.asset_key(key),
+        deps=graph.host_assets.get(cohort, ()),
+        description=f"The files of {cohort}. Its data version is a digest of their contents.",
+        group_name=graph.name("downloads"),
     )
+
+    def observe(context: dg.AssetExecutionContext) -> dg.ObserveResult:
+        with _as_failure():
+            version = runner.observe(context, key)
+        if version is None:
+            raise dg.Failure(f"The files of {cohort} cannot be found or opened.")
+        return dg.ObserveResult(asset_key=spec.key, data_version=dg.DataVersion(version))
+
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        resources = set(runner.resource_keys)
+        observable = dg.multi_observable_source_asset(
+            name=graph.name(key), specs=[spec], required_resource_keys=resources
+        )
+    asset: dg.AssetsDefinition = observable(observe)
+    return asset
+
+
+def _step_asset(runner: Runner, step: Step) -> dg.AssetsDefinition:
+    graph = runner.graph
+    spec = _spec(graph, step.key, step.description, _group(step))
+    checks = [dg.AssetCheckSpec(name, asset=spec.key, description=asks) for name, asks in step.checks.items()]
 
     @dg.multi_asset(
-        name=_identifier("__".join(key.path)),
-        specs=[spec],
-        check_specs=[dg.AssetCheckSpec(name, asset=key, description=asks) for name, asks in step.checks.items()],
-        required_resource_keys={"study_run"},
+        name=graph.name(step.key), specs=[spec], check_specs=checks, required_resource_keys=runner.resource_keys
     )
     def materialise(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-        try:
-            result = context.resources.study_run.execute(step.key)
-        except CohortexError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
+        with _as_failure():
+            result, tags = runner.execute(context, step.key)
         yield dg.MaterializeResult(
-            asset_key=key,
-            metadata=metadata(step, result),
-            check_results=check_results(result.summary),
+            asset_key=spec.key,
+            metadata=metadata.of_result(graph.study, result),
+            check_results=metadata.check_results(result.snapshot),
             data_version=dg.DataVersion(result.snapshot.manifest.fingerprint),
+            tags=tags,
         )
 
     return materialise
 
 
-def _database_asset(steps: Sequence[Step]) -> dg.AssetsDefinition:
-    drawn_on = {upstream for step in steps for upstream in step.shown_upstream}
+def _database_asset(runner: Runner) -> dg.AssetsDefinition:
+    graph = runner.graph
+    description = "store/store.duckdb and reports/. Any run that changes something rebuilds them, selected or not."
+    spec = _spec(graph, DATABASE, description, "store").replace_attributes(kinds={"duckdb"})
 
-    @dg.asset(
-        key=DATABASE,
-        deps=[asset_key(step.key) for step in steps if step.key not in drawn_on],
-        description="store/store.duckdb and reports/. Any run that changes something rebuilds them, selected or not.",
-        group_name="store",
-        kinds={"duckdb"},
-        required_resource_keys={"study_run"},
-    )
-    def database(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
-        run: Run = context.resources.study_run
-        try:
-            rebuilt = run.publish()
-        except CohortexError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
-        return dg.MaterializeResult(
-            metadata={
-                "rebuilt": rebuilt,
-                "database": dg.MetadataValue.path(run.study.store.database),
-                "reports": dg.MetadataValue.path(run.study.reports / "index.html"),
-            },
-            data_version=dg.DataVersion(run.study.store.current().published_digest[:20] or "none"),
+    @dg.multi_asset(name=graph.name(DATABASE), specs=[spec], required_resource_keys=runner.resource_keys)
+    def publish(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
+        with _as_failure():
+            contents, tags = runner.publish(context)
+        yield dg.MaterializeResult(
+            asset_key=spec.key,
+            metadata=metadata.of_database(graph.study, contents),
+            data_version=dg.DataVersion(contents.data_version),
+            tags=tags,
         )
 
-    return database
+    return publish
 
 
-def _identifier(name: str) -> str:
-    return name.replace("-", "_")
+def _spec(graph: StudyGraph, key: str, description: str, group: str) -> dg.AssetSpec:
+    return dg.AssetSpec(
+        graph.asset_key(key),
+        deps=graph.parents(key),
+        description=description,
+        group_name=graph.name(group),
+        code_version=graph.code_version(key),
+    )
 
 
-class _LogWatcher(Watcher):
-    def __init__(self, log: dg.DagsterLogManager | None) -> None:
-        self._log = log
+def _group(step: Step) -> str:
+    if "model" in step.constants:
+        return f"model_{step.constants['model']}"
+    return "cohorts" if "cohort" in step.constants else "comparisons"
 
-    def waiting(self) -> None:
-        self.told("Waiting for another run of this study to finish.")
 
-    def told(self, message: str) -> None:
-        if self._log:
-            self._log.warning(message)
+@contextmanager
+def _as_failure() -> Iterator[None]:
+    """Show an error as its message alone."""
+    try:
+        yield
+    except CohortexError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None

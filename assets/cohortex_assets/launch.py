@@ -9,20 +9,22 @@ from sqlalchemy.exc import DatabaseError
 from cohortex.errors import StoreError
 from cohortex.store.access import write_failure
 from cohortex.study import StudyFile
-from cohortex_assets.factory import DATABASE, asset_key, study_definitions
-from cohortex_assets.home import open_instance
+from cohortex_assets.graph import DATABASE
+from cohortex_assets.instance import open_instance
+from cohortex_assets.outcome import Outcome
+from cohortex_assets.standalone import JOB, standalone_definitions
 from cohortex_assets.terminal import Terminal
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def launch(study: StudyFile, keys: Sequence[str]) -> bool:
-    """Materialise the steps, recording the run where the UI will find it. Return whether all of them succeeded."""
+def launch(study: StudyFile, keys: Sequence[str]) -> Outcome:
+    """Materialise the steps, recording the run where the UI will find it."""
     try:
         with Terminal(keys) as terminal, open_instance(study) as instance:
-            job = study_definitions(study, terminal).resolve_job_def("everything")
-            selection = [*map(asset_key, keys), DATABASE]
-            outcome = job.execute_in_process(_QUIET, instance=instance, asset_selection=selection, raise_on_error=False)
+            job = standalone_definitions(study, terminal).resolve_job_def(JOB)
+            selection = [dg.AssetKey(key.split("/")) for key in (*keys, DATABASE)]
+            result = job.execute_in_process(_QUIET, instance=instance, asset_selection=selection, raise_on_error=False)
     except OSError as error:
         raise write_failure(study.scratch, error) from None
     except DatabaseError as error:
@@ -32,22 +34,22 @@ def launch(study: StudyFile, keys: Sequence[str]) -> bool:
             f"The run could not be recorded: {error.orig}, with {free / 1e6:,.0f} MB of disk space left. "
             f"Put that right, or delete {study.scratch}, which holds no result. Then run again."
         ) from None
-    return terminal.close(_other_failures(outcome))
+    return terminal.close(_other_failures(result))
 
 
-def _other_failures(outcome: dg.ExecuteInProcessResult) -> list[str]:
+def _other_failures(result: dg.ExecuteInProcessResult) -> list[str]:
     """Return what went wrong outside the study's steps: in opening the store, in publishing it, or by Ctrl-C."""
-    if any(_is_interruption(event) for event in outcome.all_events):
+    if any(_is_interruption(event) for event in result.all_events):
         return ["Interrupted. The next run carries on from here."]
-    database = DATABASE.to_python_identifier()
-    events = [event for event in outcome.all_events if event.step_key == database or not event.is_step_failure]
+    database = DATABASE.replace("/", "__")
+    events = [event for event in result.all_events if event.step_key == database or not event.is_step_failure]
     errors = [
         error
         for event in events
         if not event.is_job_failure and (error := getattr(event.event_specific_data, "error", None))
     ]
     messages = dict.fromkeys((error.cause or error).message.strip().split(": ", 1)[-1] for error in errors)
-    return list(messages) or ([] if outcome.success else [""])
+    return list(messages) or ([] if result.success else [""])
 
 
 def _is_interruption(event: dg.DagsterEvent) -> bool:

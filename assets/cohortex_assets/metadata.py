@@ -1,37 +1,83 @@
-"""What the Dagster UI shows of a step: counts, coverage and a figure, and never a participant's row."""
+"""What the Dagster UI shows of a result: figures, columns and links, and never a participant's row."""
 
 import base64
+from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
+import polars as pl
 
+from cohortex.dictionary import Dictionary
+from cohortex.pipeline.contents import Contents
 from cohortex.pipeline.report_step import PREVIEW
 from cohortex.pipeline.run import Result
-from cohortex.pipeline.step import Step, Summary
+from cohortex.pipeline.step import SITE, summary_of
+from cohortex.store.snapshots import Snapshot, scan_table
+from cohortex.study import StudyFile
+from cohortex_assets.report_server import report_url
+
+SEVERITY = dg.AssetCheckSeverity.WARN
+"""Checks warn and never block: what could make a result wrong was set aside, or failed the step."""
+
+_MAIN_TABLES = ("visits", "training", "scores", "metrics", "comparisons")
 
 
-def metadata(step: Step, result: Result) -> dict[str, Any]:
-    summary = result.summary
-    entries: dict[str, Any] = {"summary": summary.headline, "reused": result.reused, **summary.counts}
+def of_result(study: StudyFile, result: Result) -> dict[str, Any]:
+    made = {} if result.reused else {"made because": result.reason}
+    return of_snapshot(study, result.snapshot) | {"reused": result.reused} | made
+
+
+def of_snapshot(study: StudyFile, snapshot: Snapshot) -> dict[str, Any]:
+    summary = summary_of(snapshot)
+    entries: dict[str, Any] = {"summary": summary.headline, **summary.counts}
+    if pages := [name for name in snapshot.files() if name.startswith(f"{SITE}/") and name.endswith(".html")]:
+        # A scorer's own pages lie deeper than its report, or beside it.
+        report = min(pages, key=lambda name: (not name.endswith("/report.html"), name.count("/")))
+        entries["report"] = dg.MetadataValue.url(report_url(study, report.removeprefix(f"{SITE}/")))
     if summary.notes:
         entries["notes"] = dg.MetadataValue.text("\n".join(summary.notes))
     if coverage := summary.details.get("coverage"):
         entries["coverage"] = _coverage(coverage, int(summary.counts["participants"]))
-    if (preview := result.snapshot.folder / PREVIEW).exists():
+    if (preview := snapshot.folder / PREVIEW).exists():
         encoded = base64.b64encode(preview.read_bytes()).decode()
         entries["figure"] = dg.MetadataValue.md(f"![figure](data:image/png;base64,{encoded})")
-    entries["snapshot"] = dg.MetadataValue.path(result.snapshot.folder.relative_to(step.study.folder))
-    return entries
+    entries["snapshot"] = dg.MetadataValue.path(snapshot.folder.relative_to(study.folder))
+    return entries | _columns(snapshot, study.dictionary)
 
 
-def check_results(summary: Summary) -> list[dg.AssetCheckResult]:
-    """Checks warn and never block: what could make a result wrong was set aside, or failed the step."""
+def of_database(study: StudyFile, contents: Contents) -> dict[str, Any]:
+    return {
+        "database": dg.MetadataValue.path(study.store.database),
+        "report": dg.MetadataValue.url(report_url(study, "index.html")),
+        "results": len(contents.shown),
+        "stale results": len(contents.stale),
+    }
+
+
+def check_results(snapshot: Snapshot) -> list[dg.AssetCheckResult]:
     return [
-        dg.AssetCheckResult(
-            check_name=name, passed=check.passed, description=check.detail, severity=dg.AssetCheckSeverity.WARN
-        )
-        for name, check in summary.checks.items()
+        dg.AssetCheckResult(check_name=name, passed=check.passed, description=check.detail, severity=SEVERITY)
+        for name, check in summary_of(snapshot).checks.items()
     ]
+
+
+def _columns(snapshot: Snapshot, dictionary: Dictionary) -> dict[str, dg.TableSchema]:
+    """Describe the columns of each table that has rows. Dagster gives one table of an asset a section of its own."""
+    if snapshot.damaged_files:
+        return {}
+    schemas = {}
+    for name, path in snapshot.table_files().items():
+        table = scan_table(path)
+        if name in _MAIN_TABLES:
+            schemas["dagster/column_schema"] = _table_schema(table.collect_schema(), dictionary)
+        elif table.select(pl.len()).collect().item():
+            schemas[f"columns of {name}"] = _table_schema(table.collect_schema(), dictionary)
+    return schemas
+
+
+def _table_schema(schema: Mapping[str, pl.DataType], dictionary: Dictionary) -> dg.TableSchema:
+    meanings = {name: dictionary[name].meaning for name in schema if name in dictionary}
+    return dg.TableSchema([dg.TableColumn(name, str(kind), meanings.get(name)) for name, kind in schema.items()])
 
 
 def _coverage(people_with: dict[str, int], people: int) -> dg.MarkdownMetadataValue:

@@ -10,6 +10,7 @@ from rich.text import Text
 from cohortex.errors import CohortexError
 from cohortex.pipeline.run import Result, Watcher
 from cohortex.wording import preview
+from cohortex_assets.outcome import Outcome
 
 
 class Terminal(Watcher):
@@ -17,7 +18,7 @@ class Terminal(Watcher):
 
     def __init__(self, keys: Sequence[str]) -> None:
         self._keys = keys
-        self._ended: dict[str, Result | CohortexError] = {}
+        self._outcome = Outcome(keys)
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
         self._bars = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
@@ -44,34 +45,42 @@ class Terminal(Watcher):
     def advanced(self, key: str, share: float) -> None:
         self._bars.update(self._step, total=1, completed=share)
 
-    def ended(self, key: str, result: Result | CohortexError) -> None:
-        self._ended[key] = result
+    def ended(self, key: str, result: Result | CohortexError, seconds: float) -> None:
+        self._outcome.ended[key] = result
+        self._outcome.seconds[key] = seconds
         self._bars.advance(self._run)
         name = key.ljust(max(map(len, self._keys)))
         if isinstance(result, CohortexError):
             self._console.print(Text.assemble(("failed  ", "bold red"), name.rstrip()))
             return
         state = ("reused  ", "dim") if result.reused else ("made    ", "green")
-        self._console.print(Text.assemble(state, name, "  ", result.summary.headline))
+        self._console.print(Text.assemble(state, name, "  ", result.summary.headline, (_reason(result), "dim")))
         warnings = [
             f"{check}: {outcome.detail}" for check, outcome in result.summary.checks.items() if not outcome.passed
         ]
         for line in (*result.summary.notes, *warnings):
             self._console.print(Text(f"        {line}", "yellow"))
 
-    def close(self, other_failures: Sequence[str]) -> bool:
-        """Print the summary, and return whether the run succeeded."""
-        results = [result for result in self._ended.values() if isinstance(result, Result)]
-        failures = {key: error for key, error in self._ended.items() if isinstance(error, CohortexError)}
-        skipped = [key for key in self._keys if key not in self._ended]
-        reused = sum(result.reused for result in results)
-        counts = {"made": len(results) - reused, "reused": reused, "failed": len(failures), "skipped": len(skipped)}
+    def close(self, other_failures: Sequence[str]) -> Outcome:
+        """Print the summary, and return how the run went."""
+        outcome = self._outcome
+        outcome.other_failures += other_failures
+        rows = outcome.step_rows()
+        counts = {
+            state: sum(row["state"] == state for row in rows) for state in ("made", "reused", "failed", "skipped")
+        }
         self._console.print()
         self._console.print(
             ", ".join(f"{count} {state}" for state, count in counts.items() if count or state == "made") + "."
         )
-        if skipped:
+        if skipped := [row["asset"] for row in rows if row["state"] == "skipped"]:
             self._console.print(Text(f"Skipped: {preview(skipped)}."))
-        for message in (*(f"{key}: {error}" for key, error in failures.items()), *filter(None, other_failures)):
+        failures = [f"{row['asset']}: {row['reason']}" for row in rows if row["state"] == "failed"]
+        for message in (*failures, *filter(None, other_failures)):
             self._console.print(Text.assemble(("Error: ", "bold red"), message))
-        return not failures and not other_failures
+        return outcome
+
+
+def _reason(result: Result) -> str:
+    """Say why a result was replaced. A step's first result needs no reason."""
+    return "" if result.reused or result.is_first else f" ({result.reason})"

@@ -14,8 +14,8 @@ from cohortex.errors import CohortexError, ModelError, StoreError, StudyError
 from cohortex.pipeline.bundling import bundle_model
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
 from cohortex.pipeline.model_step import card_of, model_key
-from cohortex.pipeline.plan import check_freshness, plan, select
-from cohortex.pipeline.run import running
+from cohortex.pipeline.plan import check_freshness, plan
+from cohortex.pipeline.run import run_study
 from cohortex.pipeline.step import names_in
 from cohortex.plugins import Registry
 from cohortex.scoring.bundle import unpack_bundle
@@ -47,8 +47,7 @@ class Study(StudyFile):
         CohortexError
             Listing the steps that failed, once all the others have been run.
         """
-        with running(self, selected=select(self, cohorts, models)) as run:
-            run.execute_remaining()
+        run = run_study(self, cohorts, models)
         if run.failures:
             raise CohortexError("\n".join(f"{key}: {message}" for key, message in run.failures.items()))
         return run.made

@@ -6,8 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from cohortex.cli import main
-from cohortex_assets.home import open_instance
+from cohortex_assets.instance import open_instance
 from studies import QUICK_MODEL, StudyFolder, invented_scans, table_cohort
+from two_cohorts import results
 
 CLINIC = table_cohort("clinic")
 
@@ -53,15 +54,17 @@ def test_a_second_run_reuses_everything(study):
     ],
     ids=["missing file", "unknown key", "missing column", "one class"],
 )
-def test_a_mistake_gives_a_short_message_and_leaves_the_store_as_it_was(study, settings, words):
-    before = study.stored_files()
+def test_a_mistake_gives_a_short_message_and_loses_no_result(study, settings, words):
+    before, history = results(study), study.load().store.versions()
     study.configure(settings)
-    result = study.command("run")
-    assert result.returncode == 1
+    result = run(study)
+    assert result.exit_code == 1
     assert all(word in result.stderr for word in words), result.stderr
     assert "Traceback" not in result.stderr
     assert len(result.stderr.splitlines()) < 12
-    assert study.stored_files() == before
+    assert results(study) == before
+    study.configure(CLINIC, QUICK_MODEL)
+    assert study.load().store.versions() == history
 
 
 def test_one_cohorts_failure_does_not_stop_the_others(study):

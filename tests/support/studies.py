@@ -8,8 +8,7 @@ import polars as pl
 
 import cohortex
 from cohortex.harmonise.cohort import harmonise
-from cohortex.pipeline.plan import plan
-from cohortex.pipeline.run import running
+from cohortex.pipeline.run import run_study
 from cohortex.plugins import Registry
 
 QUICK_MODEL = """
@@ -55,10 +54,8 @@ class StudyFolder:
         return self.harmonise(f'path = "{name}"\n' + textwrap.dedent(settings))
 
     def run(self):
-        """Run every step without Dagster. Return the keys that were made; failures are left in `failures`."""
-        study = self.load()
-        with running(study, selected=plan(study)) as run:
-            run.execute_remaining()
+        """Run the study as `Study.run` does. Return the keys that were made; failures are left in `failures`."""
+        run = run_study(self.load())
         self.failures = run.failures
         return run.made
 

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from cohortex.pipeline.earlier_pages import EarlierPage, earlier_pages
+from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.plan import WITHDRAWN_FROM, check_freshness
-from cohortex.pipeline.schemas import STATUS
+from cohortex.pipeline.schemas import CHECKS, STATUS
 from cohortex.pipeline.step import Step, names_in, summary_of
 from cohortex.store.snapshots import Snapshot, Store
 
@@ -29,9 +31,28 @@ class Contents:
     """Why each result that was published before is not shown any more."""
     lost: list[str]
     """Results that the database must go on showing, but whose snapshots are gone. It cannot be rebuilt without them."""
+    earlier_pages: dict[str, EarlierPage]
+    """The pages that stay beside their replacements, which leave out stale results."""
+    failures: dict[str, str]
+    """The message of each step that failed when it was last executed."""
     status: pl.DataFrame
     is_complete: bool
     """Whether every step of the study is up to date."""
+
+    @property
+    def data_version(self) -> str:
+        """Changes whenever a result that is shown does."""
+        return digest({key: snapshot.manifest.fingerprint for key, snapshot in self.shown.items()})[:20]
+
+    @property
+    def checks(self) -> pl.DataFrame:
+        """The `checks` table."""
+        rows = [
+            {"asset": key, **names_in(key), "name": name, **check.model_dump()}
+            for key, snapshot in self.shown.items()
+            for name, check in summary_of(snapshot).checks.items()
+        ]
+        return pl.DataFrame(rows, CHECKS)
 
 
 def choose_contents(
@@ -64,7 +85,7 @@ def choose_contents(
     rows = []
     for key in (*steps, *left):
         row = {"asset": key, **names_in(key), "state": "stale", "reason": reasons.get(key)}
-        if key in failures:
+        if key in failures and key in steps:
             kept = " Its last good result is still in the tables." if key in shown else ""
             row |= {"state": "failed", "reason": failures[key] + kept}
         elif key not in reasons:
@@ -77,11 +98,18 @@ def choose_contents(
             row |= {"summary": summary_of(shown[key]).headline, "snapshot": shown[key].manifest.fingerprint}
         rows.append(row)
 
+    stale = {key: reasons[key] for key in shown if key in reasons}
     return Contents(
         shown=shown,
-        stale={key: reasons[key] for key in shown if key in reasons},
+        stale=stale,
         removed={key: reasons[key] if key in snapshots else _LOST for key in published if key not in shown},
         lost=[] if must_replace_database else [key for key in published if key in steps and key not in snapshots],
+        earlier_pages={
+            key: page
+            for key, page in earlier_pages(store, steps, shown, stale).items()
+            if not rests_on_withdrawn_people(store, page.snapshot.manifest.upstream)
+        },
+        failures={key: message for key, message in failures.items() if key in steps},
         status=pl.DataFrame(rows, STATUS),
         is_complete=reasons.keys().isdisjoint(steps),
     )

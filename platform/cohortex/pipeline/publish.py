@@ -1,9 +1,6 @@
 """Build what people look at, `store.duckdb` and `reports/`, from the snapshots."""
 
-import shutil
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
 import duckdb
 import polars as pl
@@ -12,14 +9,13 @@ from cohortex.errors import StoreError
 from cohortex.pipeline.contents import Contents
 from cohortex.pipeline.fingerprints import code_digest, digest
 from cohortex.pipeline.plan import content_digests, fingerprints
+from cohortex.pipeline.report_files import write_reports
 from cohortex.pipeline.schemas import OF_AN_ANALYSIS, table_schemas
-from cohortex.pipeline.step import SITE, names_in
+from cohortex.pipeline.step import names_in
 from cohortex.pipeline.withdrawals import withdrawals
-from cohortex.reports.stale_page import marked_stale
 from cohortex.store import database, history
 from cohortex.store.access import write_failure
 from cohortex.store.database import DatabaseTable, TableFile
-from cohortex.store.files import replace_text, replacing
 from cohortex.store.snapshots import REPAIR
 from cohortex.study import StudyFile
 
@@ -27,24 +23,25 @@ from cohortex.study import StudyFile
 _OF_THE_DISK = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
-def is_published(study: StudyFile) -> bool:
+def _is_published(study: StudyFile) -> bool:
     """Tell whether the database and the reports were last built to the end, and are all still there."""
     current = study.store.current()
     files = [study.store.database, *(study.reports / name for name in current.report_files)]
     return bool(current.published_digest) and all(path.exists() for path in files)
 
 
-def publish(study: StudyFile, contents: Contents, tell: Callable[[str], None]) -> bool:
-    """Rebuild the database and the reports unless they are already right. Return whether they were rebuilt."""
-    state = digest([contents.status.rows(), content_digests(contents.shown), code_digest()])
-    if state == study.store.current().published_digest and is_published(study):
-        return False
+def publish(study: StudyFile, contents: Contents, run_id: str, tell: Callable[[str], None]) -> None:
+    """Rebuild the database and the reports, unless they are already right."""
+    variables = repr(list(study.dictionary.values()))
+    state = digest([contents.status.rows(), content_digests(contents.shown), variables, code_digest()])
+    if state == study.store.current().published_digest and _is_published(study):
+        return
     if contents.lost:
         raise StoreError(f"The snapshot of {contents.lost[0]} is gone, so the database was left as it was. {REPAIR}")
     for snapshot in contents.shown.values():
         snapshot.verify()
     try:
-        _rebuild(study, contents, state, tell)
+        _rebuild(study, contents, state, run_id, tell)
     except OSError as error:
         raise write_failure(study.folder, error) from None
     except duckdb.Error as error:
@@ -54,10 +51,9 @@ def publish(study: StudyFile, contents: Contents, tell: Callable[[str], None]) -
     for reason in dict.fromkeys(contents.removed.values()):
         keys = [key for key, why in contents.removed.items() if why == reason]
         tell(f"Taken out of the tables and the reports, each because {reason}: {', '.join(keys)}.")
-    return True
 
 
-def _rebuild(study: StudyFile, contents: Contents, state: str, tell: Callable[[str], None]) -> None:
+def _rebuild(study: StudyFile, contents: Contents, state: str, run_id: str, tell: Callable[[str], None]) -> None:
     store, before = study.store, study.store.current()
     tables = _tables(study, contents)
     own_tables = sorted({*tables, *before.database_tables})
@@ -65,12 +61,13 @@ def _rebuild(study: StudyFile, contents: Contents, state: str, tell: Callable[[s
     store.update(database_tables=own_tables, stale=sorted({*contents.stale, *before.stale}), published_digest="")
     if set_aside := database.build(store.database, tables, own_tables):
         tell(f"store.duckdb had been changed by hand, so it was kept as store/{set_aside.name}.")
-    written = _write_reports(study, contents)
-    _remove(study.reports, set(before.report_files) - set(written))
-    history.record(store, fingerprints(contents.shown), contents.stale, is_complete=contents.is_complete)
+    written = write_reports(study, contents, before.report_files)
+    history.record(store, fingerprints(contents.shown), contents.stale, run_id, is_complete=contents.is_complete)
     store.update(
         published=fingerprints(contents.shown),
         stale=list(contents.stale),
+        failures=contents.failures,
+        earlier_pages={key: page.snapshot.manifest.fingerprint for key, page in contents.earlier_pages.items()},
         published_digest=state,
         database_tables=list(tables),
         report_files=written,
@@ -89,7 +86,9 @@ def _tables(study: StudyFile, contents: Contents) -> dict[str, DatabaseTable]:
             tables[name].files.append(TableFile(file, names_in(key), retyped))
     described = [(v.name, v.table, v.meaning, v.kind, v.unit, v.allowed) for v in study.dictionary.values()]
     tables["variables"].rows = pl.DataFrame(described, tables["variables"].schema, orient="row")
-    tables["status"].rows, tables["withdrawals"].rows = contents.status, withdrawals(study.store)
+    tables["status"].rows = contents.status
+    tables["checks"].rows = contents.checks
+    tables["withdrawals"].rows = withdrawals(study.store)
     return tables
 
 
@@ -97,30 +96,3 @@ def _retyped(stored: pl.Schema, wanted: pl.Schema) -> list[str]:
     """Return a stale table's columns whose variable has since been given another `kind`, such as number for text."""
     shared = [name for name in stored if name in wanted and stored[name] not in (wanted[name], pl.Null)]
     return [name for name in shared if not (stored[name].is_numeric() and wanted[name].is_numeric())]
-
-
-def _write_reports(study: StudyFile, contents: Contents) -> list[str]:
-    from cohortex.reports.index_page import index_page
-
-    written = []
-    for key, snapshot in contents.shown.items():
-        site = {name: path for name, path in snapshot.files().items() if name.startswith(f"{SITE}/")}
-        for name, source in site.items():
-            written.append(name.removeprefix(f"{SITE}/"))
-            with replacing(study.reports / written[-1]) as draft:
-                if key in contents.stale and source.suffix == ".html":
-                    page = marked_stale(source.read_text(encoding="utf-8"), contents.stale[key])
-                    draft.write_text(page, encoding="utf-8")
-                else:
-                    shutil.copyfile(source, draft)
-    replace_text(study.reports / "index.html", index_page(study, contents.shown, contents.stale, contents.status))
-    return [*written, "index.html"]
-
-
-def _remove(folder: Path, names: set[str]) -> None:
-    """Remove only what an earlier run wrote: people keep their own files among the reports."""
-    for name in names:
-        (folder / name).unlink(missing_ok=True)
-        with suppress(OSError):
-            for parent in Path(name).parents[:-1]:
-                (folder / parent).rmdir()

@@ -1,22 +1,26 @@
-"""Execute steps against the store, reusing whatever is unchanged."""
+"""Execute steps against the store, reusing whatever is unchanged. Every way of starting a run comes through here."""
 
 import logging
+import time
+import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import polars as pl
+from pydantic import BaseModel, Field
 
 from cohortex.errors import CohortexError, SourceError, StoreError
 from cohortex.pipeline.contents import Contents, choose_contents, rests_on_withdrawn_people
 from cohortex.pipeline.making import Recipe
 from cohortex.pipeline.model_step import ModelStep
-from cohortex.pipeline.plan import Freshness, check_freshness, fingerprints, plan
-from cohortex.pipeline.publish import is_published, publish
-from cohortex.pipeline.step import GatheringStep, Step, Summary, summary_of
+from cohortex.pipeline.plan import Freshness, check_freshness, plan, select
+from cohortex.pipeline.publish import publish
+from cohortex.pipeline.step import GatheringStep, PageStep, Step, Summary, summary_of
 from cohortex.pipeline.tracebacks import safe_failure
 from cohortex.pipeline.withdrawals import report_namesakes, withdraw
-from cohortex.store.access import write_failure
+from cohortex.store.access import commit_lock, write_failure
+from cohortex.store.documents import FORMAT
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 
@@ -25,10 +29,25 @@ from cohortex.study import StudyFile
 class Result:
     snapshot: Snapshot
     reused: bool
+    reason: str
+    """Why it was made, or reused."""
+    is_first: bool
+    """Whether the step had no result before."""
 
     @property
     def summary(self) -> Summary:
         return summary_of(self.snapshot)
+
+
+class RunRecord(BaseModel):
+    """What a run was asked for, and how far it has come."""
+
+    format: int = FORMAT
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    selected: set[str] = set()
+    started: set[str] = set()
+    succeeded: set[str] = set()
+    failures: dict[str, str] = {}
 
 
 class Watcher:
@@ -41,55 +60,48 @@ class Watcher:
 
     def advanced(self, key: str, share: float) -> None: ...
 
-    def ended(self, key: str, result: Result | CohortexError) -> None: ...
+    def ended(self, key: str, result: Result | CohortexError, seconds: float) -> None: ...
 
     def told(self, message: str) -> None:
         logging.getLogger("cohortex").warning(message)
 
 
 class Run:
-    """One run of a study. Get it from `running`."""
+    """One run of a study. Whoever makes one must hold a lock on the store, as `running` does."""
 
-    def __init__(self, study: StudyFile, watcher: Watcher, selected: Collection[str]) -> None:
+    def __init__(self, study: StudyFile, watcher: Watcher, record: RunRecord) -> None:
         self.study = study
         self.steps = plan(study)
-        self.results: dict[str, Result] = {}
-        self.failures: dict[str, str] = {}
-        self._selected = self.steps.keys() & selected
-        self._started: set[str] = set()
+        self.record = record
+        self.made: list[str] = []
+        """The keys of the steps that could not be reused, and were made."""
         self._watcher = watcher
         self._store = study.store
-        for plugin, problem in study.registry.problems.items():
-            watcher.told(f"The plugin {plugin} failed, so the run is without what it adds: {problem}")
-        for cohort in study.cohorts:
-            try:
-                withdraw(study, cohort, watcher.told)
-            except SourceError as error:
-                # The cohort's own step fails on the same list, if it is selected.
-                watcher.told(f"The withdrawal list of {cohort} was not applied: {error}")
-            except OSError as error:
-                raise write_failure(self._store.folder, error) from None
         self._snapshots = self._store.current_snapshots()
+        self._finished: Contents | None = None
 
     @property
-    def made(self) -> list[str]:
-        """The keys of the steps that could not be reused, and were made."""
-        return [key for key, result in self.results.items() if not result.reused]
+    def failures(self) -> dict[str, str]:
+        return self.record.failures
 
     def execute(self, key: str) -> Result:
         """Make a step's snapshot, or find it already made, and record it as the step's latest result."""
-        self._started.add(key)
+        self._finished = None
+        self.record.started.add(key)
         self._watcher.started(key)
+        start = time.perf_counter()
         try:
             result = self._result(key)
         except (Exception, pl.exceptions.PanicException) as error:
             failure = safe_failure(error, key, self._store)
         else:
-            self.results[key] = result
-            self._watcher.ended(key, result)
+            self.record.succeeded.add(key)
+            if not result.reused:
+                self.made.append(key)
+            self._watcher.ended(key, result, time.perf_counter() - start)
             return result
         self.failures[key] = str(failure)
-        self._watcher.ended(key, failure)
+        self._watcher.ended(key, failure, time.perf_counter() - start)
         # Raised outside the handler, so that the original exception does not travel along as its context.
         raise failure
 
@@ -98,25 +110,35 @@ class Run:
         for key, step in self.steps.items():
             gathers = isinstance(step, GatheringStep)
             # A page that was drawn early in the run can be overtaken by counts that were made after it.
-            is_open = key not in self._started or (gathers and key in self.results)
+            is_open = key not in self.record.started or (gathers and key in self.record.succeeded)
             if is_open and (gathers or not pages_only):
                 with suppress(CohortexError):
                     if self._is_due(step):
                         self.execute(key)
 
-    def publish(self) -> bool:
-        """Bring the database and the reports up to date with the snapshots. Return whether they changed."""
-        # Dagster skips everything behind a failure, though some of it can be made.
-        was_interrupted = not self._started <= {*self.results, *self.failures}
-        self.execute_remaining(pages_only=was_interrupted or not self.failures)
-        contents = self._contents()
-        if self.failures and self._changes_nothing(contents):
-            return False
-        return publish(self.study, contents, self._watcher.told)
+    def finish(self) -> Contents:
+        """Make what can still be made, and publish. Doing so again costs nothing."""
+        if self._finished is None:
+            record = self.record
+            # Dagster skips everything behind a failure, though some of it can be made.
+            was_interrupted = not record.started <= {*record.succeeded, *record.failures}
+            self.execute_remaining(pages_only=was_interrupted or not record.failures)
+            self._finished = self.publish(may_remove=record.selected | record.started <= record.succeeded)
+        return self._finished
+
+    def publish(self, *, may_remove: bool = False) -> Contents:
+        """Bring the database and the reports up to date with the snapshots, and return what they hold."""
+        # A failure is shown until its step succeeds, as it is in Dagster.
+        earlier = self._store.current().failures
+        failures = {key: earlier[key] for key in earlier if key not in self.record.succeeded} | self.failures
+        contents = choose_contents(self._store, self.steps, self._snapshots, failures, may_remove=may_remove)
+        if self._snapshots or failures or self._store.database.exists():
+            publish(self.study, contents, self.record.id, self._watcher.told)
+        return contents
 
     def _result(self, key: str) -> Result:
         if key not in self.steps:
-            raise StoreError(f"{key} is no longer in the study file. Reload the definitions.")
+            raise StoreError(f"{key} has left the study file. Reload the definitions.")
         step, freshness = self.steps[key], self._freshness(key)
         if absent := [need for need in step.needs if need not in freshness.current]:
             raise StoreError(f"{absent[0]} must be made first: {freshness.reasons[absent[0]]}.")
@@ -125,12 +147,19 @@ class Run:
         if recipe.earlier and recipe.earlier.damaged_files:
             self._watcher.told(f"{recipe.earlier.label} is damaged, so it is made again.")
         reused = recipe.reusable()
+        reason = (
+            "the store has a result made from the same inputs"
+            if reused
+            else freshness.reasons.get(key, "its inputs have changed")
+        )
         snapshot = reused or recipe.make(lambda share: self._watcher.advanced(key, share))
         if left_out := self._left_out(step, freshness):
             self._watcher.told(f"{key} leaves out what is not up to date: {', '.join(left_out)}.")
-        self._store.make_current(snapshot)
+        with commit_lock(self._store.folder):
+            self._store.make_current(snapshot)
+        result = Result(snapshot, reused is not None, reason, is_first=key not in self._snapshots)
         self._snapshots[key] = snapshot
-        return Result(snapshot, reused=reused is not None)
+        return result
 
     def _is_due(self, step: Step) -> bool:
         """Tell whether a step is still to be executed. It never is if what it needs is stale."""
@@ -138,13 +167,16 @@ class Run:
         current = freshness.current
         if any(need not in current for need in step.needs):
             return False
-        unfinished = self._selected - self.results.keys()
+        unfinished = self.record.selected - self.record.succeeded
         if step.key in unfinished and unfinished.isdisjoint(step.shown_upstream):
             return True
         if isinstance(step, GatheringStep):
             has_something_to_show = any(source in current for source in step.shown_upstream)
-            return step.key not in current and has_something_to_show and not self._left_out(step, freshness)
-        if isinstance(step, ModelStep) and step.key in self._selected:
+            # One cohort's failure does not cost the others their page. The page that it replaces is kept beside it.
+            may_leave_out = isinstance(step, PageStep) and step.key in unfinished and bool(self.failures)
+            loses_nothing = may_leave_out or not self._left_out(step, freshness)
+            return step.key not in current and has_something_to_show and loses_nothing
+        if isinstance(step, ModelStep) and step.key in unfinished:
             # Its training cohort could not be read. It is not trained again, but serves the other cohorts as it is.
             return Recipe(step, step.upstream(current)).reusable() is not None
         return False
@@ -157,35 +189,50 @@ class Run:
         stale = [key for key in step.shown_upstream if key in page.manifest.upstream and key not in freshness.current]
         return [] if stale and rests_on_withdrawn_people(self._store, page.manifest.upstream) else stale
 
-    def _changes_nothing(self, contents: Contents) -> bool:
-        """Tell whether all that the store would gain is the news of this run's failures."""
-        before = self._store.current()
-        unaffected = check_freshness(self.steps, self._snapshots, ignore_settings=self.failures).current
-        stale_anyway = contents.stale.keys() - unaffected.keys()
-        has_same_marks = stale_anyway <= set(before.stale) <= contents.stale.keys()
-        has_same_results = fingerprints(contents.shown) == before.published
-        return has_same_results and has_same_marks and (is_published(self.study) or not contents.shown)
-
-    def _contents(self) -> Contents:
-        has_succeeded = self._selected | self._started <= self.results.keys()
-        return choose_contents(self._store, self.steps, self._snapshots, self.failures, may_remove=has_succeeded)
-
     def _freshness(self, last: str) -> Freshness:
         """Check the steps up to one. To check later pages too would audit counts that are about to change."""
         keys = list(self.steps)
         return check_freshness({key: self.steps[key] for key in keys[: keys.index(last) + 1]}, self._snapshots)
 
 
+def run_study(study: StudyFile, cohorts: Collection[str] = (), models: Collection[str] = ()) -> Run:
+    """Run the whole study, or the part that `select` gives for some cohorts and models. Failures are not raised."""
+    with running(study, selected=select(study, cohorts, models)) as run:
+        run.execute_remaining()
+    return run
+
+
 @contextmanager
 def running(study: StudyFile, watcher: Watcher | None = None, selected: Collection[str] = ()) -> Iterator[Run]:
     """Hold the store for a run of the `selected` steps, and publish the results when it ends, however it ends."""
-    watcher = watcher or Watcher()
+    with resuming(study, watcher or Watcher(), RunRecord(selected=set(selected))) as run:
+        yield run
+
+
+@contextmanager
+def resuming(study: StudyFile, watcher: Watcher, record: RunRecord) -> Iterator[Run]:
+    """Do as `running` does, for a run that has come as far as `record` says."""
     with study.store.writing(watcher.waiting):
-        run = Run(study, watcher, selected)
+        for plugin, problem in study.registry.problems.items():
+            watcher.told(f"The plugin {plugin} failed, so the run is without what it adds: {problem}")
+        apply_withdrawals(study, watcher)
+        run = Run(study, watcher, record)
         try:
             yield run
         finally:
-            run.publish()
+            run.finish()
         report_namesakes(study, watcher.told)
         if notice := study.store.stale_notice():
             watcher.told(notice)
+
+
+def apply_withdrawals(study: StudyFile, watcher: Watcher) -> None:
+    """Carry out every cohort's withdrawal list. The whole store must be held."""
+    for cohort in study.cohorts:
+        try:
+            withdraw(study, cohort, watcher.told)
+        except SourceError as error:
+            # The cohort's own step fails on the same list, if it is selected.
+            watcher.told(f"The withdrawal list of {cohort} was not applied: {error}")
+        except OSError as error:
+            raise write_failure(study.store.folder, error) from None

@@ -18,6 +18,7 @@ def _text(*names: str) -> dict[str, pl.DataType]:
 
 
 STATUS = pl.Schema(_text("asset", "model", "cohort", "state", "reason", "summary", "snapshot"))
+CHECKS = pl.Schema(_text("asset", "model", "cohort", "name") | {"passed": pl.Boolean()} | _text("detail"))
 WITHDRAWALS = pl.Schema(_text("asset", "snapshot") | {"created": pl.Date(), "people_withdrawn": pl.Int64()})
 OF_AN_ANALYSIS = pl.Schema(_text("model", "cohort"))
 """The columns that stand before those of an analysis's table."""
@@ -35,6 +36,7 @@ def platform_schemas(dictionary: Dictionary) -> dict[str, pl.Schema]:
         "comparisons": COMPARISONS,
         "variables": _text("variable", "table_name", "meaning", "kind", "unit", "allowed"),
         "status": STATUS,
+        "checks": CHECKS,
         "withdrawals": WITHDRAWALS,
     }
     return {name: pl.Schema(schema) for name, schema in schemas.items()}

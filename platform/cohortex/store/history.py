@@ -8,14 +8,20 @@ from cohortex.store.documents import Version, write_document
 from cohortex.store.snapshots import Snapshot, Store
 
 
-def record(store: Store, snapshots: Mapping[str, str], stale: Collection[str], *, is_complete: bool) -> None:
-    """Add a version, unless the latest one has the same snapshots and is no less complete."""
+def record(store: Store, snapshots: Mapping[str, str], stale: Collection[str], run: str, *, is_complete: bool) -> None:
+    """Add a version, unless the latest one has the same snapshots and is no less complete.
+
+    A run that publishes several times replaces its own version.
+    """
     latest = next(reversed(store.versions()), None)
     is_recorded = latest is not None and latest.snapshots == snapshots and latest.is_complete >= is_complete
-    if snapshots and not is_recorded:
-        number = latest.number + 1 if latest else 1
-        version = Version(number=number, is_complete=is_complete, snapshots=dict(snapshots), stale=list(stale))
-        write_document(version, _file(store, version))
+    if is_recorded or not snapshots:
+        return
+    number = latest.number if latest else 0
+    if latest is None or latest.run != run:
+        number += 1
+    version = Version(number=number, run=run, is_complete=is_complete, snapshots=dict(snapshots), stale=list(stale))
+    write_document(version, _file(store, version))
 
 
 def remove(store: Store, snapshots: Sequence[Snapshot]) -> None:

@@ -1,0 +1,61 @@
+"""The definitions that `cohortex run` and `cohortex ui` use: one process holds the store for a whole run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import dagster as dg
+
+from cohortex.pipeline.contents import Contents
+from cohortex.pipeline.plan import plan
+from cohortex.pipeline.run import Result, Run, Watcher, running
+from cohortex.study import StudyFile
+from cohortex_assets.factory import LogWatcher, Runner, Tags, build_assets
+from cohortex_assets.graph import StudyGraph, download_version
+from cohortex_assets.history import AssetHistory
+from cohortex_assets.sensor import update_sensor
+from cohortex_assets.sync import observe_downloads, sync
+
+JOB = "everything"
+
+
+def standalone_definitions(study: StudyFile, watcher: Watcher | None = None) -> dg.Definitions:
+    graph = StudyGraph(study, plan(study))
+
+    @dg.resource(description="Holds the store for the length of a run, and publishes the results when it ends.")
+    def study_run(context: dg.InitResourceContext) -> Iterator[Run]:
+        assert context.instance
+        assert context.run
+        selection = context.run.asset_selection
+        selected = [key for key in graph.steps if selection is None or graph.asset_key(key) in selection]
+        with running(study, watcher or LogWatcher(context.log), selected) as run:
+            as_run = replace(graph, steps=run.steps)
+            observe_downloads(AssetHistory(context.instance, as_run), as_run)
+            try:
+                yield run
+            finally:
+                contents = run.finish()
+                sync(AssetHistory(context.instance, as_run), as_run, contents)
+
+    return dg.Definitions(
+        assets=build_assets(_HeldStore(graph)),
+        jobs=[dg.define_asset_job(JOB, description="Bring the whole study up to date.")],
+        sensors=[update_sensor(graph)],
+        resources={"study_run": study_run},
+        # A step costs milliseconds in process, and seconds when spawned.
+        executor=dg.in_process_executor,
+    )
+
+
+class _HeldStore(Runner):
+    """Works through the resource, which observes the downloads before the first step and publishes after the last."""
+
+    resource_keys = frozenset({"study_run"})
+
+    def observe(self, context: dg.AssetExecutionContext, key: str) -> str | None:
+        return download_version(self.graph.downloads[key])
+
+    def execute(self, context: dg.AssetExecutionContext, key: str) -> tuple[Result, Tags]:
+        return context.resources.study_run.execute(key), {}
+
+    def publish(self, context: dg.AssetExecutionContext) -> tuple[Contents, Tags]:
+        return context.resources.study_run.finish(), {}

@@ -1,0 +1,97 @@
+"""A run whose steps someone else starts, perhaps side by side in processes of their own.
+
+No process lasts as long as the run, so its record is kept in a file. Each step publishes as it ends, since what follows
+it may read the database at once, and the last to end finishes the run.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from cohortex.pipeline.contents import Contents
+from cohortex.pipeline.plan import predecessors
+from cohortex.pipeline.run import Result, Run, RunRecord, Watcher, apply_withdrawals, resuming
+from cohortex.pipeline.step import Step
+from cohortex.store.access import commit_lock, locked, step_lock
+from cohortex.store.documents import read_document, write_document
+from cohortex.study import StudyFile
+
+
+@dataclass(frozen=True)
+class Publication:
+    """The store as one step of a shared run has left it."""
+
+    steps: Mapping[str, Step]
+    contents: Contents
+    record: RunRecord
+    """What the steps that were started from outside have done."""
+    pending: set[str]
+    """The steps that are still to be started, or have not ended."""
+
+
+@dataclass(frozen=True)
+class SharedRun:
+    study: StudyFile
+    id: str
+    selected: Collection[str]
+    watcher: Watcher
+    on_publish: Callable[[Publication], None]
+    """Is called while no other step can change what the store shows."""
+
+    def execute(self, key: str) -> Result:
+        """Execute one step, and publish its result or its failure."""
+        self._begin()
+        record = RunRecord()
+        try:
+            with step_lock(self.study.store.folder, key, self.watcher.waiting):
+                return Run(self.study, self.watcher, record).execute(key)
+        finally:
+            self._publish(key, record)
+
+    def publish(self) -> None:
+        """Publish, and execute no step."""
+        self._begin()
+        self._publish("publish", RunRecord())
+
+    @property
+    def _file(self) -> Path:
+        return self.study.scratch / "runs" / f"{self.id}.json"
+
+    def _begin(self) -> None:
+        """The first step to arrive applies the withdrawal lists, while the others wait."""
+        with locked(self._file.parent):
+            if not self._file.exists():
+                with self.study.store.writing(self.watcher.waiting):
+                    apply_withdrawals(self.study, self.watcher)
+                write_document(RunRecord(id=self.id, selected=set(self.selected)), self._file)
+
+    def _publish(self, key: str, done: RunRecord) -> None:
+        folder = self.study.store.folder
+        with step_lock(folder, key, self.watcher.waiting), commit_lock(folder):
+            record = self._add(done)
+            # A new Run looks at the files afresh. Another cohort's download may have arrived since this step began.
+            run = Run(self.study, self.watcher, record)
+            pending = _pending(run.steps, record)
+            if pending:
+                self.on_publish(Publication(run.steps, run.publish(), record, pending))
+                return
+        with resuming(self.study, self.watcher, record.model_copy(deep=True)) as run:
+            self.on_publish(Publication(run.steps, run.finish(), record, pending))
+
+    def _add(self, done: RunRecord) -> RunRecord:
+        record = read_document(RunRecord, self._file)
+        record.started |= done.started
+        record.succeeded |= done.succeeded
+        # A step that was killed may have been started again.
+        record.failures = {key: why for key, why in record.failures.items() if key not in done.started} | done.failures
+        write_document(record, self._file)
+        return record
+
+
+def _pending(steps: Mapping[str, Step], record: RunRecord) -> set[str]:
+    """Return the selected steps that have not ended, apart from those that a failure keeps from being started."""
+    stopped = record.started - record.succeeded
+    for key, step in steps.items():
+        if key in record.selected and not stopped.isdisjoint(predecessors(step, steps.values())):
+            stopped.add(key)
+    return (record.selected & steps.keys()) - record.started - stopped
