@@ -81,6 +81,16 @@ def test_a_projection_is_withheld_where_it_would_give_a_small_cell(scorer):
     assert [row[2] for row in table(section, "projection-c")] == ["3.00", "5.96", "withheld"]
 
 
+def test_a_projection_that_nearly_repeats_another_is_rough(scorer):
+    people = two_by_two(62, 30, 28, 80)
+    people["score"][:2] = 0.45
+    _, section = report(scorer, "projected_tests", people, evaluation="with_apoe", thresholds=(0.5, 0.4))
+    at_lower, at_higher = (row[2] for row in table(section, "projection-c")[2:])
+    assert at_lower == f"{14.9 * 62 / 200:.2f}"
+    assert re.fullmatch(r"about \d\.\d", at_higher)
+    assert float(at_higher[6:]) == pytest.approx(14.9 * 60 / 200, abs=14.9 * 10 / 200 + 0.05)
+
+
 def test_delayed_recall_is_compared_with_immediate_in_the_same_people(scorer, rows):
     people = rows.hstack(scorer.predict(rows))
     stored, section = report(scorer, "algorithm_robustness", people, evaluation="with_apoe")

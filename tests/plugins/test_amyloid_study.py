@@ -35,6 +35,7 @@ def table(study, name):
 def demo(tmp_path_factory):
     study = StudyFolder(tmp_path_factory.mktemp("amyloid"))
     study.configure(
+        "smallest_count = 1",
         *(invoke(study, "simulate", name, "--people", 300).stdout for name in ("adni", "aibl", "mcsa")),
         """
         [models.amyloid]
@@ -61,7 +62,7 @@ def evaluated(demo, cohort, columns, visit="min"):
 @pytest.mark.parametrize(
     ("cohort", "visit", "role"), [("adni", "min", "held_out"), ("aibl", "min", "external"), ("mcsa", "max", "external")]
 )
-def test_each_algorithm_is_judged_in_people_with_scd_or_mci(demo, cohort, visit, role):
+def test_each_algorithm_is_evaluated_in_people_with_scd_or_mci(demo, cohort, visit, role):
     for evaluation, column in {
         "primary": "score",
         "with_apoe": "score_with_apoe",
@@ -304,7 +305,8 @@ def test_a_blood_marker_and_a_target_of_ones_own(study, browser):
     page = browser.new_page()
     page.goto((study.folder / "reports/amyloid/calculator.html").as_uri())
     enter(page, {"marker": 0.6, "sex": "male"})
-    assert float(page.get_attribute("#result", "data-probability")) == pytest.approx(row["probability"], abs=1e-12)
+    # Under the default `smallest_count` the page's leaves are shifted, each by up to 0.05.
+    assert 0 < abs(float(page.get_attribute("#result", "data-probability")) - row["probability"]) < 0.02
     assert page.is_visible("canvas")
     assert "Simulated" not in page.inner_text("body")
 
@@ -344,11 +346,11 @@ def test_csf_amyloid_in_real_people(study):
     assert "records no SCD, so everyone without dementia" in (study.folder / "reports/amyloid/report.html").read_text()
 
 
-def test_the_projected_population_retrains_nothing_and_can_be_set_for_a_bundle(demo, study):
+def test_the_projected_population_retrains_and_rescores_nothing_and_can_be_set_for_a_bundle(demo, study):
     shutil.copytree(demo.folder, study.folder, dirs_exist_ok=True)
     settings = (demo.folder / "cohortex.toml").read_text()
     study.configure(settings.replace("trees = 40", "trees = 40\npopulation = 1_234_567"))
-    assert study.run() == ["reports/amyloid"]
+    assert {step.partition("/")[0] for step in study.run()} <= {"evaluations", "comparisons", "reports"}
     assert "1,234,567" in (study.folder / "reports/amyloid/report.html").read_text()
 
     study.load().bundle("amyloid", study.folder / "a.cohortex")

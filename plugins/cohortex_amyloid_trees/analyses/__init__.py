@@ -7,4 +7,4 @@ from cohortex_amyloid_trees.analyses.single_trees import SingleTrees
 from cohortex_amyloid_trees.analyses.status import AmyloidStatus
 from cohortex_amyloid_trees.analyses.validation import Validation
 
-ANALYSES = (AmyloidStatus, ProbabilityMaps, Validation, SingleTrees, Robustness, ProjectedTests)
+ANALYSES = (AmyloidStatus, ProbabilityMaps, SingleTrees, Validation, Robustness, ProjectedTests)

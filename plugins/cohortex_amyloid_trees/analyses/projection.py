@@ -1,5 +1,6 @@
 """The confirmation tests that a population would need: the paper's Table 3."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,9 @@ from cohortex import (
     Block,
     DataTable,
     Evaluated,
+    Headcount,
     Heading,
+    Priority,
     Record,
     Results,
     ResultTable,
@@ -34,6 +37,7 @@ PROJECTED_TESTS = ResultTable(
     "projected_tests", {"tested": pl.String(), "threshold": pl.Float64()}, dict.fromkeys(_FIGURES, pl.Float64())
 )
 _WITHOUT_AN_ALGORITHM = {"usual_referral": "No algorithm: usual referral", "everyone": "No algorithm: everyone"}
+_RESULTS = {"true_positives": True, "false_positives": False}
 _WRITTEN_IN_MILLIONS_FROM = 5_000_000
 
 
@@ -60,22 +64,27 @@ class ProjectedTests(AmyloidAnalysis):
         people = people.having("truth")
         usual = {"tested": "usual_referral", **self._usual_referral().figures()}
         yield Record(PROJECTED_TESTS, usual, people=people.nobody)
-        everyone = {"tested": "everyone", **self._projected(people, among=people)}
+        everyone = {"tested": "everyone", **self._projected(people, len(people))}
         yield Record(PROJECTED_TESTS, everyone, people=people, counts=["truth"])
         for threshold in self.thresholds(people):
             is_positive = people.positive_at(threshold)
-            figures = self._projected(people.where(is_positive), among=people)
-            values = {"tested": "positive", "threshold": threshold, **figures}
+            tested = people.where(is_positive)
+            values = {"tested": "positive", "threshold": threshold, **self._projected(tested, len(people))}
             yield Record(PROJECTED_TESTS, values, people=people, counts=["truth", is_positive])
+            for name, truth in _RESULTS.items():
+                yield Headcount(name, tested.where("truth", truth), level=f"{threshold:g}", priority=Priority.COHORT)
 
     def _usual_referral(self) -> Tests:
         tested, share = self.settings.population * self.settings.usual_tested_share, self.settings.usual_confirmed_share
         return Tests(tested * share, tested * (1 - share))
 
-    def _projected(self, tested: Evaluated, among: Evaluated) -> dict[str, float]:
-        scale = self.settings.population / len(among)
+    def _projected(self, tested: Evaluated, among: int) -> dict[str, float]:
         cases = int(tested.truth.sum())
-        tests, usual = Tests(scale * cases, scale * (len(tested) - cases)), self._usual_referral()
+        return self._scaled(cases, len(tested) - cases, among)
+
+    def _scaled(self, cases: int, controls: int, among: int) -> dict[str, float]:
+        scale = self.settings.population / among
+        tests, usual = Tests(scale * cases, scale * controls), self._usual_referral()
         return tests.figures() | {
             "more_confirmed": tests.confirmed - usual.confirmed,
             "negative_tests_avoided": usual.not_confirmed - tests.not_confirmed,
@@ -95,24 +104,42 @@ class ProjectedTests(AmyloidAnalysis):
 
     def _table(self, cohort: str, algorithms: Sequence[Results]) -> DataTable:
         rows = [
-            [label, *self._cells(row)]
+            [label, *self._cells(row, algorithms[0])]
             for tested, label in _WITHOUT_AN_ALGORITHM.items()
             for row in algorithms[0].rows(PROJECTED_TESTS.name, tested=tested)
         ]
         rows += [
-            [f"\u2265 {row['threshold']:g}, {LABELS[each.scope.name]}", *self._cells(row)]
+            [f"\u2265 {row['threshold']:g}, {LABELS[each.scope.name]}", *self._cells(row, each)]
             for each in algorithms
             for row in each.rows(PROJECTED_TESTS.name, tested="positive")
         ]
         unit = "In millions. " if self._is_in_millions else ""
         caption = f"{unit}The last two columns compare with usual referral."
+        if any(row[1].startswith("about") for row in rows):
+            caption += " A rough row is from counts that were rounded so as to give away no small one."
         return DataTable(f"projection-{cohort}", ["Who is tested", *_FIGURES.values()], rows, caption)
 
-    def _cells(self, row: StoredRow) -> list[str]:
-        if row["reason"] == WITHHELD:
-            return [WITHHELD] * len(_FIGURES)
+    def _cells(self, row: StoredRow, results: Results) -> list[str]:
         scale, decimals = (1e6, 2) if self._is_in_millions else (1, 0)
-        return ["" if row[name] is None else fixed(row[name] / scale, decimals) for name in _FIGURES]
+        if row["reason"] != WITHHELD:
+            return ["" if row[name] is None else fixed(row[name] / scale, decimals) for name in _FIGURES]
+        rough = self._from_published_counts(row, results)
+        if rough is None:
+            return [WITHHELD] * len(_FIGURES)
+        # To about a hundredth of the population, which is 100,000 in the paper's.
+        places = -math.floor(math.log10(self.settings.population / 100 / scale))
+        return [f"about {fixed(round(rough[name] / scale, places), max(places, 0))}" for name in _FIGURES]
+
+    def _from_published_counts(self, row: StoredRow, results: Results) -> dict[str, float] | None:
+        """Scale up the rounded counts of a withheld row, unless they are too few to say much."""
+        if row["threshold"] is None:
+            return None
+        cases, controls = (
+            results.rows("counts", name=name, level=f"{row['threshold']:g}")[0]["n"] for name in _RESULTS
+        )
+        if cases.people is None or controls.people is None or not cases.percent_of(row["n"]):
+            return None
+        return self._scaled(cases.people, controls.people, row["n"].people)
 
     @property
     def _is_in_millions(self) -> bool:

@@ -74,15 +74,14 @@ class Validation(AmyloidAnalysis):
         plan = Plan.of(strata_of(people.select("age", "diagnosis")), settings.draw_size, self.model.mix)
         if plan.size < _SMALLEST_RESAMPLE:
             return
-        available = people.where(is_in_mix(self.model.mix))
         if plan.size < settings.draw_size:
-            yield Headcount(_AVAILABLE, available)
+            yield Headcount(_AVAILABLE, people.where(is_in_mix(self.model.mix)))
         drawn = plan.draw(_RESAMPLES, np.random.default_rng(settings.seed))
         truth, scores = people.truth.to_numpy()[drawn], people.score.to_numpy()[drawn]
         labels = {"algorithm": people.evaluation, "variant": _RESAMPLED}
         for metric, values in accuracy(truth, scores, settings.threshold).items():
-            # The median over the resamples is nearly the figure of all who could be drawn, and gives away as much.
-            row = metric_row(available, "score", settings.threshold, metric, spread(values), **labels)
+            # The median over the resamples is nearly everyone's figure, and so gives away as much.
+            row = metric_row(people, "score", settings.threshold, metric, spread(values), **labels)
             yield row
             yield _point(row)
 

@@ -22,8 +22,8 @@ function votes({ predictors, trees: { roots, left, right, column, threshold, sha
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 // Each leaf was shifted by up to `model.largestShift`, which can take it past 0 or 1.
-const bounded = (probability) => Math.min(Math.max(probability, 0), 1);
-const probabilityOf = (algorithm, person) => bounded(mean(votes(algorithm, person)));
+const clamped = (probability) => Math.min(Math.max(probability, 0), 1);
+const probabilityOf = (algorithm, person) => clamped(mean(votes(algorithm, person)));
 const isPositive = (probability) => probability >= model.threshold;
 
 function quantile(sorted, share) {
@@ -38,8 +38,8 @@ function summary(algorithm, person) {
   const squares = sorted.reduce((sum, vote) => sum + (vote - centre) ** 2, 0);
   const varianceOfShifts = model.largestShift ** 2 / 3;
   const sd = Math.sqrt(Math.max(squares / (sorted.length - 1) - varianceOfShifts, 0));
-  const [q25, q75] = [0.25, 0.75].map((share) => bounded(quantile(sorted, share)));
-  return { probability: bounded(centre), sd, q25, q75 };
+  const [q25, q75] = [0.25, 0.75].map((share) => clamped(quantile(sorted, share)));
+  return { probability: clamped(centre), sd, q25, q75 };
 }
 
 function covers({ ages, youngest }, years) {
