@@ -75,10 +75,12 @@ def test_a_small_cell_is_in_no_table_or_figure_of_the_validation(scorer):
     assert (drawn["AUC"], drawn["Sensitivity"], drawn["NPV"]) == (2, 0, 0)
 
 
-def test_a_projection_is_withheld_where_it_would_give_a_small_cell(scorer):
+def test_a_projection_is_rough_or_withheld_where_it_would_give_a_small_cell(scorer):
     stored, section = report(scorer, "projected_tests", two_by_two(37, 3, 20, 40), evaluation="with_apoe")
     assert stored["projected_tests"]["confirmed"].to_list() == pytest.approx([3e6, 0.4 * 14.9e6, 0.37 * 14.9e6])
-    assert [row[2] for row in table(section, "projection-c")] == ["3.00", "5.96", "withheld"]
+    assert [row[2] for row in table(section, "projection-c")] == ["3.00", "5.96", "about 6.0"]
+    _, section = report(scorer, "projected_tests", two_by_two(3, 37, 20, 40), evaluation="with_apoe")
+    assert table(section, "projection-c")[2][1:] == ["withheld"] * 5
 
 
 def test_a_projection_that_nearly_repeats_another_is_rough(scorer):
