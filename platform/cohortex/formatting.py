@@ -79,6 +79,8 @@ def interval(row: Mapping[str, Any] | None, decimals: int | None = 2) -> str:
     if row is None:
         return DASH
     value, lower, upper = row["value" if "value" in row else "mean"], row["lower"], row["upper"]
+    if "roughly" in row:
+        return f"about {row['roughly']:.1f}"
     if value is None:
         return WITHHELD if row.get("reason") == WITHHELD else "not estimated"
     if lower is None or upper is None:

@@ -70,11 +70,8 @@ class Disclosure:
             return Shown(f"{people:,}", people, is_exact=True)
         if people < self.smallest:
             return Shown(f"<{self.smallest}", None)
-        # Rounding alone has edges, at which a reader could tell the count. The same people always get the same shift.
-        draw = random.Random(key or people)
-        shift = (draw.expovariate(1) - draw.expovariate(1)) * self.smallest / 4
         step = 2 * self.smallest
-        rough = max(round((people + shift) / step), 1) * step
+        rough = max(round((people + self._shift(key or people)) / step), 1) * step
         return Shown(f"about {rough:,}", rough)
 
     def rows(self, stored: pl.DataFrame, figures: Sequence[str]) -> list[dict[str, Any]]:
@@ -82,6 +79,7 @@ class Disclosure:
 
         `n` becomes a `Shown`. Where the `figures` would give away a count that is not exact, they become None and the
         row's `reason` says so, unless they are shares of so many people that two decimals give away nothing.
+        A withheld `value` that is a share, of cells that are not small themselves, is given to a tenth as `roughly`.
         """
         return [self._row(row, figures) for row in stored.iter_rows(named=True)]
 
@@ -98,4 +96,18 @@ class Disclosure:
         are_shares = all(isinstance(value, float) and abs(value) <= 1 for value in given.values())
         if are_shares and denominator >= 100 * self.smallest:
             return row | {name: round(value, 2) for name, value in given.items()}
-        return row | dict.fromkeys(given) | {"reason": WITHHELD}
+        withheld = row | dict.fromkeys(given) | {"reason": WITHHELD}
+        if are_shares and "value" in given and fewest >= self.smallest and denominator >= 10 * self.smallest:
+            rough = round(given["value"] + self._shift(sum(count_keys)) / denominator, 1)
+            # "About 0.0" would misstate a rare event, and "about 1.0" one that is nearly certain.
+            if 0 < rough < 1:
+                return withheld | {"roughly": rough}
+        return withheld
+
+    def _shift(self, key: int) -> float:
+        """Return a few people to add before rounding, at whose edges a reader could otherwise tell a count.
+
+        The same key always gets the same shift, so that it cannot be averaged away.
+        """
+        draw = random.Random(key)
+        return (draw.expovariate(1) - draw.expovariate(1)) * self.smallest / 4

@@ -86,7 +86,10 @@ class Validation(AmyloidAnalysis):
             yield _point(row)
 
     def section(self, results: Sequence[Results]) -> Section:
-        caption = "Dots and lines: everyone evaluated, with 95% intervals. Bars: the middle 95% of the resamples."
+        caption = (
+            "Dots and lines: everyone evaluated, with 95% intervals. Bars: the middle 95% of the resamples. A ring is "
+            "a figure given to a tenth, because the exact one would give away a small count."
+        )
         blocks: list[Block] = [Picture(_FIGURE, self._figure(results), caption), self._table(results)]
         for cohort, algorithms in by_cohort(results).items():
             blocks += [Heading(f"Thresholds in {cohort}"), _thresholds_table(cohort, algorithms)]
@@ -120,6 +123,8 @@ class Validation(AmyloidAnalysis):
                 if point := series.get(AS_TRAINED):
                     axes.hlines(row, point.lower, point.upper, color=shade, linewidth=1)
                     axes.plot(point.y, [row], "o", color=shade, markersize=3.5)
+                elif rough := stored_metrics(each, threshold=self.settings.threshold)[metric].get("roughly"):
+                    axes.plot(rough, row, "o", color=shade, markersize=5, fillstyle="none")
             axes.set(title=label, xlim=(0, 1), xticks=[0, 0.25, 0.5, 0.75, 1], xticklabels=["0", "", "0.5", "", "1"])
             axes.grid(axis="x", linewidth=0.3)
         plots[len(plots) // 2].set_xlabel(f"At a threshold of {self.settings.threshold:g}")
