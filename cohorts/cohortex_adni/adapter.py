@@ -82,8 +82,8 @@ class AdniAdapter(Download):
         return str(int(ptid[1])) if ptid and is_keyed_by_rid else super().stored_id(written)
 
     def read(self, reader: Reader) -> Iterator[Records]:
-        carried = {variable.name: variable for variable in (*VISIT_CODES, *adnimerge.SUVRS.values(), *deaths.CARRIED)}
-        parts = list(super().read(replace(reader, dictionary={**reader.dictionary, **carried})))
+        dictionary = reader.dictionary.extended([*VISIT_CODES, *adnimerge.SUVRS.values(), *deaths.CARRIED])
+        parts = list(super().read(replace(reader, dictionary=dictionary)))
         if not self.keep_retracted:
             parts = across_tables.without_retracted(parts)
         parts, death_logs = deaths.split_off(parts)

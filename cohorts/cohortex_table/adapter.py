@@ -23,7 +23,16 @@ from cohortex import (
 from cohortex_table import bids
 from cohortex_table.measurements import require_one_method_a_scan
 
-_KEYS = ("participant_id", "visit_id", "date", "follow_up_years", "scan_id")
+_VISIT_KEYS = ("participant_id", "visit_id", "date", "follow_up_years")
+
+
+def _keys(reader: Reader) -> set[str]:
+    """Return the variables that say which person, visit or record a row is of. They are read from every file."""
+    keys = set(_VISIT_KEYS)
+    for kind in reader.dictionary.kinds.values():
+        if kind.selects:
+            keys.update([kind.identifier] if kind.identifier else filter(None, (kind.date, *kind.key)))
+    return keys
 
 
 class Joined(cohortex.Settings):
@@ -94,9 +103,10 @@ class TableAdapter(cohortex.Adapter):
         are_visits: bool,
     ) -> tuple[list[Records], set[str]]:
         """Return the records of some stacked files, and the variables that later files need not supply."""
+        keys = _keys(reader)
         brains = [BrainColumns.of(file.table, reader) for file in stack]
         mappings = [
-            file.with_named_keys(self._mapping(file.table, group, sessions | brain.measures, supplied))
+            file.with_named_keys(self._mapping(file.table, group, sessions | brain.measures, supplied, keys))
             for file, brain in zip(stack, brains, strict=True)
         ]
         in_any = {variable for mapping in mappings for variable in mapping}
@@ -108,18 +118,20 @@ class TableAdapter(cohortex.Adapter):
                     f"{file.table.file} lacks {', '.join(lacking[:5])}{more}, which a file stacked with it has."
                 )
             has_features = not mapping.keys().isdisjoint(cohortex.BRAIN_FEATURES)
-            described = self._unmapped(brain.constants, supplied) if has_features else {}
+            described = self._unmapped(brain.constants, supplied, keys) if has_features else {}
             parts.append(file.table.records(described | mapping, are_visits=are_visits))
-        return parts, in_any - {*_KEYS, *self._constants()}
+        return parts, in_any - {*keys, *self._constants()}
 
-    def _mapping(self, table: Table, group: Joined, known: dict[str, Ways], supplied: set[str]) -> dict[str, Ways]:
-        by_name = self._unmapped(table.available(known) | table.named_as_variables(), supplied)
+    def _mapping(
+        self, table: Table, group: Joined, known: dict[str, Ways], supplied: set[str], keys: set[str]
+    ) -> dict[str, Ways]:
+        by_name = self._unmapped(table.available(known) | table.named_as_variables(), supplied, keys)
         mapped = {name: ways for name, ways in table.available(self.columns).items() if name not in supplied}
         return by_name | mapped | group.columns
 
-    def _unmapped(self, mapping: dict[str, Ways], supplied: set[str]) -> dict[str, Ways]:
+    def _unmapped(self, mapping: dict[str, Ways], supplied: set[str], keys: set[str]) -> dict[str, Ways]:
         """Leave out the variables that the study file maps, and those that an earlier file has supplied."""
-        in_joined = {name for joined in self.join for name in joined.columns if name not in _KEYS}
+        in_joined = {name for joined in self.join for name in joined.columns if name not in keys}
         taken = {*self.columns, *in_joined, *supplied}
         return {name: ways for name, ways in mapping.items() if name not in taken}
 

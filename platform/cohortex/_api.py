@@ -8,7 +8,7 @@ from cohortex.analysis.rows import Caution, Curve, Detail, Effect, Headcount, Me
 from cohortex.analysis.settings import PriorSettings, VariableName
 from cohortex.analysis.table_one import CHARACTERISTICS, describe, description_table
 from cohortex.analysis.threshold_counts import threshold_counts
-from cohortex.dictionary import Outcome, Variable
+from cohortex.dictionary import Outcome, RecordKind, Variable
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
 from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
 from cohortex.dictionary.variable import Family
@@ -128,6 +128,7 @@ __all__ = [
     "Reader",
     "RecallNorms",
     "Record",
+    "RecordKind",
     "Records",
     "Reference",
     "ResultTable",

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import click
 
     from cohortex.analysis.contract import Analysis
-    from cohortex.dictionary import Variable
+    from cohortex.dictionary import RecordKind, Variable
     from cohortex.harmonise.adapter import Adapter
     from cohortex.scoring.scorer import Scorer
 
@@ -35,6 +35,11 @@ def register_analyses(register: Callable[[type["Analysis"]], None]) -> None:
 @hookspec
 def register_variables(register: Callable[["Variable"], None]) -> None:
     """Call `register` with each `cohortex.Variable` to add to the dictionary."""
+
+
+@hookspec
+def register_records(register: Callable[["RecordKind"], None]) -> None:
+    """Call `register` with each `cohortex.RecordKind` to give a table in the store."""
 
 
 @hookspec

@@ -1,14 +1,13 @@
 """The harmonised variables. Checks, the store's columns, documentation and default evaluations all follow from here."""
 
-from collections.abc import Mapping
-
 from cohortex.dictionary import brain, cognition, health, people
+from cohortex.dictionary.dictionary import Dictionary
+from cohortex.dictionary.record_kinds import BUILT_IN_KINDS, RecordKind
 from cohortex.dictionary.variable import Outcome, Variable
 
-__all__ = ["BUILT_IN", "Dictionary", "Outcome", "Variable"]
+__all__ = ["BUILT_IN", "Dictionary", "Outcome", "RecordKind", "Variable"]
 
-Dictionary = Mapping[str, Variable]
-
-BUILT_IN: Dictionary = {
-    variable.name: variable for module in (people, cognition, health, brain) for variable in module.VARIABLES
-}
+BUILT_IN = Dictionary(
+    (variable for module in (people, cognition, health, brain) for variable in module.VARIABLES),
+    BUILT_IN_KINDS,
+)

@@ -1,34 +1,77 @@
-"""The columns of a cohort's harmonised tables."""
+"""The columns of a cohort's harmonised tables, and the names that a study or plugin may add to them."""
 
 import polars as pl
 
-from cohortex.dictionary import Dictionary
-from cohortex.dictionary.variable import TableName
-
-TABLES: tuple[TableName, ...] = ("participants", "visits", "scans", "pet", "images")
-
-# Variables need names that are unique across tables; inside their own table the short one is clear.
-STORED_AS = {"scan_date": "date", "scan_age": "age", "pet_date": "date", "pet_rule": "rule", "image_path": "path"}
-
-_VISIT = {"participant_id": pl.String, "visit_id": pl.String}
-_TIMING = {"date": pl.Date, "gap_days": pl.Int64, "age": pl.Float64}
-_LEADING: dict[TableName, dict[str, type[pl.DataType]]] = {
-    "participants": {"participant_id": pl.String},
-    "visits": {**_VISIT, "visit_number": pl.Int64},
-    "scans": {**_VISIT, "scan_id": pl.String, **_TIMING, "site": pl.String, "selected": pl.Boolean},
-    "pet": {**_VISIT, **_TIMING, "positive": pl.Boolean},
-    "images": {**_VISIT, **_TIMING},
-}
+from cohortex.dictionary import Dictionary, RecordKind, Variable
+from cohortex.wording import suggestion
 
 RESERVED = {
     *("cohort", "file", "row", "model", "score", "sd", "role", "flags", "reason"),
     *("target", "truth", "fold", "priority", "distance", "is_visit", "differs"),
-    *STORED_AS.values(),
-    *(name for columns in _LEADING.values() for name in columns),
+    *("participant_id", "visit_id", "visit_number", "scan_id", "date", "gap_days", "age", "site", "selected"),
+    *("positive", "rule", "path"),
 }
+"""The platform's own columns, whose names no added variable or model can have."""
+
+OTHER_TABLES = {
+    *("findings", "origins", "training", "scores", "corrected", "metrics", "effects", "curves", "trials"),
+    *("comparisons", "variables", "status", "withdrawals", "eligible"),
+}
+"""The store's tables that are not a cohort's harmonised ones. No kind of record can have one of these names."""
 
 
-def table_schema(table: TableName, dictionary: Dictionary) -> pl.Schema:
+def table_schema(table: str, dictionary: Dictionary) -> pl.Schema:
     """Return every column that a table can have, measured in a cohort or not."""
-    variables = {STORED_AS.get(name, name): entry.dtype for name, entry in dictionary.items() if entry.table == table}
-    return pl.Schema({name: dtype() for name, dtype in _LEADING[table].items()} | variables)
+    variables = {dictionary.column(name): entry.dtype for name, entry in dictionary.items() if entry.table == table}
+    return pl.Schema(_leading_columns(table, dictionary) | variables)
+
+
+def _leading_columns(table: str, dictionary: Dictionary) -> dict[str, pl.DataType]:
+    columns: dict[str, pl.DataType] = {"participant_id": pl.String()}
+    if table == "participants":
+        return columns
+    columns["visit_id"] = pl.String()
+    if table == "visits":
+        return columns | {"visit_number": pl.Int64()}
+
+    kind = dictionary.kinds[table]
+    if kind.identifier in dictionary.record_ids:
+        columns[kind.key_columns[0]] = pl.String()
+    columns |= {"date": pl.Date(), "gap_days": pl.Int64(), "age": pl.Float64()}
+    columns |= {kind.column(name): dictionary[name].dtype for name in (*kind.inherits, *kind.lends)}
+    if kind.selects:
+        columns["selected"] = pl.Boolean()
+    return columns
+
+
+def check_new_variable(variable: Variable, dictionary: Dictionary) -> None:
+    """Raise a ValueError if a variable cannot be added to a dictionary."""
+    if variable.name in dictionary or variable.name in RESERVED:
+        raise ValueError(f"the name is taken. Choose another than {variable.name}")
+    if variable.table not in dictionary.tables:
+        raise ValueError(
+            f"the table '{variable.table}' of {variable.name} is no kind of record. "
+            f"{suggestion(variable.table, dictionary.tables)} A plugin can add a kind with register_records"
+        )
+
+
+def check_new_kind(kind: RecordKind, dictionary: Dictionary) -> None:
+    """Raise a ValueError if a kind of record cannot be added to a dictionary."""
+    if kind.name in dictionary.tables or kind.name in OTHER_TABLES:
+        raise ValueError(f"the store already has a table '{kind.name}'. Give the kind of record another name")
+
+
+def check_variables_of(kind: RecordKind, dictionary: Dictionary) -> None:
+    """Raise a ValueError unless the dictionary has each variable that a kind of record names, in the right table."""
+    ranked_by = [name for rank in kind.rank_by for name in rank.meta.root_names()]
+    own = [kind.date, kind.age, kind.identifier, *kind.key, *(kind.descriptions or ())]
+    own += [name for name in ranked_by if name not in ("date", "gap_days")]
+    tables = dict.fromkeys(filter(None, own), kind.name) | dict.fromkeys([*kind.inherits, *kind.lends], "visits")
+    for name, table in tables.items():
+        if name not in dictionary or dictionary[name].table != table:
+            raise ValueError(f'{kind.name} names {name}, which must be a variable with table="{table}"')
+    for name, wanted in ((kind.date, "date"), (kind.age, "number")):
+        if name and dictionary[name].kind != wanted:
+            raise ValueError(f'{name} must have kind="{wanted}"')
+    if kind.identifier and dictionary[kind.identifier].dtype != pl.String:
+        raise ValueError(f'{kind.identifier} must have kind="identifier"')

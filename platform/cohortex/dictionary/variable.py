@@ -8,7 +8,6 @@ from typing import Literal
 import polars as pl
 
 Kind = Literal["number", "integer", "boolean", "category", "text", "identifier", "date"]
-TableName = Literal["participants", "visits", "scans", "pet", "images"]
 Family = Literal[
     "gaussian_by_group",
     "gaussian",
@@ -83,6 +82,7 @@ class Variable:
     unit : str, optional
     kind : str, default="number"
     table : str, default="visits"
+        `participants`, `visits`, or the name of a `RecordKind`.
     categories : tuple, optional
         The only values allowed, in their order.
     spellings : mapping, optional
@@ -93,6 +93,8 @@ class Variable:
         Where an adult cohort's median lies, if a value in another unit could still be plausible.
     outcome : Outcome, optional
         Set where the variable belongs to the default battery of group comparisons.
+    formula : str, optional
+        SQL over other variables. The variable is then derived at each visit, and never read from a file.
     """
 
     name: str
@@ -100,12 +102,14 @@ class Variable:
     plausible: tuple[float, float] | None = None
     unit: str | None = None
     kind: Kind = "number"
-    table: TableName = "visits"
+    table: str = "visits"
     categories: tuple[str, ...] | tuple[float, ...] = ()
     spellings: Mapping[str, str] = field(default_factory=dict, hash=False)
     other_units: Mapping[str, float] = field(default_factory=dict, hash=False)
     usual: tuple[float, float] | None = None
     outcome: Outcome | None = None
+    # Stored cohorts record the repr of their variables, so a field added to it would make them stale.
+    formula: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):

@@ -10,7 +10,8 @@ from cohortex.errors import PluginError
 from cohortex.evaluation import follow_up
 from cohortex.scoring.card import Card
 from cohortex.scoring.rows import KEYS, CohortRows, years_ago
-from cohortex.scoring.sample import EXTRA_COLUMNS, IDENTIFYING
+from cohortex.scoring.sample import EXTRA_COLUMNS
+from cohortex.visits.derived import compute
 from cohortex.wording import suggestion
 
 _WORSE = {"unimpaired": ("mci", "dementia"), "mci": ("dementia",)}
@@ -72,7 +73,8 @@ class CohortSource(Source):
         card, corrected = self.trained.card, self.trained.corrected
         inputs = {"measured": self._numbered().join(card.visits(self.cohort), on=KEYS)}
         if corrected is not None:
-            inputs["corrected"] = inputs["measured"].update(corrected, on=KEYS, include_nulls=True)
+            with_corrected = inputs["measured"].update(corrected, on=KEYS, include_nulls=True)
+            inputs["corrected"] = compute(with_corrected, card.inputs, card.definitions)
         return {name: rows.select("person", *card.spread.z_scores()) for name, rows in inputs.items()}
 
     def visits(self, variables: Sequence[str]) -> pl.DataFrame:
@@ -102,7 +104,7 @@ class CohortSource(Source):
 
     def _require(self, names: Sequence[str]) -> None:
         named = (*self.cohort.dictionary, *self.cohort.scores, *EXTRA_COLUMNS)
-        known = [name for name in named if name not in IDENTIFYING]
+        known = [name for name in named if name not in self.cohort.dictionary.identifying]
         for name in names:
             if name not in known:
                 raise PluginError(f"An analysis asked for '{name}', which it cannot have. {suggestion(name, known)}")

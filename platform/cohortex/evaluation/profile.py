@@ -30,7 +30,7 @@ class Profile(BaseModel):
 def profile(tables: dict[str, pl.DataFrame], dictionary: Dictionary) -> Profile:
     coverage: dict[str, int] = {}
     percentiles: dict[str, list[float]] = {}
-    for name in ("images", "pet", "scans", "visits", "participants"):
+    for name in reversed(dictionary.tables):
         table = tables[name]
         variables = [column for column in table.columns if column in dictionary and column != "participant_id"]
         first = table.group_by("participant_id").agg(pl.col(variables).first(ignore_nulls=True)).select(variables)

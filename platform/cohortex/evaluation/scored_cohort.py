@@ -19,6 +19,7 @@ from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.sample import Reference, Sample
 from cohortex.scoring.scorer import Scorer, output_of, reference_of, sample_of
 from cohortex.tables.expression import Expression
+from cohortex.visits.derived import related_to
 
 RECALIBRATED = "score_recalibrated"
 _OF_RECALIBRATED = {"score": RECALIBRATED, "subgroups": (), "label": "the recalibrated score"}
@@ -176,7 +177,7 @@ class ScoredCohort:
             role="held_out" if self.is_training_cohort else "external",
             score_column=settings.score,
             score_columns=score_columns,
-            inputs={*scorer.required(), *scorer.imputable(), *scorer.optional()},
+            inputs=related_to([*scorer.required(), *scorer.imputable(), *scorer.optional()], self.cohort.dictionary),
             groupings={text: grouping_column(text) for text in groupings},
             source=source,
             seed=scorer.seed,

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cohortex.dictionary import Dictionary
-from cohortex.dictionary.schema import STORED_AS, table_schema
-from cohortex.dictionary.variable import TableName
-from cohortex.harmonise import derived, imaging
+from cohortex.dictionary import Dictionary, RecordKind
+from cohortex.dictionary.record_kinds import SCANS
+from cohortex.dictionary.schema import table_schema
+from cohortex.harmonise import derived, record_tables
 from cohortex.harmonise.clocks import FOLLOW_UP, TIMES
 from cohortex.harmonise.derived import DAYS_A_YEAR
 from cohortex.harmonise.events import matched_events
-from cohortex.harmonise.frames import COMMON, OWN_DATE, any_of, is_record_of, stacked, variables_of, with_nulls
+from cohortex.harmonise.frames import COMMON, any_of, is_record_of, stacked, variables_of, with_nulls
 from cohortex.harmonise.matching import PERSON, VISIT, gap_days, of_their_visits
 from cohortex.harmonise.merge import merge
 from cohortex.harmonise.visit_order import numbered_visits
@@ -39,24 +39,14 @@ class _Assembly:
         self.found.append(events.findings)
         frames, visits = events.frames, events.visits
 
-        scans = imaging.with_scan_ids(with_nulls(self._rows("scans", frames, "site"), "scan_id", "site"))
-        scans = imaging.with_gap(self._merged(scans, (*VISIT, "scan_id")), visits)
-        pet = with_nulls(self._rows("pet", frames, "amyloid_positive"), "tracer")
-        pet = imaging.with_gap(self._merged(pet, (*VISIT, *TIMES, "tracer")), visits)
-        images = with_nulls(self._rows("images", frames), "path")
-        images = imaging.with_gap(self._merged(images, (*VISIT, "path")), visits)
-
-        visits = _with_sites(self._visits(frames, visits, participants, scans, pet), events.person_rows)
+        records = {kind: self._records(kind, frames, visits) for kind in self.dictionary.kinds.values()}
+        visits = _with_sites(self._visits(frames, visits, participants, records), events.person_rows)
         visits = numbered_visits(visits, pl.concat(frame.select(VISIT) for frame in frames), self.note)
-        scans = imaging.with_selection(imaging.with_atlas(scans))
-        pet = pet.rename({"amyloid_positive": "positive"}, strict=False)
-        tables: dict[TableName, pl.DataFrame] = {
-            "participants": participants.sort(PERSON),
-            "visits": visits,
-            "scans": imaging.placed(scans, visits, "scan_id"),
-            "pet": imaging.placed(pet, visits, "tracer"),
-            "images": imaging.placed(images, visits, "path"),
-        }
+
+        tables = {"participants": participants.sort(PERSON), "visits": visits}
+        for kind, rows in records.items():
+            tables[kind.name] = record_tables.finished(kind, rows, visits, self.dictionary)
+        tables[SCANS.name] = derived.with_atlas(tables[SCANS.name])
         found = gathered(self.found).sort("file", "row", "variable", "reason", PERSON, "value", nulls_last=True)
         return {name: self._in_order(name, table) for name, table in tables.items()} | {"findings": found}
 
@@ -77,45 +67,36 @@ class _Assembly:
         newcomers = silent.join(telling, on=PERSON, how="anti").unique(PERSON)
         return self._merged(stacked([telling, newcomers]).drop("visit_id", *TIMES), [PERSON])
 
-    def _rows(self, table: TableName, frames: list[pl.DataFrame], *shared: str) -> pl.DataFrame:
-        """Return the rows of a table of scans or photographs, before those about the same one are merged."""
-        rows = []
-        for frame in frames:
-            names = variables_of(table, frame, self.dictionary)
-            kept = frame.filter(is_record_of(table, frame)).select(
-                *COMMON, *names, *(name for name in shared if name in frame.columns)
-            )
-            if (own_date := OWN_DATE.get(table)) in names:
-                kept = kept.with_columns(date=pl.coalesce(own_date, "date")).drop(str(own_date))
-            if kept.height:
-                rows.append(kept.rename(STORED_AS, strict=False))
-        return stacked(rows)
+    def _records(self, kind: RecordKind, frames: list[pl.DataFrame], visits: pl.DataFrame) -> pl.DataFrame:
+        """Return one row for each record of a kind, with its gap from its visit."""
+        rows = record_tables.rows_of(kind, frames, self.dictionary)
+        records = self._merged(rows, record_tables.merge_key(kind))
+        return records.with_columns(gap_days=gap_days(of_their_visits(records, visits)))
 
     def _visits(
         self,
         frames: list[pl.DataFrame],
         visits: pl.DataFrame,
         participants: pl.DataFrame,
-        scans: pl.DataFrame,
-        pet: pl.DataFrame,
+        records: dict[RecordKind, pl.DataFrame],
     ) -> pl.DataFrame:
+        """Give each visit its own values, then those that its records lend it, then those that follow from both."""
         rows = stacked([self._visit_values(frame, visits) for frame in frames])
         values = self._merged(rows, VISIT).drop(*TIMES, "priority")
         visits = with_nulls(visits.join(values, on=VISIT, how="left"), "age", dtype=pl.Float64())
 
-        if "age" in scans.columns:
-            age_on_the_day = pl.col("age") - pl.col("gap_days").fill_null(0) / DAYS_A_YEAR
-            visits = _fill_from(visits, imaging.at_nearest(scans, "age", age_on_the_day))
-        if "amyloid_positive" in pet.columns:
-            visits = _fill_from(visits, imaging.at_nearest(pet, "amyloid_positive", pl.col("amyloid_positive")))
+        for kind, of_kind in records.items():
+            visits = record_tables.with_lent_values(visits, kind, of_kind)
 
         visits = derived.with_visit_measures(visits.join(participants.drop("priority"), on=PERSON))
         return self._plausible(visits)
 
     def _visit_values(self, frame: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
-        if "amyloid_positive" in frame.columns:
-            # A PET result reaches the visit from the PET table, once that table's own duplicates are settled.
-            frame = frame.with_columns(pl.when(~is_record_of("pet", frame)).then("amyloid_positive"))
+        """Return what a frame's rows say about their visits, with each row's `distance` from its visit in days."""
+        for kind in self.dictionary.kinds.values():
+            # What a record lends reaches the visit from the record's table, once its duplicates are settled there.
+            for name in (name for name in kind.lends if name in frame.columns):
+                frame = frame.with_columns(pl.when(~is_record_of(kind, frame, self.dictionary)).then(name))
         names = variables_of("visits", frame, self.dictionary)
         of_visit = of_their_visits(frame, visits)
         rows = frame.select(*COMMON, "is_visit", *names, gap_days=gap_days(of_visit))
@@ -134,7 +115,8 @@ class _Assembly:
         """Check what was derived as strictly as what was read."""
         for name in variables_of("visits", visits, self.dictionary):
             variable = self.dictionary[name]
-            if (wrong := variable.implausible(visits[name])).any():
+            wrong = variable.implausible(visits[name])
+            if wrong.any():
                 detail = f"derived from other values; expected {variable.allowed}"
                 self.found.append(
                     findings(visits.filter(wrong), "out of range", variable=name, value=name, detail=detail)
@@ -142,14 +124,8 @@ class _Assembly:
                 visits = visits.with_columns(pl.when(~wrong).then(name))
         return visits
 
-    def _in_order(self, table: TableName, frame: pl.DataFrame) -> pl.DataFrame:
+    def _in_order(self, table: str, frame: pl.DataFrame) -> pl.DataFrame:
         return frame.select(name for name in table_schema(table, self.dictionary) if name in frame.columns)
-
-
-def _fill_from(visits: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
-    name = values.columns[-1]
-    joined = visits.join(values.rename({name: "lent"}), on=VISIT, how="left")
-    return derived.filled(joined, name, pl.col("lent")).drop("lent")
 
 
 def _with_sites(visits: pl.DataFrame, of_people: pl.DataFrame) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from cohortex.dictionary import Dictionary, Variable
-from cohortex.dictionary.schema import STORED_AS
+from cohortex.dictionary.record_kinds import SCANS
 from cohortex.harmonise.repeats import repeated_measurements
 from cohortex.harmonise.site_cautions import site_cautions
 from cohortex.tables.identifiers import loose
@@ -11,32 +11,37 @@ from cohortex.wording import preview
 
 
 def cautions(tables: dict[str, pl.DataFrame], dictionary: Dictionary) -> list[str]:
-    kept = {
-        column.name: column for name in ("images", "pet", "scans", "visits", "participants") for column in tables[name]
-    }
+    """Return a note for each sign that a mapping is wrong."""
+    # Where tables share a column, such as `age`, the visits' is the variable.
+    kept = {column.name: column for name in reversed(dictionary.tables) for column in tables[name]}
     # A variable that lost every value has no column at all.
-    kept |= {name: pl.Series(dtype=pl.Float64) for name in dictionary if name not in kept and name not in STORED_AS}
+    absent = [name for name in dictionary if name not in kept and dictionary.column(name) == name]
+    kept |= {name: pl.Series(dtype=pl.Float64) for name in absent}
+    analysed = ["visits", *(name for name, kind in dictionary.kinds.items() if kind.selects)]
     return [
         *_other_units(kept, tables["findings"], dictionary),
         *_lost_variables(kept, tables["findings"]),
         *_ids_that_may_have_lost_zeros(tables["participants"]),
         *_ids_that_name_scans(tables["participants"]),
-        *site_cautions(tables["scans"]),
-        *(note for name in ("visits", "scans") for note in repeated_measurements(tables[name])),
+        *site_cautions(tables[SCANS.name]),
+        *(note for name in analysed for note in repeated_measurements(tables[name])),
     ]
 
 
 def _other_units(kept: dict[str, pl.Series], found: pl.DataFrame, dictionary: Dictionary) -> list[str]:
+    """Point out the variables whose median, rejected values included, would be usual in another unit."""
     rejected = found.filter(pl.col("reason") == "out of range").select(
         "variable", pl.col("value").cast(float, strict=False)
     )
-    by_variable = {name: rows["value"] for (name,), rows in rejected.partition_by("variable", as_dict=True).items()}
     suspects: dict[tuple[str, str], list[str]] = {}
-    for name, variable in dictionary.items():
-        if variable.unit and name in kept and (variable.usual or name in by_variable):
-            read = pl.concat([kept[name].cast(float), *([by_variable[name]] if name in by_variable else [])])
-            if unit := _likelier_unit(read.filter(read > 0).median(), variable):
-                suspects.setdefault((unit, variable.unit), []).append(name)
+    any_rejected = set(rejected["variable"])
+    for name, variable in dictionary.readable.items():
+        if not variable.unit or name not in kept or not (variable.usual or name in any_rejected):
+            continue
+        read = pl.concat([kept[name].cast(float), rejected.filter(variable=name)["value"]])
+        unit = _likelier_unit(read.filter(read > 0).median(), variable)
+        if unit:
+            suspects.setdefault((unit, variable.unit), []).append(name)
     return [
         f'The values of {preview(names)} look like {unit}, not {own}. If so, map them with unit = "{unit}".'
         for (unit, own), names in suspects.items()

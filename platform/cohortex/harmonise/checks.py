@@ -27,15 +27,22 @@ def checked(records: Records, dictionary: Dictionary, adapter: str) -> Records:
             detail = f"expected {dictionary[name].allowed or 'a finite number'}"
             records = records.set_aside(pl.lit(wrong), "out of range", variable=name, detail=detail)
     records = records.set_aside(pl.col("participant_id").is_null(), "no participant id")
-    is_summary, may_be = (pl.col("participant_id").str.contains(words) for words in (SUMMARY_ROW, FURTHER_SUMMARY))
-    at_foot = is_at_foot(is_summary | may_be)
-    records = records.set_aside(is_summary | (at_foot & (at_foot & is_summary).any()), "summary row")
+    records = records.set_aside(_is_summary_row(), "summary row")
     if records.frame["participant_id"].is_duplicated().any():
         records = records.set_aside(~pl.struct(names).is_first_distinct(), "duplicate", detail="repeats an earlier row")
-        _refuse_visits_without_a_key(records)
+        _refuse_visits_without_a_key(records, dictionary)
     return records.with_columns(
         **{name: pl.col(name).cast(pl.Int64) for name in names if dictionary[name].kind == "integer"}
     )
+
+
+def _is_summary_row() -> pl.Expr:
+    """Mark rows such as "Total". A label that could also be an id counts only among such rows at the table's foot."""
+    is_summary = pl.col("participant_id").str.contains(SUMMARY_ROW)
+    may_be_summary = pl.col("participant_id").str.contains(FURTHER_SUMMARY)
+    at_foot = is_at_foot(is_summary | may_be_summary)
+    foot_has_summary = (at_foot & is_summary).any()
+    return is_summary | (at_foot & foot_has_summary)
 
 
 def _typed(records: Records, dictionary: Dictionary, adapter: str) -> Records:
@@ -59,10 +66,10 @@ def _typed(records: Records, dictionary: Dictionary, adapter: str) -> Records:
     return replace(records, frame=frame.cast(pl.Schema(wanted)).with_columns(pl.col(pl.Float64).fill_nan(None)))
 
 
-def _refuse_visits_without_a_key(records: Records) -> None:
+def _refuse_visits_without_a_key(records: Records, dictionary: Dictionary) -> None:
     """A few repeated people are conflicts. Where most are repeated, the rows are visits with no key."""
     frame = records.frame
-    if not records.are_visits or {"visit_id", "date", "scan_id"} & set(frame.columns):
+    if not records.are_visits or {"visit_id", "date", *dictionary.record_ids} & set(frame.columns):
         return
     if tells_visits_by_follow_up([frame]):
         return

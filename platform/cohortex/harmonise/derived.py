@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from cohortex.dictionary.brain import CORTICAL_FEATURES, atlas_of
+
 DAYS_A_YEAR = 365.25
 # As in Maserejian et al. 2019. They are not known to hold for the 12-item ECog.
 SCD_CUT_OFFS = {"ecog_self": 1.36, "ecog_informant": 1.31, "iqcode": 3.38}
@@ -22,6 +24,16 @@ def with_apoe(rows: pl.DataFrame) -> pl.DataFrame:
     rows = filled(rows, "apoe4_count", pl.col("apoe_genotype").str.count_matches("4").cast(pl.Int64))
     rows = filled(rows, "apoe4_carrier", pl.col("apoe4_count") > 0)
     return filled(rows, "apoe4_count", pl.when(~pl.col("apoe4_carrier")).then(pl.lit(0, pl.Int64)))
+
+
+def with_atlas(scans: pl.DataFrame) -> pl.DataFrame:
+    """Fill in an unstated atlas from the regions that were measured."""
+    measured = [name for name in CORTICAL_FEATURES if name in scans.columns]
+    atlas = atlas_of(measured)
+    if atlas is None:
+        return scans
+    has_cortex = pl.any_horizontal(pl.col(measured).is_not_null())
+    return filled(scans, "atlas", pl.when(has_cortex).then(pl.lit(atlas)))
 
 
 def with_visit_measures(visits: pl.DataFrame) -> pl.DataFrame:

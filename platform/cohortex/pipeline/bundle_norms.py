@@ -15,7 +15,7 @@ def norms_of_bundle(card: Card, scorer: Scorer, folder: Path, of_study: RecallNo
 
     A user's own table may be under licence and does not travel, so a model trained under one gets the study's norms.
     """
-    if set(card.inputs).isdisjoint(Z_SCORES.values()):
+    if set(card.sources).isdisjoint(Z_SCORES.values()):
         return of_study
     name = card.recall_norms or _unrecorded_norms(scorer, folder, of_study)
     return RecallNorms.named(name) if name in BUILT_IN_NORMS else of_study

@@ -6,6 +6,7 @@ from typing import Literal
 
 import polars as pl
 
+from cohortex.dictionary import BUILT_IN
 from cohortex.errors import StoreError
 from cohortex.evaluation.stored import records_of
 from cohortex.formatting import masked
@@ -19,15 +20,9 @@ from cohortex.wording import preview
 _TEXT = ("cohort", "model", "change", "table", "participant_id", "item", "variable", "before", "after")
 CHANGES = pl.Schema(dict.fromkeys(_TEXT, pl.String()))
 
-_KEYS = {
-    "participants": [],
-    "visits": ["visit_id"],
-    "scans": ["scan_id"],
-    "pet": ["visit_id", "date", "tracer"],
-    "images": ["path"],
-}
 # These follow from the rows around them, and say nothing new of their own row.
 _FOLLOWING = ("visit_number",)
+_TIEBREAK = "which of several"
 _FIGURE = ["evaluation", "subgroup", "metric", "threshold"]
 _TERM = ["evaluation", "outcome", "family", "term", "scale"]
 SMALLEST_MOVE = 0.0005
@@ -77,11 +72,9 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
         stayed = before.read("participants", ["participant_id"]).join(
             after.read("participants", ["participant_id"]), on="participant_id"
         )
-        for table in _KEYS:
-            yield from (
-                part.with_columns(table=pl.lit(table))
-                for part in _of_table(table, before.read(table), after.read(table), stayed)
-            )
+        for table, row_key in (_row_keys(before) | _row_keys(after)).items():
+            parts = _of_table(table, row_key, _rows(before, table), _rows(after, table), stayed)
+            yield from (part.with_columns(table=pl.lit(table)) for part in parts)
     elif kind == "scores":
         key = after.manifest.key.replace("scores/", "evaluations/", 1)
         if evaluation := store.find(key, later.snapshots.get(key, "none")):
@@ -122,18 +115,58 @@ def _described(rows: pl.DataFrame, change: str, item: Sequence[str], variable: s
     return described.select(name for name in CHANGES if name in described.columns)
 
 
-def _of_table(table: str, before: pl.DataFrame, after: pl.DataFrame, stayed: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    had, has = ({column.name for column in rows if column.count()} for rows in (before, after))
-    keys = ["participant_id", *_KEYS[table]]
-    before, after = (
-        rows.with_columns(pl.lit(None, pl.String).alias(key) for key in keys if key not in rows.columns)
+def _row_keys(cohort: Snapshot) -> dict[str, list[str]]:
+    """Return the columns that tell a person's rows apart in each table. Release 0.1.0 did not record them."""
+    return cohort.summary["details"].get("row_keys") or BUILT_IN.row_keys
+
+
+def _rows(cohort: Snapshot, table: str) -> pl.DataFrame:
+    """Read a table, which has no rows if its kind of record was unknown when the cohort was harmonised."""
+    if table in cohort.table_files():
+        return cohort.read(table)
+    return pl.DataFrame(schema={"participant_id": pl.String})
+
+
+def _with_unique_keys(before: pl.DataFrame, after: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
+    """Give both versions of a table every key, and a `_TIEBREAK` for rows that share them, as undated PETs can."""
+    schema = {"gap_days": pl.Int64()} | dict(before.schema) | dict(after.schema)
+    versions = [
+        rows.with_columns(pl.lit(None, schema[name]).alias(name) for name in (*keys, "gap_days") if name not in rows)
         for rows in (before, after)
+    ]
+    shared_keys = pl.concat(rows.select(keys).filter(pl.struct(keys).is_duplicated()) for rows in versions).unique()
+    if shared_keys.is_empty():
+        return [rows.with_columns(pl.lit(None, pl.String).alias(_TIEBREAK)) for rows in versions]
+
+    day = pl.format("day {}", "gap_days")
+    place = pl.int_range(1, pl.len() + 1).over(*keys, "gap_days")
+    tiebreak = pl.concat_str(
+        day, pl.when(place > 1).then(pl.format("number {}", place)), separator=" ", ignore_nulls=True
     )
+    marked = shared_keys.with_columns(pl.lit(True).alias(_TIEBREAK))
+    return [
+        rows.join(marked, on=keys, how="left", nulls_equal=True, maintain_order="left").with_columns(
+            pl.when(_TIEBREAK).then(tiebreak).alias(_TIEBREAK)
+        )
+        for rows in versions
+    ]
+
+
+def _of_table(
+    table: str, row_key: Sequence[str], before: pl.DataFrame, after: pl.DataFrame, stayed: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    """Give the rows, columns and values that differ. `stayed` has the people who are in both versions."""
+    had, has = ({column.name for column in rows if column.count()} for rows in (before, after))
+    before, after = _with_unique_keys(before, after, ["participant_id", *row_key])
+    keys = ["participant_id", *row_key, _TIEBREAK]
+    item = keys[1:] if row_key else []
     for word, rows, others, columns in (("added", after, before, has - had), ("gone", before, after, had - has)):
         alone = rows.select(keys).join(others, on=keys, how="anti", nulls_equal=True, maintain_order="left")
-        # The visits and scans of someone who came or went are not changes of their own.
-        alone = alone if table == "participants" else alone.join(stayed, on="participant_id", how="semi")
-        yield _described(alone, f"{'person' if table == 'participants' else 'row'} {word}", _KEYS[table])
+        if table == "participants":
+            yield _described(alone, f"person {word}", item)
+        else:
+            # The visits and scans of someone who came or went are not changes of their own.
+            yield _described(alone.join(stayed, on="participant_id", how="semi"), f"row {word}", item)
         if others.height and rows.height:
             yield pl.DataFrame({"variable": sorted(columns)}, {"variable": pl.String}).with_columns(
                 change=pl.lit("column new" if word == "added" else "column lost")
@@ -142,15 +175,17 @@ def _of_table(table: str, before: pl.DataFrame, after: pl.DataFrame, stayed: pl.
     both = before.join(after, on=keys, suffix=" after", nulls_equal=True, maintain_order="right")
     for name in (name for name in after.columns if name in had & has and name not in (*keys, *_FOLLOWING)):
         old, new = pl.col(name), pl.col(f"{name} after")
-        differs = (
-            (~old.is_close(new, rel_tol=1e-9)).fill_null(old.ne_missing(new))
-            if after[name].dtype.is_float()
-            else old.ne_missing(new)
-        )
+        differs = _differs(old, new, before[name].dtype, after[name].dtype)
         changed = both.select(*keys, before=old, after=new, differs=differs).filter("differs")
-        yield _described(
-            changed, "diagnosis changed" if name == "diagnosis" else "value changed", _KEYS[table]
-        ).with_columns(variable=pl.lit(name))
+        change = "diagnosis changed" if name == "diagnosis" else "value changed"
+        yield _described(changed, change, item).with_columns(variable=pl.lit(name))
+
+
+def _differs(old: pl.Expr, new: pl.Expr, old_type: pl.DataType, new_type: pl.DataType) -> pl.Expr:
+    """Compare two versions of a column. Their types differ if its variable has been given another kind or formula."""
+    if old_type.is_numeric() and new_type.is_numeric():
+        return (~old.is_close(new, rel_tol=1e-9)).fill_null(old.ne_missing(new))
+    return old.ne_missing(new) if old_type == new_type else old.cast(pl.String).ne_missing(new.cast(pl.String))
 
 
 def _of_scores(before: pl.DataFrame, after: pl.DataFrame, output: Output, threshold: float) -> Iterator[pl.DataFrame]:

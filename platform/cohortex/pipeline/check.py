@@ -11,7 +11,7 @@ from cohortex.harmonise.cohort import Cohort, reader_for
 from cohortex.pipeline.cohort_step import harmonise_cohort
 from cohortex.pipeline.withdrawals import namesakes
 from cohortex.scoring.card import Card
-from cohortex.scoring.rows import TABLES, CohortRows
+from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.sample import lacking
 from cohortex.scoring.scorer import Scorer, reads_pictures, reference_of
 from cohortex.scoring.training_set import training_set
@@ -47,7 +47,7 @@ def check_cohort(
         remarks += [("error", "reading", line) for line in str(error).splitlines()]
     else:
         rows = CohortRows(
-            name, {table: cohort.tables[table].lazy() for table in TABLES}, study.dictionary, study.folder
+            name, {table: rows.lazy() for table, rows in cohort.tables.items()}, study.dictionary, study.folder
         )
         remarks = [
             *_tables(reader, rows.measured),
@@ -84,7 +84,7 @@ def _unread_columns(
     # A cohort's own tables have thousands of other columns, so they are named only on request.
     if reader.inventory.found and not list_all:
         return
-    hints = Hints(rows.dictionary[name] for name in lacking(rows.dictionary, {*rows.measured, *mapped}))
+    hints = Hints(reader.dictionary[name] for name in lacking(reader.dictionary, {*rows.measured, *mapped}))
     for table in (table for table in reader.opened if table.used):
         header = Header(table.columns)
         unread = {name: hints.for_column(name, header) for name in table.columns if name and name not in table.used}

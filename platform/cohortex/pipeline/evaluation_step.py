@@ -118,7 +118,7 @@ class EvaluationStep(StepOfModel):
         for analysis in analyses:
             if names.count(analysis.name) > 1:
                 raise PluginError(f"Two analyses are called '{analysis.name}'. Rename the scorer's own.")
-            if taken := platform_schemas({}).keys() & {table.name for table in analysis.tables}:
+            if taken := platform_schemas(self.study.dictionary).keys() & {table.name for table in analysis.tables}:
                 raise PluginError(
                     f"The analysis {analysis.name} must rename its table {min(taken)}: the store has one."
                 )

@@ -7,7 +7,7 @@ import polars as pl
 from cohortex.analysis.contract import Analysis
 from cohortex.analysis.run import result_tables
 from cohortex.dictionary import Dictionary
-from cohortex.dictionary.schema import TABLES, table_schema
+from cohortex.dictionary.schema import table_schema
 from cohortex.evaluation.side_by_side import COMPARISONS
 from cohortex.scoring import apply
 from cohortex.tables import findings
@@ -27,7 +27,7 @@ OF_AN_ANALYSIS = pl.Schema(_text("model", "cohort"))
 def platform_schemas(dictionary: Dictionary) -> dict[str, pl.Schema]:
     """Return the tables that no analysis fills."""
     schemas: dict[str, Mapping[str, pl.DataType]] = {
-        **{name: _text("cohort") | table_schema(name, dictionary) for name in TABLES},
+        **{name: _text("cohort") | table_schema(name, dictionary) for name in dictionary.tables},
         "findings": _text("cohort") | findings.SCHEMA,
         "origins": _text("cohort", "variable", "origin"),
         "training": _text("cohort", "participant_id", "model", "visit_id", "role") | {"fold": pl.Int64()},

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import polars as pl
 
+from cohortex.dictionary import BUILT_IN
 from cohortex.formatting import DASH, brief, in_words, spelt
 from cohortex.sections import DataTable, Section
 from cohortex.wording import preview
 
 _OF_RESULTS = ("metric moved", "evidence changed")
-_NOUNS = {"visits": "visit", "scans": "MRI scan", "pet": "PET scan", "images": "photograph"}
+_NOUNS = {"visits": "visit"} | {name: kind.noun for name, kind in BUILT_IN.kinds.items()}
 
 
 def change_tables(changes: pl.DataFrame, write_count: Callable[[int], str]) -> list[DataTable]:
@@ -63,9 +64,10 @@ def change_sections(tables: list[DataTable]) -> list[Section]:
 
 
 def _named(change: str, table: str | None) -> str:
-    if table not in _NOUNS:
+    if table in (None, "participants"):
         return change
-    return change.replace("row", _NOUNS[table]).replace("value", f"{_NOUNS[table]} value")
+    noun = _NOUNS.get(str(table), f"{table} record")
+    return change.replace("row", noun).replace("value", f"{noun} value")
 
 
 def _number(text: str | None) -> str:

@@ -11,7 +11,6 @@ from cohortex.reports.people import description_table
 from cohortex.sections import DataTable
 
 _BRAIN_SHOWN = ("volume_hippocampus_lh", "thickness_entorhinal_lh", "volume_entorhinal_lh")
-_KEYS = ("visit_id", "scan_id")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def harmonisation_page(cohorts: Sequence[Harmonised], dictionary: Dictionary) ->
         variable
         for name, variable in dictionary.items()
         if any(name in cohort.profile.coverage for cohort in cohorts)
-        and name not in _KEYS
+        and name not in ("visit_id", *dictionary.record_ids)
         and (name not in BRAIN_FEATURES or name in _BRAIN_SHOWN)
     ]
     distributions = {

@@ -1,19 +1,22 @@
 """What the platform knows of a trained model, and who can therefore be scored by it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import polars as pl
 from pydantic import BaseModel
 
-from cohortex.dictionary import Dictionary
+from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.brain import CORTICAL_FEATURES
 from cohortex.scoring.combat import SiteReference
+from cohortex.scoring.definitions import Definition, definitions_behind, disagreement
 from cohortex.scoring.output import Output
 from cohortex.scoring.rows import SCAN_DESCRIPTION, CohortRows, years_ago
 from cohortex.scoring.scorer import Scorer, output_of, reads_pictures
 from cohortex.scoring.spread import FAR, Spread
+from cohortex.tables.expression import Expression
+from cohortex.visits.derived import is_of_scans, sources_of
 
 NO_SCAN = "no MRI scan at this visit"
 NO_PHOTOGRAPH = "no photograph at this visit"
@@ -38,6 +41,8 @@ class Card(BaseModel):
     imputable: list[str] = []
     optional: list[str] = []
     carried: dict[str, float] = {}
+    variables: list[Definition] = []
+    """The derived variables among its inputs and in its target, with the study's own variables that they use."""
     most_imputed: float = 1.0
     uses_scans: bool = False
     measurement: Measurement | None = None
@@ -60,6 +65,7 @@ class Card(BaseModel):
     def of(cls, scorer: Scorer, dictionary: Dictionary) -> Self:
         """Return the card of a scorer before any training."""
         required, imputable = list(scorer.required()), list(scorer.imputable())
+        in_target = Expression(scorer.target).names if scorer.target else []
         return cls(
             scorer=scorer.name,
             output=output_of(scorer),
@@ -67,8 +73,9 @@ class Card(BaseModel):
             imputable=imputable,
             optional=[*scorer.optional(), *(["eye"] if reads_pictures(scorer) else [])],
             carried=dict(scorer.carried()),
+            variables=definitions_behind([*required, *imputable, *scorer.optional(), *in_target], dictionary),
             most_imputed=scorer.most_imputed,
-            uses_scans=any(dictionary[name].table == "scans" for name in (*required, *imputable)),
+            uses_scans=any(is_of_scans(name, dictionary) for name in (*required, *imputable)),
         )
 
     @property
@@ -76,9 +83,23 @@ class Card(BaseModel):
         return list(dict.fromkeys([*self.required, *self.imputable, *self.optional]))
 
     @property
+    def definitions(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in self.variables}
+
+    @property
+    def sources(self) -> list[str]:
+        """The measured variables that reach the model, as inputs or through their formulas."""
+        return sources_of(self.inputs, self.definitions)
+
+    @property
     def columns(self) -> list[str]:
         """What `obstacle` and `flags` look at."""
-        return [*self.inputs, *(SCAN_DESCRIPTION if self.uses_scans else ())]
+        return list(dict.fromkeys([*self.inputs, *self.sources, *(SCAN_DESCRIPTION if self.uses_scans else ())]))
+
+    def disagreements(self, dictionary: Mapping[str, Variable]) -> list[str]:
+        """Say which of the model's own variables mean something else in a dictionary."""
+        shared = [variable for variable in self.variables if variable.name in dictionary]
+        return list(filter(None, (disagreement(variable, dictionary[variable.name]) for variable in shared)))
 
     def visits(self, cohort: CohortRows, further: Sequence[str] = ()) -> pl.LazyFrame:
         return cohort.select([*self.columns, *further], at_scan=self.uses_scans, carry=self.carried)
@@ -136,7 +157,8 @@ class Card(BaseModel):
         atlas, pipeline = pl.col("atlas"), pl.col("pipeline")
         theirs = _family(pipeline, atlas)
         ours = _family(pl.lit(trained.pipeline, pl.String), pl.lit(trained.atlas, pl.String))
-        if not (cortical := [name for name in self.inputs if name in CORTICAL_FEATURES]):
+        cortical = [name for name in self.inputs if set(sources_of([name], self.definitions)) & set(CORTICAL_FEATURES)]
+        if not cortical:
             either_is_recognised = theirs.is_in(_RECOGNISED) | ours.is_in(_RECOGNISED)
             differs = (theirs != ours) | (either_is_recognised & theirs.ne_missing(ours))
             return [refusal("pipeline", differs, pipeline, trained.pipeline)]

@@ -8,14 +8,16 @@ from pathlib import Path
 
 import polars as pl
 
-from cohortex.dictionary import Dictionary
-from cohortex.dictionary.schema import STORED_AS
+from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.dictionary.record_kinds import IMAGES
 from cohortex.scoring.sample import EXTRA_COLUMNS
+from cohortex.visits.derived import is_of_scans, sources_of, with_derived
+from cohortex.visits.view import at_the_scan, visit_view
 
 KEYS = ("participant_id", "visit_id")
 SCAN_DESCRIPTION = ("scan_id", "pipeline", "atlas", "qc")
 PHOTOGRAPHS = ("image_path", "eye")
-TABLES = ("participants", "visits", "scans", "images")
+TABLES = BUILT_IN.tables
 
 
 def years_ago(name: str) -> str:
@@ -41,16 +43,20 @@ class CohortRows:
     @cached_property
     def measured(self) -> frozenset[str]:
         """The variables that have a value for anyone."""
-        counts = {name: self.tables[name].select(pl.all().count()).collect() for name in TABLES}
-        having = {name: {column.name for column in table if column.item()} for name, table in counts.items()}
-        renamed = {name for name, stored in STORED_AS.items() if stored in having.get(self.dictionary[name].table, ())}
-        scored = {
-            name for name, scores in self.scores.items() if scores.select(pl.col("score").count()).collect().item()
-        }
-        return frozenset().union(*having.values(), renamed, scored)
+        measured = set()
+        for table in (table for table in self.dictionary.tables if table in self.tables):
+            counts = self.tables[table].select(pl.all().count()).collect()
+            columns = {column.name for column in counts if column.item()}
+            variables = [name for name, variable in self.dictionary.items() if variable.table == table]
+            measured |= columns | {name for name in variables if self.dictionary.column(name) in columns}
+        for name, scores in self.scores.items():
+            if scores.select(pl.col("score").count()).collect().item():
+                measured.add(name)
+        return frozenset(measured)
 
     def of_scans(self, names: Collection[str]) -> list[str]:
-        return [name for name in names if name in self.dictionary and self.dictionary[name].table == "scans"]
+        """Return those of the variables that are measures of an MRI scan, or are derived from one."""
+        return [name for name in names if is_of_scans(name, self.dictionary)]
 
     def select(self, names: Collection[str], *, at_scan: bool = False, carry: Mapping[str, float] = {}) -> pl.LazyFrame:
         """Return each visit with the named variables, null where the cohort lacks them.
@@ -62,41 +68,40 @@ class CohortRows:
         carry : mapping
             Variables to take from the latest earlier visit, each within so many years. See `years_ago`.
         """
-        rows = self.tables["visits"].join(
-            self.tables["participants"], on="participant_id", how="left", maintain_order="left"
-        )
-        for beside in self._beside(names, at_scan):
-            rows = rows.join(beside, on=KEYS, how="left", maintain_order="left")
         wanted = list(dict.fromkeys([*KEYS, "visit_number", *names, *carry]))
-        dtypes = {name: variable.dtype for name, variable in self.dictionary.items()} | EXTRA_COLUMNS
-        absent = {*wanted, "site"} - set(rows.collect_schema())
-        rows = rows.with_columns(pl.lit(None, dtypes.get(name, pl.Float64)).alias(name) for name in absent)
+        rows = visit_view(self.tables, self.dictionary, sources_of(wanted, self.dictionary), with_scan=at_scan)
+        for name, scores in self.scores.items():
+            if name in names:
+                score = scores.select(*KEYS, pl.col("score").alias(name))
+                rows = rows.join(score, on=KEYS, how="left", maintain_order="left")
+        if set(PHOTOGRAPHS) & set(names):
+            photographs = self._photographs()
+            rows = rows.drop(PHOTOGRAPHS, strict=False).join(photographs, on=KEYS, how="left", maintain_order="left")
+
+        # Formulas are computed afresh, since site correction or a bundle's norms may have changed their inputs.
+        rows = with_derived(rows, wanted, self.dictionary, at_scan=at_scan)
+        absent = set(wanted) - set(rows.collect_schema())
+        rows = rows.with_columns(pl.lit(None, EXTRA_COLUMNS.get(name, pl.Float64)).alias(name) for name in absent)
         for name, most_years in carry.items():
             rows = rows.with_columns(_carried(name, most_years))
         if at_scan:
-            rows = rows.with_columns(age=pl.coalesce("scan_age", "age"), site=pl.coalesce("scan_site", "site"))
+            rows = at_the_scan(rows)
         return rows.select(*wanted, *map(years_ago, carry))
 
-    def _beside(self, names: Collection[str], at_scan: bool) -> list[pl.LazyFrame]:
-        """Return the further tables that some variables need, each with a row a visit at most."""
-        tables = [
-            scores.select(*KEYS, pl.col("score").alias(name)) for name, scores in self.scores.items() if name in names
-        ]
-        if at_scan or self.of_scans(names) or "gap_days" in names:
-            own = {"age": "scan_age", "date": "scan_date", "site": "scan_site"}
-            tables.append(self.tables["scans"].filter("selected").rename(own))
-        if set(PHOTOGRAPHS) & set(names):
-            images = self.tables["images"]
-            eye = pl.col("eye") if "eye" in images.collect_schema() else pl.lit(None, pl.String)
-            # On Windows, a photograph on another drive or a network share is stored with its whole path.
-            is_absolute = pl.col("path").str.contains(r"^([A-Za-z]:)?/")
-            start = pl.when(is_absolute).then(pl.lit("")).otherwise(pl.lit(f"{self.folder.absolute()}/"))
-            paths = images.select(*KEYS, image_path=start + pl.col("path"), eye=eye)
-            tables.append(paths.sort("eye", "image_path", nulls_last=True).group_by(KEYS).agg(*PHOTOGRAPHS))
-        return tables
+    def _photographs(self) -> pl.LazyFrame:
+        """Return a list of each visit's photographs, by their whole paths, and a list of their eyes."""
+        images = self.tables[IMAGES.name]
+        eye = pl.col("eye") if "eye" in images.collect_schema() else pl.lit(None, pl.String)
+        # On Windows, a photograph on another drive or a network share is stored with its whole path.
+        is_absolute = pl.col("path").str.contains(r"^([A-Za-z]:)?/")
+        start = pl.when(is_absolute).then(pl.lit("")).otherwise(pl.lit(f"{self.folder.absolute()}/"))
+        paths = images.select(*KEYS, image_path=start + pl.col("path"), eye=eye)
+        return paths.sort("eye", "image_path", nulls_last=True).group_by(KEYS).agg(*PHOTOGRAPHS)
 
 
 def _carried(name: str, most_years: float) -> list[pl.Expr]:
+    """Return a variable with its gaps filled from earlier visits, and the age in years of each value so filled."""
+
     def latest(value: str) -> pl.Expr:
         return (
             pl.when(pl.col(name).is_not_null())

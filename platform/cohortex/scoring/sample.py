@@ -1,6 +1,6 @@
 """Who is trained on, scored or evaluated."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -14,17 +14,14 @@ from cohortex.wording import suggestion
 
 # Columns of the harmonised tables that are not variables, but that a filter may use.
 EXTRA_COLUMNS = pl.Schema({"visit_number": pl.Int64, "gap_days": pl.Int64})
-IDENTIFYING = ("participant_id", "scan_id")
 
 
 def known_variable(name: str, info: ValidationInfo) -> str:
     if not info.context:
         return name
-    usable = [
-        key
-        for key, variable in info.context["dictionary"].items()
-        if variable.table not in ("pet", "images") and variable.kind != "date" and key not in IDENTIFYING
-    ]
+    dictionary: Dictionary = info.context["dictionary"]
+    unusable = dictionary.identifying
+    usable = [key for key, variable in dictionary.per_visit.items() if variable.kind != "date" and key not in unusable]
     if name not in usable:
         raise ValueError(f"'{name}' is not a variable that can be analysed. {suggestion(name, usable)}")
     return name
@@ -36,22 +33,9 @@ def checked_formula(text: str, info: ValidationInfo) -> str:
         # Written in a plugin's code, where the study's own variables and models are not known.
         return text
     dictionary: Dictionary = info.context["dictionary"]
-    schema = {name: variable.dtype for name, variable in dictionary.items() if variable.table not in ("pet", "images")}
+    schema = {name: variable.dtype for name, variable in dictionary.per_visit.items()}
     schema = dict.fromkeys(info.context.get("scores", ()), pl.Float64()) | schema | EXTRA_COLUMNS
-    for name in expression.names:
-        if name in IDENTIFYING:
-            raise ValueError(f"{name} would put ids into reports and bundles. To leave people out, use `withdrawn`")
-        if name not in schema:
-            raise ValueError(f"'{name}' is not a variable of people, visits or scans. {suggestion(name, schema)}")
-        if schema[name] == pl.Date and expression.is_compared_with_no_date(name):
-            raise ValueError(f"{name} is compared with something that is no date. Write one as DATE '2015-01-31'")
-        if schema[name] == pl.Boolean and expression.compared_with(name):
-            raise ValueError(f"{name} is compared with text. Write `{name}` or `NOT {name}`")
-        if (variable := dictionary.get(name)) and variable.kind == "category":
-            categories = [str(category) for category in variable.categories]
-            for word in expression.compared_with(name):
-                if word not in categories:
-                    raise ValueError(f"{name} is never '{word}'. {suggestion(word, categories)}")
+    check_names(expression, schema, dictionary)
     try:
         result = pl.Schema(schema).to_frame().select(expression.expr).to_series()
     except pl.exceptions.PolarsError as error:
@@ -59,6 +43,27 @@ def checked_formula(text: str, info: ValidationInfo) -> str:
     if result.dtype != pl.Boolean and (info.field_name == "where" or not result.dtype.is_numeric()):
         raise ValueError(f"`{text}` must be a condition{'' if info.field_name == 'where' else ' or a number'}")
     return text
+
+
+def check_names(expression: Expression, schema: Mapping[str, pl.DataType], dictionary: Dictionary) -> None:
+    """Raise a ValueError if an expression names an id or a column outside `schema`, or compares one wrongly."""
+    for name in expression.names:
+        variable = dictionary.get(name)
+        if name in dictionary.identifying:
+            raise ValueError(f"{name} would put ids into reports and bundles. To leave people out, use `withdrawn`")
+        if variable and name not in schema:
+            raise ValueError(f"{name} has no single value at a visit, since no row of {variable.table} is selected")
+        if name not in schema:
+            raise ValueError(f"'{name}' is not a variable of people, visits or scans. {suggestion(name, schema)}")
+        if schema[name] == pl.Date and expression.is_compared_with_no_date(name):
+            raise ValueError(f"{name} is compared with something that is no date. Write one as DATE '2015-01-31'")
+        if schema[name] == pl.Boolean and expression.compared_with(name):
+            raise ValueError(f"{name} is compared with text. Write `{name}` or `NOT {name}`")
+        if variable and variable.kind == "category":
+            categories = [str(category) for category in variable.categories]
+            for word in expression.compared_with(name):
+                if word not in categories:
+                    raise ValueError(f"{name} is never '{word}'. {suggestion(word, categories)}")
 
 
 Formula = Annotated[str, AfterValidator(checked_formula)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex.dictionary import Dictionary
+from cohortex.dictionary import BUILT_IN, Dictionary
 from cohortex.dictionary.brain import atlas_of
 from cohortex.errors import ModelError
 from cohortex.scoring.apply import BATCH_ROWS, with_predictions
@@ -14,6 +14,7 @@ from cohortex.scoring.engine import predict
 from cohortex.scoring.rows import PHOTOGRAPHS, years_ago
 from cohortex.scoring.sample import lacking
 from cohortex.scoring.scorer import Scorer
+from cohortex.visits.derived import compute, sources_of, with_inputs
 from cohortex.wording import preview
 
 
@@ -25,13 +26,19 @@ class TrainedModel:
     card: Card
     dictionary: Dictionary
 
+    def __post_init__(self) -> None:
+        if disagreements := self.card.disagreements(self.dictionary):
+            raise ModelError(f"The model cannot be used in this study: {disagreements[0]}")
+        object.__setattr__(self, "dictionary", BUILT_IN.extended([*self.dictionary.values(), *self.card.variables]))
+
     def score(self, people: Any) -> pl.DataFrame:
         """Score each row of a frame of harmonised variables.
 
         Parameters
         ----------
         people : DataFrame, or anything that Polars makes one from
-            With the variables of `card.inputs`, in the dictionary's units. Other columns are ignored.
+            With the variables of `card.inputs`, in the dictionary's units. Other columns are ignored. A derived
+            variable is computed if the frame has its inputs, and is otherwise taken as given.
 
         Returns
         -------
@@ -44,7 +51,7 @@ class TrainedModel:
             pl.when(pl.lit(self.dictionary[name].implausible(rows[name]))).then(
                 pl.lit(f"{name} is not {self._allowed(name)}")
             )
-            for name in card.inputs
+            for name in dict.fromkeys([*card.sources, *card.inputs])
             if name in self.dictionary and name not in PHOTOGRAPHS
         ]
         simulated = pl.lit(["simulated_model"] if card.simulated else [], pl.List(pl.String))
@@ -63,10 +70,16 @@ class TrainedModel:
 
     def _typed(self, given: pl.DataFrame) -> pl.DataFrame:
         card = self.card
-        if absent := lacking(card.required, given.columns):
+        # A derived variable that is given without its inputs counts as a measured one.
+        formulas = {
+            name: variable
+            for name, variable in card.definitions.items()
+            if name not in given.columns or not lacking(sources_of([name], card.definitions), given.columns)
+        }
+        if absent := lacking(sources_of(card.required, formulas), given.columns):
             raise ModelError(f"{card.scorer} needs the columns {preview(absent)}.")
         columns: dict[str, pl.Expr] = {years_ago(name): pl.lit(None, pl.Float64) for name in card.carried}
-        for name in card.columns:
+        for name in with_inputs(card.columns, formulas):
             dtype = self.dictionary[name].dtype if name in self.dictionary else given.schema.get(name, pl.Float64())
             dtype = pl.List(pl.String) if name in PHOTOGRAPHS else pl.Float64() if dtype.is_numeric() else dtype
             have = given.schema.get(name, pl.Null())
@@ -74,6 +87,7 @@ class TrainedModel:
                 raise ModelError(f"The column {name} is {have}, and must be {dtype}.")
             columns[name] = (pl.col(name) if name in given.columns else pl.lit(None)).cast(dtype)
         rows = given.with_columns(**columns).select(list(columns)).with_columns(pl.col(pl.Float64).fill_nan(None))
+        rows = compute(rows.lazy(), card.inputs, formulas).collect()
         if set(PHOTOGRAPHS) <= set(rows.columns):
             unknown_eyes = pl.lit(None, pl.String).repeat_by(pl.col("image_path").list.len())
             rows = rows.with_columns(pl.col("eye").fill_null(unknown_eyes))

@@ -20,10 +20,12 @@ class VariableEntry(Settings):
 
     meaning: str | None = None
     """What reports call it."""
-    kind: Literal["number", "integer", "boolean", "category", "text", "date"] = "number"
-    """Its type."""
-    table: Literal["participants", "visits", "scans"] = "visits"
-    """What it belongs to."""
+    kind: Literal["number", "integer", "boolean", "category", "text", "date"] | None = None
+    """Its type. Left out: that of its formula's result, or else `number`."""
+    table: str = "visits"
+    """What it belongs to: `participants`, `visits`, or a kind of record such as `scans`."""
+    formula: str | None = None
+    """SQL over other variables, from which it is derived at each visit."""
     unit: str | None = None
     """Its unit."""
     plausible: tuple[float, float] | None = None

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from cohortex.analysis.contract import Analysis
-from cohortex.dictionary import Dictionary, Variable
-from cohortex.dictionary.schema import RESERVED
+from cohortex.dictionary import Dictionary
 from cohortex.errors import SourceError, StudyError
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.recall_norms import DEFAULT_NORMS, RecallNorms
@@ -17,9 +16,10 @@ from cohortex.plugins import Registry
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.store.snapshots import Store
 from cohortex.study.analyses import analyses_of, read_analyses
-from cohortex.study.entries import Compute, Coverage, EvaluationEntry, ModelEntry, TopLevel, VariableEntry
-from cohortex.study.models import linked, read_model
+from cohortex.study.entries import Compute, Coverage, EvaluationEntry, ModelEntry, TopLevel
+from cohortex.study.models import bundled_cards, linked, read_model
 from cohortex.study.validation import Validator, parse_toml
+from cohortex.study.variables import read_variables
 from cohortex.wording import suggestion
 
 STUDY_FILE = "cohortex.toml"
@@ -90,7 +90,7 @@ def read_study(folder: Path, registry: Registry) -> tuple[StudyFile, list[str]]:
     validator = Validator(registry, {"folder": folder})
     top = validator.validate(TopLevel, parse_toml(folder / STUDY_FILE), "") or TopLevel()
     validator.report("plugins", [problem for path in top.plugins if (problem := registry.add_file(path))])
-    dictionary = _dictionary(validator, top.variables)
+    dictionary = read_variables(validator, top.variables, bundled_cards(folder, top.models))
     validator.context |= {"dictionary": dictionary, "scores": [*top.models, *registry.scorers]}
     for section in ("cohorts", "models", "evaluations"):
         validator.check_names(section, getattr(top, section))
@@ -119,22 +119,6 @@ def plugins_of(folder: Path) -> tuple[Registry, StudyFile | None]:
         with suppress(StudyError):
             study, _ = read_study(folder, registry)
     return registry, study
-
-
-def _dictionary(validator: Validator, entries: Mapping[str, VariableEntry]) -> Dictionary:
-    dictionary = dict(validator.registry.variables)
-    for name, entry in entries.items():
-        try:
-            if name in dictionary or name in RESERVED:
-                raise ValueError("the name is taken. Choose another")
-            if (entry.kind == "category") != bool(entry.categories):
-                raise ValueError('`categories` and kind = "category" go together')
-            dictionary[name] = Variable(
-                name, entry.meaning or name, **{key: value for key, value in entry if key != "meaning"}
-            )
-        except ValueError as error:
-            validator.report(f"variables.{name}", [f"{error}."])
-    return dictionary
 
 
 def _norms(validator: Validator, setting: str) -> RecallNorms:

@@ -2,6 +2,7 @@
 
 import graphlib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from cohortex.dictionary.schema import RESERVED
 from cohortex.errors import ModelError
 from cohortex.scoring.bundle import Bundle, read_bundle
+from cohortex.scoring.card import Card
 from cohortex.scoring.output import Output
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.scoring.scorer import Scorer, free_settings
@@ -18,11 +20,25 @@ from cohortex.tables.expression import Expression
 from cohortex.wording import suggestion
 
 
+def bundled_cards(folder: Path, tables: Mapping[str, dict[str, Any]]) -> dict[str, Card]:
+    """Return the card of each model that comes from a bundle. `read_model` reports those that cannot be read."""
+    cards = {}
+    for name, table in tables.items():
+        if isinstance(table.get("bundle"), str):
+            with suppress(ModelError):
+                cards[name] = _bundle(folder, table).card
+    return cards
+
+
+def _bundle(folder: Path, table: dict[str, Any]) -> Bundle:
+    return read_bundle(folder / Path(table["bundle"]).expanduser())
+
+
 def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts: Collection[str]) -> ModelEntry | None:
     stated, bundled_output = table, Output()
     if isinstance(table.get("bundle"), str):
         try:
-            bundle = read_bundle(validator.context["folder"] / Path(table["bundle"]).expanduser())
+            bundle = _bundle(validator.context["folder"], table)
             table, bundled_output = _with_bundled_settings(table, bundle, validator), bundle.card.output
         except ModelError as error:
             validator.report(where, [str(error)])

@@ -3,7 +3,8 @@
 import json
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -72,6 +73,15 @@ class Validator:
 
     def report(self, where: str, problems: Collection[str]) -> None:
         self.problems += [f"{where}: {problem}" if where else problem for problem in problems]
+
+    @contextmanager
+    def reporting(self, where: str) -> Iterator[None]:
+        """Report a ValueError from the block as a problem, and go on after the block."""
+        try:
+            yield
+        except ValueError as error:
+            message = str(error)
+            self.report(where, [message if message.endswith((".", "?")) else f"{message}."])
 
 
 def parse_toml(path: Path) -> dict[str, Any]:

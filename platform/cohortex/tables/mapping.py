@@ -52,6 +52,8 @@ def known_unit(unit: str, variable: Variable) -> str | None:
 
 def check_column(way: Column, variable: Variable) -> None:
     """Refuse a mapping that could not work on any file."""
+    if variable.formula:
+        raise ValueError(f"{variable.name} is derived by its formula, so no column can be mapped to it.")
     unit_factor(way.unit, variable)
     if way.row_number and variable.name != "participant_id":
         raise ValueError(f"{variable.name} cannot be the row's number. Only participant_id can.")

@@ -14,7 +14,7 @@ from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.cohort import harmonise
 from cohortex.scoring import privacy
 from cohortex.scoring.card import Card
-from cohortex.scoring.rows import TABLES, CohortRows
+from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.splits import share_of
 from cohortex.scoring.trained import TrainedModel
@@ -129,7 +129,7 @@ def _trial(scorer: Scorer, cohort: Sample) -> _Trial:
     if _trials and _trials[0].scorer is scorer:
         return _trials[0]
     tables = harmonise(configured(cohort), Path.cwd(), dictionary()).tables
-    rows = CohortRows("sample", {name: tables[name].lazy() for name in TABLES}, dictionary(), Path.cwd())
+    rows = CohortRows("sample", {name: table.lazy() for name, table in tables.items()}, dictionary(), Path.cwd())
     if scorer.is_trained():
         chosen = training_set(scorer, rows)
         card, training = chosen.card, chosen.people

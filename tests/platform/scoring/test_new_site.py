@@ -15,7 +15,7 @@ from cohortex.dictionary import BUILT_IN
 from cohortex.evaluation.recalibration import recalibrated
 from cohortex.scoring.combat import PRESERVED, SiteEffect, SiteReference
 from cohortex.scoring.output import Output
-from cohortex.scoring.rows import TABLES, CohortRows
+from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.sample import Sample
 from cohortex.scoring.site_correction import correct_sites
 from cohortex.scoring.splits import fold_by_id
@@ -56,7 +56,7 @@ def test_ixis_hospitals_can_no_longer_be_told_apart_and_age_still_can(study):
     )
 
     ids = tables["visits"]["participant_id"]
-    people = CohortRows("ixi", {name: tables[name].lazy() for name in TABLES}, BUILT_IN).select(
+    people = CohortRows("ixi", {name: tables[name].lazy() for name in BUILT_IN.tables}, BUILT_IN).select(
         [*FEATURES, *PRESERVED, "site"]
     )
     people = people.drop_nulls("age").sort("participant_id").collect()
@@ -66,7 +66,9 @@ def test_ixis_hospitals_can_no_longer_be_told_apart_and_age_still_can(study):
     def corrected_by(rows):
         """Return everyone's features, with the reference and the corrections estimated on some rows only."""
         visits = tables["visits"].with_columns(scd=ids.is_in(people["participant_id"][rows].implode()))
-        cohort = CohortRows("ixi", {name: (tables | {"visits": visits})[name].lazy() for name in TABLES}, BUILT_IN)
+        cohort = CohortRows(
+            "ixi", {name: (tables | {"visits": visits})[name].lazy() for name in BUILT_IN.tables}, BUILT_IN
+        )
         reference = SiteReference.fit(people[rows].filter(site="Guys"), FEATURES, PRESERVED)
         corrected = correct_sites(cohort, reference, Sample(where="scd"))[1].filter(
             ~pl.col("participant_id").str.contains("Guys")
@@ -167,7 +169,7 @@ def test_nobodys_own_diagnosis_helps_to_correct_them(study):
 
     def corrected(people):
         tables = study.read_table(people)
-        cohort = CohortRows("c", {name: tables[name].lazy() for name in TABLES}, BUILT_IN)
+        cohort = CohortRows("c", {name: tables[name].lazy() for name in BUILT_IN.tables}, BUILT_IN)
         return correct_sites(cohort, reference, Sample(where="diagnosis = 'unimpaired'"))[1].select(FEATURES).to_numpy()
 
     first = pl.int_range(pl.len()) == 0
