@@ -11,7 +11,7 @@ from cohortex.pipeline.run import Result
 from cohortex.pipeline.shared_run import Publication, SharedRun
 from cohortex.study import StudyFile
 from cohortex_assets.factory import LogWatcher, Runner, Tags, build_assets
-from cohortex_assets.graph import DATABASE, StudyGraph, download_version
+from cohortex_assets.graph import DATABASE, StudyGraph
 from cohortex_assets.history import AssetHistory
 from cohortex_assets.sensor import update_sensor
 from cohortex_assets.sync import refresh_and_sync, sync
@@ -37,13 +37,13 @@ class _SharedStore(Runner):
     def observe(self, context: dg.AssetExecutionContext, key: str) -> str | None:
         graph = self.graph.reloaded()
         refresh_and_sync(context.instance, graph)
-        return download_version(graph.downloads[key]) if key in graph.downloads else None
+        return graph.downloads[key].download_version() if key in graph.downloads else None
 
     def execute(self, context: dg.AssetExecutionContext, key: str) -> tuple[Result, Tags]:
         turn = _Turn(self.graph, context)
         result = turn.run.execute(key)
         is_current = key not in turn.contents.stale
-        return result, turn.history.provenance(key, result.snapshot.manifest.fingerprint, is_current=is_current)
+        return result, turn.history.provenance(key, result.snapshot.data_version, is_current=is_current)
 
     def publish(self, context: dg.AssetExecutionContext) -> tuple[Contents, Tags]:
         turn = _Turn(self.graph, context)

@@ -102,7 +102,7 @@ def _step_asset(runner: Runner, step: Step) -> dg.AssetsDefinition:
             asset_key=spec.key,
             metadata=metadata.of_result(graph.study, result),
             check_results=metadata.check_results(result.snapshot),
-            data_version=dg.DataVersion(result.snapshot.manifest.fingerprint),
+            data_version=dg.DataVersion(result.snapshot.data_version),
             tags=tags,
         )
 

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import dagster as dg
 
-from cohortex.errors import CohortexError
 from cohortex.pipeline.cohort_step import CohortStep
 from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.plan import plan, predecessors
@@ -64,7 +63,7 @@ class StudyGraph:
 
     def inputs_digest(self) -> str:
         """Return a digest of all that the results depend on: the definitions and the downloads."""
-        return digest([self.definitions_digest(), [download_version(step) for step in self.downloads.values()]])
+        return digest([self.definitions_digest(), [step.download_version() for step in self.downloads.values()]])
 
     @cached_property
     def _upstream(self) -> dict[str, list[str]]:
@@ -82,11 +81,4 @@ class StudyGraph:
 
     @cached_property
     def _own_versions(self) -> dict[str, str]:
-        return {key: digest([step.code(), step.settings()]) for key, step in self.steps.items()}
-
-
-def download_version(step: CohortStep) -> str | None:
-    try:
-        return digest(step.inputs())[:20]
-    except CohortexError:
-        return None
+        return {key: digest([step.used_code.digest, step.settings()]) for key, step in self.steps.items()}

@@ -10,7 +10,7 @@ from cohortex.pipeline.plan import plan
 from cohortex.pipeline.run import Result, Run, Watcher, running
 from cohortex.study import StudyFile
 from cohortex_assets.factory import LogWatcher, Runner, Tags, build_assets
-from cohortex_assets.graph import StudyGraph, download_version
+from cohortex_assets.graph import StudyGraph
 from cohortex_assets.history import AssetHistory
 from cohortex_assets.sensor import update_sensor
 from cohortex_assets.sync import observe_downloads, sync
@@ -52,7 +52,7 @@ class _HeldStore(Runner):
     resource_keys = frozenset({"study_run"})
 
     def observe(self, context: dg.AssetExecutionContext, key: str) -> str | None:
-        return download_version(self.graph.downloads[key])
+        return self.graph.downloads[key].download_version()
 
     def execute(self, context: dg.AssetExecutionContext, key: str) -> tuple[Result, Tags]:
         return context.resources.study_run.execute(key), {}

@@ -13,14 +13,14 @@ from cohortex.pipeline.contents import Contents
 from cohortex.pipeline.refresh import idle_run
 from cohortex.pipeline.step import summary_of
 from cohortex_assets import metadata
-from cohortex_assets.graph import DATABASE, StudyGraph, download_version
+from cohortex_assets.graph import DATABASE, StudyGraph
 from cohortex_assets.history import DATA_VERSION, AssetHistory
 
 
 def observe_downloads(history: AssetHistory, graph: StudyGraph) -> None:
     """Record each download whose contents differ from those last observed. One that is offline has not changed."""
     for key, step in graph.downloads.items():
-        version = download_version(step)
+        version = step.download_version()
         if version and version != history.data_version(key):
             history.add(dg.AssetObservation(graph.asset_key(key), tags={DATA_VERSION: version}))
 
@@ -57,7 +57,7 @@ def refresh_and_sync(instance: dg.DagsterInstance, graph: StudyGraph) -> Content
 
 def _sync_result(history: AssetHistory, graph: StudyGraph, contents: Contents, key: str) -> None:
     snapshot, asset_key = contents.shown[key], graph.asset_key(key)
-    tags = _correction(history, key, snapshot.manifest.fingerprint, is_current=key not in contents.stale)
+    tags = _correction(history, key, snapshot.data_version, is_current=key not in contents.stale)
     if not tags:
         return
     entries = metadata.of_snapshot(graph.study, snapshot)

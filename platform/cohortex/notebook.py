@@ -14,7 +14,7 @@ from cohortex.errors import CohortexError, ModelError, StoreError, StudyError
 from cohortex.pipeline.bundling import bundle_model
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
 from cohortex.pipeline.model_step import card_of, model_key
-from cohortex.pipeline.plan import check_freshness, plan
+from cohortex.pipeline.plan import Freshness, check_freshness, plan
 from cohortex.pipeline.run import run_study
 from cohortex.pipeline.step import names_in
 from cohortex.plugins import Registry
@@ -90,7 +90,7 @@ class Study(StudyFile):
         """Write a trained model to one file, which holds no participant's data."""
         self.require(models=[model])
         self._current(model_key(model))
-        current = check_freshness(plan(self), self.store.current_snapshots()).current
+        current = self._freshness().current
         for snapshot in (each for key, each in current.items() if names_in(key).get("model") == model):
             snapshot.verify()
         bundle_model(self, model, current, Path(file))
@@ -101,11 +101,18 @@ class Study(StudyFile):
         return cohort_rows(self, cohort, {key: self._current(key)})
 
     def _current(self, key: str) -> Snapshot:
-        freshness = check_freshness(plan(self), self.store.current_snapshots())
+        freshness = self._freshness()
         if key not in freshness.current:
             raise StoreError(f"{key} is not up to date: {freshness.reasons[key]}. Use `cohortex run`.")
-        freshness.current[key].verify()
-        return freshness.current[key]
+        snapshot = freshness.current[key]
+        snapshot.verify()
+        if not snapshot.manifest.code_parts:
+            made_by = f"{key} was made by release {snapshot.manifest.version}"
+            logging.getLogger("cohortex").warning(f"{made_by}, and is taken as it is. `cohortex run` makes it again.")
+        return snapshot
+
+    def _freshness(self) -> Freshness:
+        return check_freshness(plan(self), self.store.current_snapshots(), accept_first_release=True)
 
 
 def load_bundle(file: str | os.PathLike[str]) -> TrainedModel:

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 from cohortex import hookspecs
+from cohortex.code_graph.helpers import forget_outdated_helpers, helpers_of
+from cohortex.code_graph.modules import Stamp, note_imports, stamp
 from cohortex.errors import PluginError
 from cohortex.wording import suggestion
 
@@ -32,9 +34,13 @@ class Registry:
         """What is wrong with each plugin that could not be used in full."""
         self.providers: dict[tuple[str, str], list[str]] = {}
         """The plugins that registered each (kind, name)."""
+        self.loaded_files: dict[Path, Stamp] = {}
+        """The state in which each plugin file, and each of its helper modules, was last loaded."""
         self._manager = pluggy.PluginManager("cohortex")
         self._manager.add_hookspecs(hookspecs)
-        for entry in sorted(entry_points(group="cohortex"), key=lambda entry: entry.name):
+        entries = sorted(entry_points(group="cohortex"), key=lambda entry: entry.name)
+        self._installed = {"cohortex", *(entry.module.partition(".")[0] for entry in entries)}
+        for entry in entries:
             self.add(entry.module, entry.load)
 
     def add(self, name: str, load: Callable[[], object]) -> None:
@@ -52,13 +58,15 @@ class Registry:
         if not path.is_file():
             return f"{path} does not exist."
         source = path.read_bytes()
-        # Named by its contents, so that a file edited while a notebook is open counts as new code.
+        # Named by its contents, so that two studies' files of one name stay apart.
         module = ModuleType(f"cohortex_local_{hashlib.sha256(source).hexdigest()[:16]}")
         module.__file__ = str(path)
 
         def load() -> ModuleType:
             sys.modules[module.__name__] = module
+            forget_outdated_helpers(module.__name__, path, self._installed)
             exec(compile(source, path, "exec"), vars(module))
+            self.loaded_files |= {file: stamp(file) for file in helpers_of(module.__name__, self._installed).values()}
             return module
 
         if self._manager.has_plugin(path.name):
@@ -136,6 +144,7 @@ class Registry:
             if len(providers := self.providers[kind, name]) > 1:
                 self.problems[providers[-1]] = self.unknown(kind, name, found)
                 del found[name]
+        note_imports()
         return found
 
 

@@ -10,7 +10,8 @@ from cohortex_fundus_caide.evaluations import HIGH_RISK
 
 
 class FundusSettings(Scorer, ABC):
-    after_training = ("device", "workers")
+    after_training = ("workers",)
+    for_scoring = ("device",)
 
     target: Formula | None = "caide"
     """The name of a `caide` model, or any numeric variable."""

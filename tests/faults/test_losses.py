@@ -5,8 +5,8 @@ import json
 import pytest
 
 import cohortex
-from cohortex.pipeline import fingerprints
 from cohortex.plugins import Registry
+from edits import pretend_edit
 from studies import table_cohort
 from two_cohorts import BOTH, CLINIC, MODEL, OTHER, PLUGIN, command, people, results, states
 
@@ -32,7 +32,7 @@ def take_offline(study, *cohorts):
 
 
 def change_the_code(monkeypatch):
-    monkeypatch.setattr(fingerprints, "_package_digest", lambda package: "another release")
+    pretend_edit(monkeypatch, "platform/cohortex/scoring/card.py")
 
 
 def test_offline_downloads_after_a_change_to_the_code(small, monkeypatch):

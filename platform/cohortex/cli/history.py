@@ -7,6 +7,7 @@ import click
 from cohortex.options import format_option, study_option
 
 _TRACED = {"key", "fingerprint", "created", "version", "code", "settings", "inputs", "upstream"}
+_TRACED |= {"libraries", "first_upstream"}
 
 
 @click.command()

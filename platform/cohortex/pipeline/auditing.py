@@ -8,7 +8,8 @@ from pathlib import Path
 from cohortex.disclosure.audit import audit
 from cohortex.disclosure.control import Disclosure
 from cohortex.disclosure.groups import TALLY_FILE, Tally
-from cohortex.pipeline.fingerprints import code_digest, digest
+from cohortex.pipeline.code import code_of
+from cohortex.pipeline.fingerprints import digest
 from cohortex.store.files import file_digest, replace_text
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
@@ -48,7 +49,7 @@ def _has_intact(snapshot: Snapshot, name: str) -> bool:
 
 def _granted(study: StudyFile, files: Sequence[Path]) -> list[list[int]]:
     """Return for each of a cohort's tallies the counts that may be exact. The answer is kept for later runs."""
-    identity = digest([study.smallest_count, code_digest(), [file_digest(path) for path in files]])
+    identity = digest([study.smallest_count, code_of([audit, Tally]).digest, [file_digest(path) for path in files]])
     note = study.scratch / "audits" / identity
     if note.exists():
         remembered: list[list[int]] = json.loads(note.read_text())

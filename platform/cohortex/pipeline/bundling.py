@@ -59,7 +59,9 @@ def bundle_model(study: StudyFile, model: str, valid: Mapping[str, Snapshot], fi
         settings=entry.scorer.model_dump(mode="json", exclude=_OF_THE_STUDY, context={"folder": study.folder}),
         card=card.model_copy(update={"ranges": ranges}),
         notes=summary_of(snapshot).notes,
-        training_files=sorted(valid[cohort_key(entry.train)].manifest.inputs.values()),
+        training_files=sorted(
+            {*snapshot.manifest.first_sources, *valid[cohort_key(entry.train)].manifest.inputs.values()}
+        ),
         validation=[
             row for cohort in entry.cohorts for row in _validation(cohort, valid.get(evaluation_key(model, cohort)))
         ],

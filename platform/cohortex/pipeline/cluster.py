@@ -18,7 +18,8 @@ from typing import Any
 import polars as pl
 
 from cohortex.errors import ClusterError, CohortexError
-from cohortex.pipeline.fingerprints import code_digest, digest
+from cohortex.pipeline.code import code_of
+from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.tracebacks import WorkerError, described
 from cohortex.scoring.engine import Batch, Engine, predict
 from cohortex.scoring.scorer import Scorer, reads_pictures
@@ -178,4 +179,4 @@ def _workers_engine(study: Path, name: str, identity: str) -> Engine:
 
 
 def _identity(scorer: Scorer) -> str:
-    return digest([code_digest(scorer), scorer.model_dump(mode="json")])
+    return digest([code_of([scorer, predict]).digest, scorer.model_dump(mode="json")])

@@ -1,7 +1,11 @@
 """Harmonise a cohort."""
 
+import json
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,16 +17,19 @@ from cohortex.harmonise.cohort import Cohort, harmonise, reader_for
 from cohortex.harmonise.recall_norms import DEFAULT_NORMS, FIRST_DEFAULT_NORMS, RecallNorms
 from cohortex.harmonise.withdrawal_list import withdrawal_lists
 from cohortex.harmonise.withdrawn import other_readings
-from cohortex.pipeline.fingerprints import code_digest, digest
+from cohortex.pipeline.code import Code, code_of
+from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.step import Check, Step, StepContext, Summary, summary_of
 from cohortex.scoring.rows import TABLES, CohortRows
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 from cohortex.tables.labels import annotation_files
+from cohortex.tables.names import matching_key
 from cohortex.tables.reader import Reader
 from cohortex.wording import counted
 
 PROFILE = "profile.json"
+_HEADERS = "headers.json"
 _NOUNS = {"visits": "visit", "scans": "MRI scan", "pet": "PET scan", "images": "photograph", "findings": "finding"}
 
 
@@ -83,14 +90,29 @@ class CohortStep(Step):
         of_the_study = {"added_variables": added, "recall_norms": _described(self.study.recall_norms)}
         return {"adapter": adapter.name, **self._dumped(adapter, exclude_defaults=True), **of_the_study}
 
-    def agrees_with(self, stored: Mapping[str, Any]) -> bool:
-        """Under the default norms, a cohort that was stored under the default of 0.1.0 stays until the next run."""
-        settings = self.settings()
-        as_first_released = settings | {"recall_norms": _described(RecallNorms.named(FIRST_DEFAULT_NORMS))}
-        return stored == settings or (self.study.recall_norms.name == DEFAULT_NORMS and stored == as_first_released)
+    def changed_settings(self, snapshot: Snapshot) -> list[str]:
+        """The study's norms and variables count only if this cohort has a use for them."""
+        uses = {"recall_norms": self._uses_changed_norms, "added_variables": self._uses_changed_variables}
+        return [name for name in super().changed_settings(snapshot) if name not in uses or uses[name](snapshot)]
 
-    def code(self) -> str:
-        return code_digest(self.study.cohorts[self.cohort])
+    @cached_property
+    def used_code(self) -> Code:
+        roots = [self, self.study.cohorts[self.cohort]]
+        return code_of(roots, uncalled=("simulate", "write_simulated"), memory=self._memory("code"))
+
+    def download_version(self) -> str | None:
+        """Return a digest of the download's contents, or None if it is offline."""
+        inputs = self.reachable_inputs({})
+        return None if inputs is None else digest(inputs)[:20]
+
+    def reachable_inputs(self, upstream: Mapping[str, Snapshot]) -> dict[str, str] | None:
+        return None if self._is_offline() else super().reachable_inputs(upstream)
+
+    def require_inputs(self, upstream: Mapping[str, Snapshot]) -> None:
+        self.seen_inputs(upstream)
+        if self._is_offline():
+            # The adapter says best what it looked for.
+            harmonise_cohort(self.study, self.cohort)
 
     def inputs(self) -> dict[str, str]:
         adapter = self.study.cohorts[self.cohort]
@@ -111,7 +133,36 @@ class CohortStep(Step):
         )
         described = profile(cohort.tables, self.study.dictionary)
         (context.folder / PROFILE).write_text(described.model_dump_json(), encoding="utf-8")
+        headers = {_header_digest(name) for table in reader.opened for name in table.columns}
+        (context.folder / _HEADERS).write_text(json.dumps(sorted(headers)), encoding="utf-8")
         return _summary(cohort, described, adapter.is_simulated(), self._other_files(reader, cohort))
+
+    def _is_offline(self) -> bool:
+        """Tell whether a place that the study file names is gone or, as an unmounted drive is, an empty folder."""
+        places = [path for path in self.study.cohorts[self.cohort].paths() if "*" not in str(path)]
+        return not all(os.path.isfile(path) or any(path.glob("*")) for path in places)  # noqa: PTH113
+
+    def _uses_changed_norms(self, snapshot: Snapshot) -> bool:
+        """A cohort of release 0.1.0 is stale anyway, and can be read under the default norms that it was given."""
+        first_default = _described(RecallNorms.named(FIRST_DEFAULT_NORMS))
+        had_first_default = (
+            not snapshot.manifest.code_parts and snapshot.manifest.settings["recall_norms"] == first_default
+        )
+        if had_first_default and self.study.recall_norms.name == DEFAULT_NORMS:
+            return False
+        return any(name.startswith("ravlt_") for name in _variables_in(snapshot))
+
+    def _uses_changed_variables(self, snapshot: Snapshot) -> bool:
+        """A plugin's variable is used if the cohort has it, or has a column of its name. The study's own always are."""
+        if not snapshot.manifest.code_parts:
+            return False
+        changed = set(snapshot.manifest.settings["added_variables"]) ^ set(self.settings()["added_variables"])
+        names = {name for variable in changed for name in re.findall(r"\(name='(\w+)'", variable)}
+        own = self.study.dictionary.keys() - self.study.registry.variables.keys()
+        if snapshot.damaged_files or names & (own | _variables_in(snapshot)):
+            return True
+        headers = json.loads((snapshot.folder / _HEADERS).read_bytes())
+        return any(_header_digest(name) in headers for name in names)
 
     def _withdrawal_lists(self) -> list[Path]:
         readings = [self.study.cohorts[self.cohort], *other_readings(self.study.cohorts, self.cohort).values()]
@@ -122,6 +173,16 @@ class CohortStep(Step):
         paths = [*self.study.cohorts[self.cohort].paths(), *self._withdrawal_lists()]
         names = {*(table.file for table in reader.opened), *reader.inventory.unrecognised, *map(reader.name, paths)}
         return sorted(names - set(cohort.files_read))
+
+
+def _variables_in(snapshot: Snapshot) -> set[str]:
+    """Return the variables that a cohort was read for, even if every value of one was set aside."""
+    return set(summary_of(snapshot).details.get("variables") or BUILT_IN)
+
+
+def _header_digest(name: str) -> str:
+    """It is too short to give away a header that is someone's id."""
+    return digest(matching_key(name))[:6]
 
 
 def _described(norms: RecallNorms) -> str:
@@ -150,5 +211,8 @@ def _summary(cohort: Cohort, described: Profile, simulated: bool, other_files: l
             "files_read": cohort.files_read,
             "other_files": other_files,
             "coverage": described.coverage,
+            "variables": sorted(
+                {*cohort.origins, *(name for table in cohort.tables.values() for name in table.columns)}
+            ),
         },
     )

@@ -11,7 +11,8 @@ import polars as pl
 
 from cohortex.pipeline.earlier_pages import EarlierPage, earlier_pages
 from cohortex.pipeline.fingerprints import digest
-from cohortex.pipeline.plan import WITHDRAWN_FROM, check_freshness
+from cohortex.pipeline.plan import check_freshness
+from cohortex.pipeline.reasons import WITHDRAWN_FROM
 from cohortex.pipeline.schemas import CHECKS, STATUS
 from cohortex.pipeline.step import Step, names_in, summary_of
 from cohortex.store.snapshots import Snapshot, Store
@@ -42,7 +43,7 @@ class Contents:
     @property
     def data_version(self) -> str:
         """Changes whenever a result that is shown does."""
-        return digest({key: snapshot.manifest.fingerprint for key, snapshot in self.shown.items()})[:20]
+        return digest({key: snapshot.data_version for key, snapshot in self.shown.items()})[:20]
 
     @property
     def checks(self) -> pl.DataFrame:

@@ -1,26 +1,33 @@
-"""Digests of files, code and settings, by which unchanged work is recognised."""
+"""Digests of files, tables and settings, by which unchanged work is recognised."""
 
 import hashlib
 import json
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from cohortex.errors import SourceError
-from cohortex.store.files import file_digest, replace_text
+from cohortex.store.files import file_digest, replacing
 
 _ALL_FILES = "(all files)"
-_WORTH_REMEMBERING_BYTES = 1 << 22
 # A file written this recently could change again without its timestamps showing it.
 _SETTLED_NS = 3 * 10**9
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def differing(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    """Return the names that two mappings do not both have with the same value."""
+    shared = before.keys() & after.keys()
+    return sorted(name for name in {*before, *after} if name not in shared or before[name] != after[name])
 
 
 def recorded_inputs(inputs: dict[str, str], tables_read: Iterable[str]) -> dict[str, str]:
@@ -37,28 +44,51 @@ def are_recorded_inputs(inputs: dict[str, str], recorded: dict[str, str]) -> boo
     return recorded_inputs(inputs, recorded) == recorded
 
 
-def file_digests(paths: Iterable[Path], memory: Path) -> dict[Path, str]:
-    """Return each file's SHA-256. Those of large files are remembered for as long as the files are untouched."""
-    digests = {}
+def changed_inputs(inputs: dict[str, str], recorded: dict[str, str]) -> int | None:
+    """Return how many files differ from those that a manifest describes, or None if that cannot be told."""
+    if _ALL_FILES not in recorded:
+        return len(differing(recorded, inputs))
+    named = sum(inputs.get(name) != value for name, value in recorded.items() if name != _ALL_FILES)
+    return named or (0 if recorded[_ALL_FILES] == digest(inputs) else None)
+
+
+def file_digests(paths: Iterable[Path], memory: Path | None) -> dict[Path, str]:
+    """Return each file's SHA-256. The file `memory` remembers them for as long as the files are untouched."""
+    remembered = _recall(memory)
+    digests, settled = {}, {}
     for path in paths:
         try:
             status = path.stat()
-            if status.st_size < _WORTH_REMEMBERING_BYTES or time.time_ns() - status.st_ctime_ns < _SETTLED_NS:
-                digests[path] = file_digest(path)
-                continue
-            note = memory / digest([str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns])
-            if note.exists():
-                digests[path] = note.read_text()
-                continue
-            digests[path] = file_digest(path)
-            # The note only saves time, so a full or read-only disk does without it.
-            with suppress(OSError):
-                replace_text(note, digests[path])
+            stamp = f"{status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"
+            # Digested, because the name of a scan's folder or of a photograph can be a participant's id.
+            key = hashlib.sha256(stamp.encode(errors="replace")).hexdigest()[:32]
+            digests[path] = remembered.get(key) or file_digest(path)
         except (PermissionError, FileNotFoundError) as error:
-            # The name of a scan's folder or of a photograph can be a participant's id.
             named = path.name if path.suffix in (".csv", ".tsv", ".xlsx") else f"A {path.suffix} file"
             raise SourceError(f"{named} of this cohort cannot be opened: {error.strerror}.") from None
+        if time.time_ns() - status.st_ctime_ns >= _SETTLED_NS:
+            settled[key] = digests[path]
+    if memory and not settled.keys() <= remembered.keys():
+        # The memory only saves time, so a full or read-only disk does without it.
+        with suppress(OSError), replacing(memory, durable=False) as draft:
+            draft.write_text(json.dumps(settled), encoding="utf-8")
     return digests
+
+
+def _recall(memory: Path | None) -> dict[str, str]:
+    try:
+        return dict(json.loads(memory.read_bytes())) if memory else {}
+    except (OSError, ValueError):
+        return {}
+
+
+def table_digest(batches: Iterable[pl.DataFrame]) -> str:
+    """Digest a table's column names and values, in order, however it is cut into batches."""
+    hashed = hashlib.sha256()
+    for batch in batches:
+        # JSON spells out every digit, and is the same in every release of Polars, which its row hashes are not.
+        hashed.update(batch.write_ndjson().encode())
+    return hashed.hexdigest()
 
 
 def code_digest(*objects: object) -> str:

@@ -1,20 +1,23 @@
 """Train a model, or take it from a bundle."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import polars as pl
 
 from cohortex.pipeline.cluster import engine_for
+from cohortex.pipeline.code import Code, code_of
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
-from cohortex.pipeline.fingerprints import code_digest
+from cohortex.pipeline.fingerprints import digest, table_digest
+from cohortex.pipeline.photographs import photograph_digests, with_contents
 from cohortex.pipeline.step import Check, Step, StepContext, Summary, summary_of
 from cohortex.scoring.bundle import unpack_bundle
 from cohortex.scoring.card import Card
 from cohortex.scoring.scorer import Scorer, free_settings
-from cohortex.scoring.train import model_folder, train
+from cohortex.scoring.train import TrainingPlan, model_folder
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import ModelEntry
@@ -22,6 +25,9 @@ from cohortex.tables.expression import Expression
 from cohortex.wording import counted
 
 _COMFORTABLE_CLASS = 30
+# A scorer's methods, and the platform's modules, that only ever reach an evaluation, a page or a message.
+_REPORTING_METHODS = ("sections", "analyses", "evaluations", "describe")
+_REPORTING_MODULES = ("cohortex.disclosure", "cohortex.formatting", "cohortex.wording")
 
 
 def model_key(model: str) -> str:
@@ -40,8 +46,8 @@ class StepOfModel(Step):
     def entry(self) -> ModelEntry:
         return self.study.models[self.model]
 
-    def code(self) -> str:
-        return code_digest(self.entry.scorer)
+    def plugins(self) -> list[object]:
+        return [self.entry.scorer, *self.study.registry.analyses.values()]
 
     def loaded_scorer(self, upstream: Mapping[str, Snapshot]) -> Scorer:
         """Return the scorer with its final model."""
@@ -54,7 +60,40 @@ class StepOfModel(Step):
 
 
 @dataclass(frozen=True)
-class ModelStep(StepOfModel):
+class ScorerStep(StepOfModel):
+    """A step that fits or applies a scorer. It can take days, so it depends only on the values that the scorer sees."""
+
+    def seen_inputs(self, upstream: Mapping[str, Snapshot]) -> dict[str, str]:
+        photographs = self._photographs(upstream)
+        all_together = {"(photographs)": digest(list(photographs.values()))} if photographs else {}
+        return super().seen_inputs(upstream) | all_together
+
+    def _code_with_scorer(self, *roots: object, unentered: Collection[str] = ()) -> Code:
+        return code_of(
+            [*roots, cohort_rows, self.entry.scorer],
+            uncalled=_REPORTING_METHODS,
+            unentered=[*_REPORTING_MODULES, *unentered],
+            memory=self._memory("code"),
+        )
+
+    def _photographs(self, upstream: Mapping[str, Snapshot]) -> dict[str, str]:
+        """Return the digests of its cohort's photographs, if the scorer is given them."""
+        if not self.cohorts or "image_path" not in Card.of(self.entry.scorer, self.study.dictionary).inputs:
+            return {}
+        (cohort,) = self.cohorts
+        source = {cohort_key(cohort): upstream[cohort_key(cohort)]}
+        memory = self.study.scratch / "digests" / f"{cohort_key(cohort)}.photographs.json"
+        return self._once(
+            "photographs", source, lambda: photograph_digests(cohort_rows(self.study, cohort, source), memory)
+        )
+
+    def _values_digest(self, tables: Iterable[pl.DataFrame], upstream: Mapping[str, Snapshot]) -> str:
+        photographs = self._photographs(upstream)
+        return table_digest(with_contents(table, photographs) for table in tables)
+
+
+@dataclass(frozen=True)
+class ModelStep(ScorerStep):
     checks: ClassVar[Mapping[str, str]] = {
         "enough_to_learn_from": f"The training set has at least {_COMFORTABLE_CLASS} people of each class."
     }
@@ -94,12 +133,36 @@ class ModelStep(StepOfModel):
         own = self._dumped(entry.scorer, exclude=free_settings(type(entry.scorer)))
         return {"scorer": entry.scorer.name, **origin, **own}
 
-    def agrees_with(self, stored: Mapping[str, Any]) -> bool:
-        """A model stays up to date when its scorer gains or loses a setting, until the study file sets the new one."""
+    def changed_settings(self, snapshot: Snapshot) -> list[str]:
+        """A setting that the scorer has gained or lost is a change of its code, unless the study file sets it."""
         scorer = self.entry.scorer
         unset = set(type(scorer).model_fields) - scorer.model_fields_set
-        return all(
-            stored[name] == value if name in stored else name in unset for name, value in self.settings().items()
+        stored, settings = snapshot.manifest.settings, self.settings()
+        changed = [name for name in super().changed_settings(snapshot) if name in settings]
+        return [name for name in changed if name in stored or name not in unset]
+
+    @cached_property
+    def used_code(self) -> Code:
+        if self.entry.settings.bundle:
+            return self._code_with_scorer(unpack_bundle)
+        return self._code_with_scorer(TrainingPlan if self.entry.train else Card)
+
+    @property
+    def can_be_carried_over(self) -> bool:
+        return self.entry.train is not None
+
+    def basis(self, upstream: Mapping[str, Snapshot]) -> Any:
+        if not self.entry.train:
+            return super().basis(upstream)
+        # The values show what `held_out_share` does, which with folds is nothing.
+        settings = {name: value for name, value in self.settings().items() if name != "held_out_share"}
+        settings["train_sample"] = self._dumped(self.entry.scorer.train_sample, exclude={"label"})
+        files = sorted(self.inputs().values())
+        return [settings, files, self._values_digest(self._plan(upstream).values(), upstream)]
+
+    def sources(self, upstream: Mapping[str, Snapshot]) -> list[str]:
+        return sorted(
+            value for cohort in self.cohorts for value in upstream[cohort_key(cohort)].manifest.inputs.values()
         )
 
     def inputs(self) -> dict[str, str]:
@@ -115,14 +178,25 @@ class ModelStep(StepOfModel):
             details = {"card": Card.of(self.entry.scorer, self.study.dictionary).model_dump()}
             return Summary(headline="a fixed formula", checks={"enough_to_learn_from": nothing}, details=details)
 
-        cohort = cohort_rows(self.study, self.entry.train, context.upstream, self.entry.uses)
-        workspace = self.study.store.cache / "training" / context.fingerprint
-        engine = engine_for(self.study, self.model)
-        trained, flow = train(engine, cohort, context.folder, context.progress, workspace)
-        trained.people.with_columns(cohort=pl.lit(cohort.name)).write_parquet(context.folder / "training.parquet")
-        shutil.rmtree(workspace)
+        plan = self._plan(context.upstream)
+        if context.carried_over:
+            for fold in plan.folds:
+                shutil.copytree(model_folder(context.carried_over.folder, fold), model_folder(context.folder, fold))
+        else:
+            workspace = self.study.store.cache / "training" / context.fingerprint
+            plan.fit(context.folder, context.progress, workspace)
+            shutil.rmtree(workspace)
+        trained, flow = plan.describe(context.folder)
+        trained.people.with_columns(cohort=pl.lit(plan.cohort)).write_parquet(context.folder / "training.parquet")
         card = trained.card.model_copy(update={"recall_norms": self.study.recall_norms.name})
         return self._summary(card, trained.notes, {"flow": flow.model_dump(mode="json")})
+
+    def _plan(self, upstream: Mapping[str, Snapshot]) -> TrainingPlan:
+        def plan() -> TrainingPlan:
+            cohort = cohort_rows(self.study, self.cohorts[0], upstream, self.entry.uses)
+            return TrainingPlan.of(engine_for(self.study, self.model), cohort)
+
+        return self._once("plan", upstream, plan)
 
     def _summary(self, card: Card, notes: list[str], details: dict[str, Any]) -> Summary:
         smallest = card.people if card.cases is None else min(card.cases, card.people - card.cases)

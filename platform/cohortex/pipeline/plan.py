@@ -7,16 +7,14 @@ from cohortex.pipeline.auditing import decisions_digest
 from cohortex.pipeline.cohort_step import CohortStep, cohort_key
 from cohortex.pipeline.comparison_step import ComparisonPageStep, ComparisonStep
 from cohortex.pipeline.evaluation_step import EvaluationStep
-from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.harmonisation_step import HarmonisationStep
 from cohortex.pipeline.model_step import ModelStep
+from cohortex.pipeline.reasons import NOT_RUN, why_stale
 from cohortex.pipeline.report_step import ReportStep
 from cohortex.pipeline.scores_step import ScoresStep
 from cohortex.pipeline.step import PageStep, Step
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
-
-WITHDRAWN_FROM = "people have withdrawn from it"
 
 
 def plan(study: StudyFile) -> dict[str, Step]:
@@ -70,12 +68,20 @@ class Freshness:
 
 
 def check_freshness(
-    steps: Mapping[str, Step], snapshots: Mapping[str, Snapshot], ignore_settings: Collection[str] = ()
+    steps: Mapping[str, Step],
+    snapshots: Mapping[str, Snapshot],
+    *,
+    accept_first_release: bool = False,
 ) -> Freshness:
     """Sort the steps into those that are up to date and those that are not, given each one's latest snapshot.
 
-    A step is out of date if its settings or a snapshot upstream have changed, and a page also if disclosure control
-    decides otherwise on its counts. For the steps in `ignore_settings`, a change of settings does not count.
+    A step is out of date if its settings, its files, its code or a snapshot upstream have changed, and a page also if
+    disclosure control decides otherwise on its counts. Files that are out of reach have not changed.
+
+    Parameters
+    ----------
+    accept_first_release : bool
+        Take the results of release 0.1.0 to have been made by today's code, so that they can be read.
     """
     current: dict[str, Snapshot] = {}
     reasons: dict[str, str] = {}
@@ -84,31 +90,12 @@ def check_freshness(
         if absent := [need for need in step.needs if need not in current]:
             reasons[key] = f"it needs {absent[0]}, which is not up to date"
         elif snapshot is None:
-            reasons[key] = "it has not been run"
-        elif snapshot.manifest.people_withdrawn:
-            reasons[key] = WITHDRAWN_FROM
-        elif not step.agrees_with(snapshot.manifest.settings) and key not in ignore_settings:
-            reasons[key] = "its settings have changed"
-        elif changed := changed_upstream(snapshot, step.upstream(current)):
-            reasons[key] = f"{changed[0]} has changed"
-        elif snapshot.manifest.decisions != decisions_digest(step.disclosure(current)):
-            reasons[key] = "the counts that it may show have changed"
+            reasons[key] = NOT_RUN
         else:
-            current[key] = snapshot
+            upstream, decisions = step.upstream(current), decisions_digest(step.disclosure(current))
+            reason = why_stale(step, snapshot, upstream, decisions, accept_first_release=accept_first_release)
+            if reason:
+                reasons[key] = reason
+            else:
+                current[key] = snapshot
     return Freshness(current, reasons)
-
-
-def changed_upstream(snapshot: Snapshot, upstream: Mapping[str, Snapshot]) -> list[str]:
-    """Return the keys in which `upstream` differs from what a snapshot was made from."""
-    manifest = snapshot.manifest
-    differences = manifest.upstream.items() ^ fingerprints(upstream).items()
-    differences |= manifest.upstream_contents.items() - content_digests(upstream).items()
-    return sorted({key for key, _ in differences})
-
-
-def fingerprints(snapshots: Mapping[str, Snapshot]) -> dict[str, str]:
-    return {key: snapshot.manifest.fingerprint for key, snapshot in snapshots.items()}
-
-
-def content_digests(snapshots: Mapping[str, Snapshot]) -> dict[str, str]:
-    return {key: digest(snapshot.manifest.checksums) for key, snapshot in snapshots.items()}

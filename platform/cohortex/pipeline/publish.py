@@ -6,9 +6,10 @@ import duckdb
 import polars as pl
 
 from cohortex.errors import StoreError
+from cohortex.pipeline.code import code_of
 from cohortex.pipeline.contents import Contents
-from cohortex.pipeline.fingerprints import code_digest, digest
-from cohortex.pipeline.plan import content_digests, fingerprints
+from cohortex.pipeline.fingerprints import digest
+from cohortex.pipeline.reasons import content_digests, fingerprints
 from cohortex.pipeline.report_files import write_reports
 from cohortex.pipeline.schemas import OF_AN_ANALYSIS, table_schemas
 from cohortex.pipeline.step import names_in
@@ -33,7 +34,8 @@ def _is_published(study: StudyFile) -> bool:
 def publish(study: StudyFile, contents: Contents, run_id: str, tell: Callable[[str], None]) -> None:
     """Rebuild the database and the reports, unless they are already right."""
     variables = repr(list(study.dictionary.values()))
-    state = digest([contents.status.rows(), content_digests(contents.shown), variables, code_digest()])
+    code = code_of([publish], is_for_pages=True).digest
+    state = digest([contents.status.rows(), content_digests(contents.shown), variables, code])
     if state == study.store.current().published_digest and _is_published(study):
         return
     if contents.lost:

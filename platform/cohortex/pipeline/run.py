@@ -147,11 +147,7 @@ class Run:
         if recipe.earlier and recipe.earlier.damaged_files:
             self._watcher.told(f"{recipe.earlier.label} is damaged, so it is made again.")
         reused = recipe.reusable()
-        reason = (
-            "the store has a result made from the same inputs"
-            if reused
-            else freshness.reasons.get(key, "its inputs have changed")
-        )
+        reason = "the store has a result made from the same inputs" if reused else recipe.reason
         snapshot = reused or recipe.make(lambda share: self._watcher.advanced(key, share))
         if left_out := self._left_out(step, freshness):
             self._watcher.told(f"{key} leaves out what is not up to date: {', '.join(left_out)}.")

@@ -1,7 +1,10 @@
 """Score a cohort with a model."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import Any, ClassVar
 
 import polars as pl
@@ -10,10 +13,11 @@ from cohortex.errors import ModelError
 from cohortex.evaluation.scored_cohort import RECALIBRATED, ScoredCohort
 from cohortex.pipeline.bundle_norms import norms_of_bundle, under_norms
 from cohortex.pipeline.cluster import engine_for
+from cohortex.pipeline.code import Code
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
-from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
+from cohortex.pipeline.model_step import ScorerStep, card_of, model_key
 from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
-from cohortex.scoring.apply import Model, score
+from cohortex.scoring.apply import Model, score, scored_values
 from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
 from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.site_correction import correct_sites
@@ -24,7 +28,17 @@ from cohortex.wording import counted
 
 
 @dataclass(frozen=True)
-class ScoresStep(StepOfModel):
+class _Scoring:
+    """A model, and the cohort as the model is to see it."""
+
+    model: Model
+    cohort: CohortRows
+    corrected: CohortRows | None = None
+    corrected_features: pl.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class ScoresStep(ScorerStep):
     cohort: str
 
     checks: ClassVar[Mapping[str, str]] = {
@@ -56,8 +70,10 @@ class ScoresStep(StepOfModel):
     def settings(self) -> dict[str, Any]:
         settings, is_recalibrated = self.entry.settings, self.cohort in self.entry.settings.recalibrate
         reference = settings.site_correction.get(self.cohort)
+        scorer = self.entry.scorer
+        own = {"score_sample", *scorer.for_scoring, *(["evaluate_sample"] if is_recalibrated else [])}
         return (
-            self._dumped(self.entry.scorer, include={"score_sample", *(["evaluate_sample"] if is_recalibrated else [])})
+            self._dumped(scorer, include=own)
             | {
                 "overlaps": settings.overlaps.get(self.cohort),
                 "site_correction": reference and self._dumped(reference),
@@ -70,32 +86,63 @@ class ScoresStep(StepOfModel):
         primary = self.study.overrides(self.model, self.cohort).get("primary")
         return self._dumped(primary, include={"sample", "target", "score"}, exclude_unset=True) if primary else {}
 
+    @cached_property
+    def used_code(self) -> Code:
+        is_recalibrated = self.cohort in self.entry.settings.recalibrate
+        return self._code_with_scorer(self, unentered=[] if is_recalibrated else ["cohortex.evaluation"])
+
+    @property
+    def can_be_carried_over(self) -> bool:
+        return True
+
+    def basis(self, upstream: Mapping[str, Snapshot]) -> Any:
+        model, scoring = upstream[model_key(self.model)].manifest, self._scoring(upstream)
+        saved = {name: checksum for name, checksum in model.checksums.items() if "/" in name}
+        tables = chain(
+            scored_values(scoring.model, scoring.cohort, scoring.corrected),
+            [] if scoring.corrected_features is None else [scoring.corrected_features],
+        )
+        basis = [model.fingerprint, saved, _unlabelled(self.settings()), self._values_digest(tables, upstream)]
+        if self.cohort in self.entry.settings.recalibrate:
+            # Who is recalibrated on is known only after scoring, so all that could decide it counts.
+            basis.append([each.data_version for key, each in upstream.items() if key.endswith(f"/{self.cohort}")])
+        return basis
+
     def make(self, context: StepContext) -> Summary:
-        snapshot, train = context.upstream[model_key(self.model)], self.entry.train
+        scoring, file = self._scoring(context.upstream), context.folder / "scores.parquet"
+        if scoring.corrected_features is not None:
+            scoring.corrected_features.write_parquet(context.folder / "corrected.parquet")
+        if context.carried_over:
+            scores = context.carried_over.read("scores")
+            shutil.copyfile(context.carried_over.folder / file.name, file)
+        else:
+            scores = score(scoring.model, scoring.cohort, context.progress, scoring.corrected)
+            if self.cohort in self.entry.settings.recalibrate:
+                scores = scores.with_columns(self._recalibrated(scoring.cohort, scores))
+            scores.write_parquet(file)
+
+        summary = _scores_summary(scores, is_training_cohort=self.cohort == self.entry.train)
+        summary.details["card"] = scoring.model.card.model_dump()
+        return summary
+
+    def _scoring(self, upstream: Mapping[str, Snapshot]) -> _Scoring:
+        snapshot, train = upstream[model_key(self.model)], self.entry.train
         model = Model(
             engine_for(self.study, self.model),
             card_of(snapshot),
             snapshot.folder,
             snapshot.read("training") if train else None,
-            cohort_rows(self.study, train, context.upstream) if train else None,
-            self._may_overlap(context.upstream),
+            cohort_rows(self.study, train, upstream) if train else None,
+            self._may_overlap(upstream),
         )
-        cohort, corrected = cohort_rows(self.study, self.cohort, context.upstream, self.entry.uses), None
+        cohort = cohort_rows(self.study, self.cohort, upstream, self.entry.uses)
         if self.entry.settings.bundle:
             stored = self.study.recall_norms
             trained = norms_of_bundle(model.card, self.entry.scorer, model_folder(snapshot.folder, None), stored)
             cohort = under_norms(cohort, stored, trained)
         if reference := self.entry.settings.site_correction.get(self.cohort):
-            corrected, features = correct_sites(cohort, model.card.site_reference, reference)
-            features.write_parquet(context.folder / "corrected.parquet")
-        scores = score(model, cohort, context.progress, corrected)
-        if self.cohort in self.entry.settings.recalibrate:
-            scores = scores.with_columns(self._recalibrated(cohort, scores))
-        scores.write_parquet(context.folder / "scores.parquet")
-
-        summary = _scores_summary(scores, is_training_cohort=self.cohort == train)
-        summary.details["card"] = model.card.model_dump()
-        return summary
+            return _Scoring(model, cohort, *correct_sites(cohort, model.card.site_reference, reference))
+        return _Scoring(model, cohort)
 
     def _recalibrated(self, cohort: CohortRows, scores: pl.DataFrame) -> pl.Series:
         from cohortex.evaluation.recalibration import recalibrated
@@ -123,6 +170,13 @@ class ScoresStep(StepOfModel):
         return self.entry.settings.overlaps.get(
             self.cohort, is_alike or not set(files).isdisjoint(summary_of(model).details["training_files"])
         )
+
+
+def _unlabelled(settings: Any) -> Any:
+    """Return settings without the `label` of any sample among them."""
+    if not isinstance(settings, dict):
+        return settings
+    return {name: _unlabelled(value) for name, value in settings.items() if name != "label"}
 
 
 def _scores_summary(scores: pl.DataFrame, *, is_training_cohort: bool) -> Summary:

@@ -2,18 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel
 
 from cohortex.disclosure.control import Disclosure
 from cohortex.pipeline.auditing import disclosure_of
-from cohortex.pipeline.fingerprints import code_digest, file_digests
+from cohortex.pipeline.code import Code, code_of
+from cohortex.pipeline.fingerprints import differing, digest, file_digests
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
+
+Value = TypeVar("Value")
 
 SITE = "site"
 """The folder of a snapshot whose files go into `reports/`."""
@@ -62,13 +66,19 @@ class StepContext:
     progress: Callable[[float], None]
     disclosure: Disclosure
     """For a page, what it may show. Other steps show nothing, and are given the strictest."""
+    carried_over: Snapshot | None = None
+    """A snapshot that was computed from the same values. The step copies from it whatever is slow to make."""
 
 
 @dataclass(frozen=True)
 class Step(ABC):
-    """One result of a study. It is made again only when its inputs, settings, code or upstream snapshots change."""
+    """One result of a study. It is made again only when its inputs, settings, code or upstream snapshots change.
+
+    It looks at its files and its code once. To look again, make a new plan.
+    """
 
     study: StudyFile
+    _memo: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     checks: ClassVar[Mapping[str, str]] = {}
     """What each of its checks asks."""
@@ -114,23 +124,74 @@ class Step(ABC):
     def settings(self) -> dict[str, Any]:
         """Return the settings that it depends on, and no others."""
 
-    def agrees_with(self, stored: Mapping[str, Any]) -> bool:
-        """Tell whether a snapshot with these settings is what the study file asks for."""
-        return stored == self.settings()
+    def changed_settings(self, snapshot: Snapshot) -> list[str]:
+        """Name the settings in which the study file differs from a snapshot."""
+        return differing(snapshot.manifest.settings, self.settings())
 
-    def code(self) -> str:
-        return code_digest()
+    def plugins(self) -> list[object]:
+        """Return the adapters, scorers and analyses that it calls."""
+        return []
+
+    @cached_property
+    def used_code(self) -> Code:
+        """The code that it can run. Only a page draws sections."""
+        return code_of([self, *self.plugins()], uncalled=("section", "sections"), memory=self._memory("code"))
 
     def inputs(self) -> dict[str, str]:
-        """Return the digest of each file that it reads."""
+        """Return the digest of each file that its settings lead to."""
         return {}
+
+    def seen_inputs(self, upstream: Mapping[str, Snapshot]) -> dict[str, str]:
+        """Return the digests of all that it reads from outside the store, as they were when it first looked."""
+        return self._once("inputs", {}, self.inputs)
+
+    def has_changed_inputs(self, upstream: Mapping[str, Snapshot]) -> bool:
+        """Tell whether its files have changed since it first looked."""
+        return self.inputs() != self._once("inputs", {}, self.inputs)
+
+    def reachable_inputs(self, upstream: Mapping[str, Snapshot]) -> dict[str, str] | None:
+        """Return `seen_inputs`, or None if the files are out of reach, which is no sign that they have changed."""
+        try:
+            return self.seen_inputs(upstream)
+        except Exception:
+            # A run reports the cause if it has to make the step.
+            return None
+
+    def require_inputs(self, upstream: Mapping[str, Snapshot]) -> None:  # noqa: B027
+        """Raise an error if a run should report that its files are out of reach, even with nothing to make."""
+
+    @property
+    def can_be_carried_over(self) -> bool:
+        """Whether its `basis` holds the values that it uses, in place of the snapshots that they come from."""
+        return False
+
+    def basis(self, upstream: Mapping[str, Snapshot]) -> Any:
+        """Return all that decides its result, other than its code. Its fingerprint is a digest of the two."""
+        made_from = {key: snapshot.description_digest for key, snapshot in upstream.items()}
+        return [self.settings(), self.seen_inputs(upstream), made_from]
+
+    def sources(self, upstream: Mapping[str, Snapshot]) -> list[str]:
+        """Return the digests of the files that it learns from."""
+        return []
 
     @abstractmethod
     def make(self, context: StepContext) -> Summary:
         """Write its files into `context.folder`."""
 
+    def _once(self, name: str, upstream: Mapping[str, Snapshot], compute: Callable[[], Value]) -> Value:
+        """Compute something once for each state of the snapshots that it comes from."""
+        key = digest([name, [snapshot.data_version for snapshot in upstream.values()]])
+        if key not in self._memo:
+            self._memo[key] = compute()
+        value: Value = self._memo[key]
+        return value
+
+    def _memory(self, name: str) -> Path:
+        """Return the file that remembers the digests of some of its files."""
+        return self.study.scratch / "digests" / f"{self.key}.{name}.json"
+
     def _digests(self, files: Iterable[Path]) -> dict[str, str]:
-        digests = file_digests(files, self.study.scratch / "hashes")
+        digests = file_digests(files, self._memory("inputs"))
         return {relative_name(path, self.study.folder): value for path, value in digests.items()}
 
     def _dumped(self, settings: BaseModel, **which: Any) -> dict[str, Any]:
@@ -143,6 +204,10 @@ class GatheringStep(Step):
 
 class PageStep(GatheringStep):
     """A page under `reports/`. It is drawn after all that counts its cohorts' people, since those counts limit it."""
+
+    @cached_property
+    def used_code(self) -> Code:
+        return code_of([self, *self.plugins()], is_for_pages=True, memory=self._memory("code"))
 
     def disclosure(self, current: Mapping[str, Snapshot]) -> Disclosure:
         """It may show the counts of the steps that it needs, and of those that lead straight to it."""

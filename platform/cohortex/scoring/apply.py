@@ -1,6 +1,6 @@
 """Score a cohort, in batches, so that nobody is judged by a model that saw them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,16 +49,8 @@ def score(
     `corrected` is the same cohort after site correction, if that was asked for.
     """
     card = model.card
-    if card.simulated and not cohort.simulated:
-        raise ModelError(
-            f"This model was trained on simulated people ({card.trained_on}), so it does not score the real cohort "
-            f"{cohort.name}. Train it on a real cohort, or take {cohort.name} out of its `score` list."
-        )
-
-    visits = _visits(model, cohort, corrected)
-    planned = visits.select(*KEYS, "visit_number", "scan_id", "role", "flags", "reason").collect()
+    planned, scorable = _planned(model, cohort, corrected)
     total, scored = planned["reason"].null_count(), []
-    scorable = visits.filter(pl.col("reason").is_null()).select(*KEYS, "fold", *card.inputs)
     batches = (
         Batch(model_folder(model.folder, fold), rows.select(KEYS), rows.select(card.inputs))
         for chunk in scorable.collect_batches(chunk_size=BATCH_ROWS)
@@ -68,6 +60,13 @@ def score(
         scored.append(done)
         progress(sum(part.height for part in scored) / max(total, 1))
     return with_predictions(planned.sort("participant_id", "visit_number"), scored, KEYS)
+
+
+def scored_values(model: Model, cohort: CohortRows, corrected: CohortRows | None = None) -> Iterator[pl.DataFrame]:
+    """Give tables of all that `score` takes from the cohorts: who is scored, in which role, and from what."""
+    planned, scorable = _planned(model, cohort, corrected)
+    yield planned
+    yield from scorable.collect_batches(chunk_size=BATCH_ROWS)
 
 
 def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
@@ -82,6 +81,19 @@ def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Se
     )
     order = [*SCHEMA, *(name for name in given.columns if name not in SCHEMA)]
     return rows.select(name for name in order if name in rows.columns)
+
+
+def _planned(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> tuple[pl.DataFrame, pl.LazyFrame]:
+    """Return every visit with its role, flags and any reason not to score it, and the inputs of those to be scored."""
+    card = model.card
+    if card.simulated and not cohort.simulated:
+        raise ModelError(
+            f"This model was trained on simulated people ({card.trained_on}), so it does not score the real cohort "
+            f"{cohort.name}. Train it on a real cohort, or take {cohort.name} out of its `score` list."
+        )
+    visits = _visits(model, cohort, corrected)
+    planned = visits.select(*KEYS, "visit_number", "scan_id", "role", "flags", "reason").collect()
+    return planned, visits.filter(pl.col("reason").is_null()).select(*KEYS, "fold", *card.inputs)
 
 
 def _visits(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> pl.LazyFrame:

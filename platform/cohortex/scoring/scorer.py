@@ -70,6 +70,8 @@ class Scorer(Settings, ABC):
     """The inputs for which a value outside the training range flags the score."""
     after_training: ClassVar[Sequence[str]] = ()
     """Its own settings that change no model and no score. Changing one retrains nothing, and a bundle's can be set."""
+    for_scoring: ClassVar[Sequence[str]] = ()
+    """Its own settings that change the scores and no model, such as a device. Changing one only scores again."""
 
     target: Formula | None = None
     """What to predict, if not the scorer's own target: a SQL condition or number."""
@@ -213,7 +215,7 @@ class Scorer(Settings, ABC):
 
 def free_settings(kind: type[Scorer]) -> set[str]:
     """Return the settings that change nothing in a trained model."""
-    return {"score_sample", "evaluate_sample", "threshold", *kind.after_training}
+    return {"score_sample", "evaluate_sample", "threshold", *kind.after_training, *kind.for_scoring}
 
 
 def output_of(scorer: Scorer, column: str = "score") -> Output:

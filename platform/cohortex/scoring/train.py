@@ -1,7 +1,7 @@
 """Train a scorer: the final model, and one for each outer fold."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,44 +28,87 @@ def model_folder(folder: Path, fold: int | None) -> Path:
     return folder / ("model" if fold is None else f"fold-{fold}")
 
 
+@dataclass(frozen=True)
+class TrainingPlan:
+    """Who is trained on, and how they are split. Nothing has been fitted yet."""
+
+    scorer: Scorer
+    cohort: str
+    chosen: TrainingSet
+    people: pl.DataFrame
+    """Those who are trained on, each with the `fold` that does not see them."""
+    held_out: pl.DataFrame
+
+    @classmethod
+    def of(cls, engine: Engine, cohort: CohortRows) -> "TrainingPlan":
+        scorer = engine.scorer
+        chosen = training_set(scorer, cohort, engine.screen)
+        balance_on = _balanced_on(scorer)
+        is_held_out = share_of(chosen.people, balance_on, 0 if scorer.folds else scorer.held_out_share, scorer.seed)
+        held_out, people = chosen.people.filter(is_held_out), chosen.people.filter(~is_held_out)
+        fold = (
+            pl.Series(deal(people, balance_on, scorer.folds, scorer.seed)) if scorer.folds else pl.lit(None, pl.Int64)
+        )
+        return cls(scorer, cohort.name, chosen, people.with_columns(fold=fold), held_out)
+
+    @property
+    def folds(self) -> list[int | None]:
+        """The fold that each fit leaves out. The final model leaves out none."""
+        return [*range(self.scorer.folds), None]
+
+    def training(self, left_out: int | None) -> Training:
+        """Return what one fit learns from."""
+        scorer = self.scorer
+        rows = self.people if left_out is None else self.people.filter(pl.col("fold") != left_out)
+        seed = int(np.random.SeedSequence([scorer.seed, 0 if left_out is None else left_out + 1]).generate_state(1)[0])
+        is_tuning = share_of(rows, _balanced_on(scorer), scorer.tuning_share, seed)
+        target = rows["target"].cast(pl.Float64).to_numpy(writable=True)
+        return Training(rows.select(self.chosen.card.inputs), target, is_tuning, seed)
+
+    def values(self) -> Iterator[pl.DataFrame]:
+        """Give tables of all that the fits learn from, and of whose it is."""
+        yield self.people.select(*dict.fromkeys([*KEYS, "fold", "target", *self.chosen.card.inputs]))
+        yield self.held_out.select(KEYS)
+        yield from (pl.DataFrame({"is_tuning": self.training(left_out).is_tuning}) for left_out in self.folds)
+
+    def fit(self, folder: Path, progress: Callable[[float], None], workspace: Path | None) -> None:
+        """Fit the models, and save them under `folder`."""
+        for done, left_out in enumerate(self.folds):
+
+            def advance(share: float, done: int = done) -> None:
+                progress((done + share) / len(self.folds))
+
+            own_workspace = workspace and model_folder(workspace, left_out)
+            training = replace(self.training(left_out), progress=advance, workspace=own_workspace)
+            _fit(self.scorer, training, model_folder(folder, left_out))
+            advance(1)
+
+    def describe(self, folder: Path) -> tuple[TrainingSet, Flow]:
+        """Say who is trained on, and save their tally under `folder`.
+
+        The people returned have only their ids, their `role` in the final model, and the `fold` that never saw them.
+        """
+        chosen, people, held_out = self.chosen, self.people, self.held_out
+        is_tuning = self.training(None).is_tuning
+        roles = people.select(*KEYS, "fold", role=pl.Series(np.where(is_tuning, "tuning", "train")))
+        kept_back = held_out.select(*KEYS, role=pl.lit("held_out")).head(held_out.height)
+        roles = pl.concat([roles, kept_back], how="diagonal")
+        selection = chosen.selection.without("held out for validation", held_out["participant_id"])
+        trained = replace(chosen, card=_completed(chosen.card, self.scorer, people), people=roles, selection=selection)
+        return trained, _counted(selection, people, Tally(self.cohort), folder)
+
+
 def train(
     engine: Engine, cohort: CohortRows, folder: Path, progress: Callable[[float], None], workspace: Path | None = None
 ) -> tuple[TrainingSet, Flow]:
-    """Fit and save the models under `folder`, with the tally of who was trained on.
+    """Fit and save the models under `folder`, and say who was trained on."""
+    plan = TrainingPlan.of(engine, cohort)
+    plan.fit(folder, progress, workspace)
+    return plan.describe(folder)
 
-    The people returned have only their ids, their `role` in the final model, and the `fold` that never saw them.
-    """
-    scorer = engine.scorer
-    chosen = training_set(scorer, cohort, engine.screen)
-    balance_on = list(dict.fromkeys(["target", *scorer.balance_on]))
-    is_held_out = share_of(chosen.people, balance_on, 0 if scorer.folds else scorer.held_out_share, scorer.seed)
-    held_out, people = chosen.people.filter(is_held_out), chosen.people.filter(~is_held_out)
-    fold = pl.Series(deal(people, balance_on, scorer.folds, scorer.seed)) if scorer.folds else pl.lit(None, pl.Int64)
-    people = people.with_columns(fold=fold)
 
-    fits = [*range(scorer.folds), None]
-    for done, left_out in enumerate(fits):
-        rows = people if left_out is None else people.filter(pl.col("fold") != left_out)
-        seed = int(np.random.SeedSequence([scorer.seed, 0 if left_out is None else left_out + 1]).generate_state(1)[0])
-        is_tuning = share_of(rows, balance_on, scorer.tuning_share, seed)
-
-        def advance(share: float, done: int = done) -> None:
-            progress((done + share) / len(fits))
-
-        target = rows["target"].cast(pl.Float64).to_numpy(writable=True)
-        own_workspace = workspace and model_folder(workspace, left_out)
-        _fit(
-            scorer,
-            Training(rows.select(chosen.card.inputs), target, is_tuning, seed, advance, own_workspace),
-            model_folder(folder, left_out),
-        )
-        advance(1)
-
-    roles = people.select(*KEYS, "fold", role=pl.Series(np.where(is_tuning, "tuning", "train")))
-    roles = pl.concat([roles, held_out.select(*KEYS, role=pl.lit("held_out")).head(held_out.height)], how="diagonal")
-    selection = chosen.selection.without("held out for validation", held_out["participant_id"])
-    trained = replace(chosen, card=_completed(chosen.card, scorer, people), people=roles, selection=selection)
-    return trained, _counted(selection, people, Tally(cohort.name), folder)
+def _balanced_on(scorer: Scorer) -> list[str]:
+    return list(dict.fromkeys(["target", *scorer.balance_on]))
 
 
 def _counted(selection: Selection, people: pl.DataFrame, tally: Tally, folder: Path) -> Flow:

@@ -1,16 +1,19 @@
 """The write path: a folder of files and a manifest for each result, and one file that names the current ones."""
 
+import hashlib
+import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 
 from cohortex.errors import StoreError
-from cohortex.store.access import locked
+from cohortex.store.access import locked_with_steps
 from cohortex.store.documents import MANIFEST, Current, Version, read_document, write_document
 from cohortex.store.documents import Manifest as Manifest
 from cohortex.store.files import file_digest, files_under, flush
@@ -35,6 +38,19 @@ class Snapshot:
     @property
     def label(self) -> str:
         return f"{self.manifest.key} of {self.manifest.created:%Y-%m-%d} ({self.manifest.fingerprint})"
+
+    @cached_property
+    def description_digest(self) -> str:
+        """A digest of its fingerprint and of what its manifest says of it, which a new label or freeze can change."""
+        manifest = self.manifest
+        described = json.dumps([manifest.fingerprint, manifest.settings, manifest.summary], sort_keys=True)
+        return hashlib.sha256(described.encode()).hexdigest()
+
+    @cached_property
+    def data_version(self) -> str:
+        """Changes with anything that a later step can read from it. A model trained twice need not be the same."""
+        contents = json.dumps([self.description_digest, self.manifest.checksums], sort_keys=True)
+        return hashlib.sha256(contents.encode()).hexdigest()[:20]
 
     def files(self) -> dict[str, Path]:
         """Return the files that it was written with, by their names within its folder."""
@@ -102,7 +118,7 @@ class Store:
     @contextmanager
     def writing(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Hold the store for a whole run, so that two runs never interleave. Readers need no lock."""
-        with locked(self.folder, on_wait):
+        with locked_with_steps(self.folder, on_wait):
             shutil.rmtree(self.drafts, ignore_errors=True)
             yield
 
@@ -168,11 +184,12 @@ class Store:
     def drafting(self, fingerprint: str) -> Iterator[Path]:
         """Give an empty folder for a snapshot's files, and remove it unless it is sealed."""
         draft = self.drafts / fingerprint
+        shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         try:
             yield draft
         finally:
-            shutil.rmtree(draft.parent, ignore_errors=True)
+            shutil.rmtree(draft, ignore_errors=True)
 
     def seal(self, draft: Path, manifest: Manifest) -> Snapshot:
         """Record the checksums of a draft's files, and turn it into a snapshot in one rename."""
@@ -183,13 +200,16 @@ class Store:
         write_document(manifest, draft / MANIFEST)
         folder = self._place(manifest.key, manifest.fingerprint)
         folder.parent.mkdir(parents=True, exist_ok=True)
+        replaced = draft.with_name(f"{draft.name}.replaced")
         if folder.exists():
-            folder.rename(self.drafts / "replaced")
+            folder.rename(replaced)
         draft.rename(folder)
+        shutil.rmtree(replaced, ignore_errors=True)
         return Snapshot(folder, manifest)
 
     def delete(self, snapshot: Snapshot) -> None:
         """Delete a snapshot. It creates no file or folder, so it works on a full disk."""
+        shutil.rmtree(self.drafts, ignore_errors=True)
         # Moved away whole first, so that a crash leaves no half of a snapshot where it could be found.
         snapshot.folder.rename(self.drafts)
         shutil.rmtree(self.drafts)

@@ -7,7 +7,6 @@ import sys
 import polars as pl
 import pytest
 
-from cohortex.pipeline import fingerprints
 from cohortex.pipeline.plan import select
 from cohortex.pipeline.run import running
 from studies import QUICK_MODEL, StudyFolder, invented_scans, table_cohort
@@ -89,7 +88,6 @@ def test_editing_a_plugins_code(study, monkeypatch):
         study.write("aged_plugin.py", PLUGIN.format(divisor))
         # As a new process would.
         monkeypatch.delitem(sys.modules, "aged_plugin", raising=False)
-        fingerprints._package_digest.cache_clear()
         study.registry = type(study.registry)()
         study.registry.add("aged_plugin", lambda: importlib.import_module("aged_plugin"))
 

@@ -1,0 +1,166 @@
+"""Follow names from definition to definition, across modules. Where a name cannot be followed, more is included."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+
+from cohortex.code_graph.modules import Stamp, is_installed, locate, modules_in, stamp
+from cohortex.code_graph.outline import ON_IMPORT, Outline, Unit, outline_of
+
+_ALL = "*"
+
+
+@dataclass
+class Module:
+    """A module, with those parts of it that were reached."""
+
+    name: str
+    file: Path
+    package: str
+    """The package that its relative imports start from. It is empty for a file that stands alone."""
+    stamp: Stamp
+    source: bytes
+    outline: Outline
+    wanted: set[str] = field(default_factory=set)
+    reached: dict[int, Unit] = field(default_factory=dict)
+    imports: set[tuple[str, str]] = field(default_factory=set)
+    """The imported names that were used, each with what it stands for."""
+
+    @classmethod
+    def read(cls, name: str, place: Path) -> "Module":
+        """Read a module from its file, or a package from its folder."""
+        file, package = (place / "__init__.py", name) if place.is_dir() else (place, name.rpartition(".")[0])
+        state = stamp(file)
+        source = file.read_bytes() if state else b""
+        return cls(name, file, package, state, source, outline_of(source, file))
+
+
+class Reach:
+    """All that some definitions can run.
+
+    Parameters
+    ----------
+    roots : dotted names of modules or definitions
+    unentered : dotted names of packages and modules that are not followed
+    uncalled : names of methods that are left out, unless something that is reached calls them on `self`
+    whole_modules : whether to reach all of a module as soon as any of it is
+    """
+
+    def __init__(
+        self,
+        roots: Iterable[str],
+        unentered: Collection[str] = (),
+        uncalled: Collection[str] = (),
+        *,
+        whole_modules: bool = False,
+    ) -> None:
+        self.modules: dict[str, Module] = {}
+        self._whole_modules = whole_modules
+        self._queue = list(roots)
+        self._own = {root.partition(".")[0] for root in self._queue}
+        self._unentered = tuple(f"{name}." for name in unentered)
+        self._uncalled = set(uncalled)
+        self._places: dict[str, Path | None] = {}
+        self._modules_in = cache(modules_in)
+        self._seen: set[str] = set()
+        while self._queue:
+            name = self._queue.pop()
+            if name not in self._seen:
+                self._seen.add(name)
+                self._follow(name)
+
+    def is_current(self) -> bool:
+        """Tell whether the same names still lead to the same files, and none of those has been edited."""
+        has_moved = any(self._locate(package) != place for package, place in self._places.items())
+        return not has_moved and all(stamp(module.file) == module.stamp for module in self.modules.values())
+
+    def _follow(self, dotted: str) -> None:
+        if f"{dotted}.".startswith(self._unentered):
+            return
+        name, *rest = dotted.split(".")
+        place = self._place(name)
+        if place is None:
+            return
+        if name == "cohortex" and not (rest and rest[0] in self._modules_in(place)):
+            # The public names are loaded on first use, from this module.
+            rest = ["_api", *rest]
+        while rest and rest[0] in self._modules_in(place):
+            if name != "cohortex":
+                # A package's own definition may hide its module of the same name.
+                self._want(self._module(name, place), rest[0], [])
+            name, place, rest = f"{name}.{rest[0]}", self._modules_in(place)[rest[0]], rest[1:]
+        self._want(self._module(name, place), rest[0] if rest else _ALL, rest[1:])
+
+    def _place(self, package: str) -> Path | None:
+        if package not in self._places:
+            self._places[package] = self._locate(package)
+        return self._places[package]
+
+    def _locate(self, package: str) -> Path | None:
+        """Find a package, unless it is a library."""
+        place = locate(package, (module.file.parent for module in self.modules.values() if not module.package))
+        is_own = package in self._own or package.startswith("cohortex")
+        return place if place and (is_own or not is_installed(place)) else None
+
+    def _module(self, name: str, place: Path) -> Module:
+        if name not in self.modules:
+            module = self.modules[name] = Module.read(name, place)
+            self._queue += [_absolute(target, module) for target in module.outline["imported_whole"]]
+            self._include(module, ON_IMPORT)
+            if self._whole_modules:
+                self._want(module, _ALL, [])
+        return self.modules[name]
+
+    def _want(self, module: Module, name: str, attributes: list[str]) -> None:
+        imports = module.outline["imports"]
+        for bound in imports if name == _ALL else imports.keys() & {name}:
+            for target in imports[bound]:
+                module.imports.add((bound, target))
+                self._queue.append(".".join([_absolute(target, module), *attributes]))
+        if name not in module.wanted:
+            module.wanted.add(name)
+            self._include(module, name)
+
+    def _include(self, module: Module, name: str) -> None:
+        """Add the units that define a name."""
+        units = module.outline["units"]
+        for index in range(len(units)) if name == _ALL else module.outline["defining"].get(name, ()):
+            unit = units[index]
+            if index not in module.reached and unit["method"] not in self._uncalled:
+                module.reached[index] = unit
+                self._follow_uses(module, unit)
+
+    def _follow_uses(self, module: Module, unit: Unit) -> None:
+        for dotted in unit["uses"]:
+            name, *attributes = dotted.split(".")
+            self._want(module, name, attributes)
+        for method in self._uncalled.intersection(unit["of_self"]):
+            self._call(method)
+        if unit["is_open_ended"]:
+            self._want(module, _ALL, [])
+        if unit["imports_by_name"]:
+            self._queue += _importable(module, unit)
+
+    def _call(self, method: str) -> None:
+        self._uncalled.discard(method)
+        for module in list(self.modules.values()):
+            for name in [ON_IMPORT, *module.wanted]:
+                self._include(module, name)
+
+
+def _absolute(target: str, module: Module) -> str:
+    try:
+        return resolve_name(target, module.package)
+    except ImportError:
+        return ""
+
+
+def _importable(module: Module, unit: Unit) -> Iterator[str]:
+    """Give the modules that a statement may import by a name that it computes."""
+    yield from (_absolute(text, module) for text in unit["strings"])
+    if module.package:
+        folder = module.file.parent
+        for file in folder.rglob("*.py"):
+            yield ".".join([module.package, *file.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")

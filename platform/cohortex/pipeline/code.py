@@ -1,0 +1,144 @@
+"""Digest the code that a step runs."""
+
+import hashlib
+import inspect
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from cohortex.code_graph.data_files import TEMPLATE_SUFFIXES, data_files
+from cohortex.code_graph.modules import Stamp, locate, stamp, was_edited
+from cohortex.code_graph.reach import Module, Reach
+from cohortex.harmonise.adapter import Adapter
+from cohortex.pipeline.fingerprints import digest, file_digests
+from cohortex.scoring.scorer import Scorer
+
+NUMERICAL_LIBRARIES = (
+    *("numpy", "scipy", "polars", "duckdb", "scikit-learn", "xgboost", "lightgbm"),
+    *("torch", "timm", "opencv-python-headless", "pillow"),
+)
+
+# These decide what runs and where it is kept. What they pass to a step is in its settings and its inputs.
+_PLUMBING = tuple(
+    f"cohortex.{name}"
+    for name in (
+        *("study", "store", "plugins", "notebook", "hookspecs", "code_graph", "errors"),
+        *("pipeline.code", "pipeline.fingerprints", "pipeline.cluster"),
+    )
+)
+_HOOKS = {Scorer: "register_scorers", Adapter: "register_adapters"}
+_reaches: dict[object, Reach] = {}
+
+
+@dataclass(frozen=True)
+class Code:
+    parts: dict[str, str]
+    """A digest for each package or plugin file."""
+    files: dict[str, Path]
+    """The source of each module."""
+
+    @property
+    def digest(self) -> str:
+        return digest(self.parts)
+
+    def edited_since_import(self, loaded: Mapping[Path, Stamp]) -> list[Path]:
+        """Return the files of which an earlier version is running, given the state in which some were `loaded`."""
+        return [
+            file
+            for name, file in self.files.items()
+            if (loaded[file] != stamp(file) if file in loaded else was_edited(name, file))
+        ]
+
+
+def code_of(
+    roots: Iterable[object],
+    *,
+    uncalled: Collection[str] = (),
+    unentered: Collection[str] = (),
+    is_for_pages: bool = False,
+    memory: Path | None = None,
+) -> Code:
+    """Return the code that some functions, classes or their instances can run, with the data files that it can read.
+
+    Parameters
+    ----------
+    uncalled, unentered
+        The methods, and the modules, to leave out. See `Reach`.
+    is_for_pages : bool
+        Include templates and docstrings, since a page can show them.
+    memory : Path, optional
+        Where the digests of data files are remembered.
+    """
+    definitions = [each for root in roots for each in _definitions(root)]
+    reach = _reach(tuple(name for each in definitions for name in _names(each)), tuple(unentered), tuple(uncalled))
+    by_part: dict[str, list[Module]] = {}
+    for module in reach.modules.values():
+        if module.reached or module.imports:
+            by_part.setdefault(_part(module), []).append(module)
+
+    entries = {part: [_entry(module, is_for_pages) for module in modules] for part, modules in by_part.items()}
+    files = {file: part for part, modules in by_part.items() for file in data_files(modules)}
+    read = [file for file in files if is_for_pages or file.suffix not in TEMPLATE_SUFFIXES]
+    for file, contents in file_digests(read, memory).items():
+        entries[files[file]].append([file.name, contents])
+    for each in definitions:
+        if each.__module__ not in reach.modules and not locate(each.__module__.partition(".")[0]):
+            entries.setdefault(each.__name__, []).append(_typed_in(each))
+    parts = {part: digest(sorted(map(digest, listed)))[:20] for part, listed in sorted(entries.items())}
+    return Code(parts, {name: module.file for name, module in reach.modules.items()})
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    versions = {}
+    for name in NUMERICAL_LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions
+
+
+def _reach(roots: tuple[str, ...], unentered: tuple[str, ...], uncalled: tuple[str, ...]) -> Reach:
+    """Follow the names only once for steps that run the same code, for as long as that is not edited."""
+    key = roots, unentered, uncalled
+    if key not in _reaches or not _reaches[key].is_current():
+        _reaches[key] = Reach(roots, [*_PLUMBING, *unentered], uncalled)
+    return _reaches[key]
+
+
+def _definitions(root: object) -> list[type]:
+    """Return a function, or a class with those of its bases that are the platform's or a plugin's."""
+    if inspect.isfunction(root):
+        return [root]  # type: ignore[list-item]
+    kind = root if isinstance(root, type) else type(root)
+    return [each for each in kind.__mro__ if any(base.__module__.startswith("cohortex.") for base in each.__mro__)]
+
+
+def _names(definition: type) -> list[str]:
+    """Name a definition, and the hook of its package that may have made or altered it."""
+    module, package = definition.__module__, definition.__module__.partition(".")[0]
+    hooks = [hook for base, hook in _HOOKS.items() if base in getattr(definition, "__mro__", ())]
+    return [f"{module}.{definition.__qualname__.partition('.')[0]}", *(f"{package}.{hook}" for hook in hooks)]
+
+
+def _part(module: Module) -> str:
+    return module.name.partition(".")[0] if module.package else module.file.name
+
+
+def _entry(module: Module, is_for_pages: bool) -> object:
+    if is_for_pages:
+        return hashlib.sha256(module.source).hexdigest()
+    return [[unit["digest"] for _, unit in sorted(module.reached.items())], sorted(module.imports)]
+
+
+def _typed_in(kind: type) -> list[str]:
+    """Return the source of the methods of a class that has no file, as in a notebook."""
+
+    def sources() -> Iterator[str]:
+        for method in filter(inspect.isfunction, vars(kind).values()):
+            with suppress(OSError):
+                yield inspect.getsource(method)
+
+    return list(sources())
