@@ -17,7 +17,7 @@ from cohortex.dictionary import BUILT_IN
 from cohortex.pipeline.schemas import table_schemas
 from cohortex.plugins import Registry
 from cohortex.study.entries import Compute, Coverage, ModelSettings, TopLevel, VariableEntry
-from cohortex.testing import ADAPTER_RULES, SCORER_RULES
+from cohortex.testing import ADAPTER_RULES, ANALYSIS_RULES, SCORER_RULES
 
 PAGE = Path(__file__).with_name("reference.md")
 
@@ -139,7 +139,7 @@ def _rules() -> Iterator[str]:
     yield "## Conformance rules\n"
     rules = [
         (kind, f"`{name}`", rule.__doc__ or "")
-        for kind, listed in (("adapter", ADAPTER_RULES), ("scorer", SCORER_RULES))
+        for kind, listed in (("adapter", ADAPTER_RULES), ("scorer", SCORER_RULES), ("analysis", ANALYSIS_RULES))
         for name, rule in listed.items()
     ]
     yield from _table(("For", "Rule", "Meaning"), rules)

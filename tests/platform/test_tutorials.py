@@ -40,6 +40,18 @@ def test_the_scorer_tutorial(study, monkeypatch):
     assert study.run() == ["models/mine", "scores/mine/clinic", "evaluations/mine/clinic", "reports/mine"]
 
 
+def test_the_analysis_tutorial(study, monkeypatch):
+    assert len(follow("analysis.md", study, monkeypatch)) < 40
+    first = "SELECT arg_min(score, visit_number) AS score, participant_id FROM scores JOIN visits USING (participant_id, visit_id) GROUP BY ALL"
+    counted = f"SELECT avg(apoe4_carrier::INT), count(apoe4_carrier) FROM ({first}) JOIN participants USING (participant_id) WHERE score >= 0.5"
+    stored = "SELECT value, n FROM metrics WHERE metric = 'carriers_among_positive' AND subgroup = 'all'"
+    assert study.sql(stored)[0] == pytest.approx(study.sql(counted)[0])
+    page = (study.folder / "reports/ad/report.html").read_text()
+    assert all(words in page for words in (">APOE e4</h2>", "the share of carriers was", "whose genotype was known"))
+    study.write("carriers.py", (study.folder / "carriers.py").read_text().replace("Shares of", "The shares of"))
+    assert study.run() == ["evaluations/ad/clinic", "reports/ad"]
+
+
 def test_the_adapter_tutorial(study, monkeypatch):
     assert len(follow("adapter.md", study, monkeypatch)) <= 40
     assert study.sql("SELECT participant_id, floor(age), mmse FROM visits") == [
@@ -93,11 +105,12 @@ def test_scaffolds_install_pass_their_tests_and_get_a_full_report(study, tmp_pat
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
-    packages = [tmp_path / "cohortex-north-clinic", tmp_path / "cohortex-screen"]
+    packages = [tmp_path / "cohortex-north-clinic", tmp_path / "cohortex-screen", tmp_path / "cohortex-how-many"]
     python("cohortex", "new", "adapter", "north-clinic")
     python("cohortex", "new", "scorer", "screen")
+    python("cohortex", "new", "analysis", "how-many")
     python("uv", "pip", "install", "--python", sys.executable, "--target", installed, *packages)
-    assert "14 passed" in python("pytest", "-q", "-p", "no:cacheprovider", *packages)
+    assert "20 passed" in python("pytest", "-q", "-p", "no:cacheprovider", *packages)
     assert "cohortex_screen" in python("cohortex", "plugins")
 
     cohort = python("cohortex", "simulate", "north-clinic", "--study", study.folder)
@@ -111,3 +124,4 @@ def test_scaffolds_install_pass_their_tests_and_get_a_full_report(study, tmp_pat
         f">{title}</h2>" in page
         for title in ("Discrimination", "Calibration", "Subgroups", "Group differences", "Breakpoints", "Associations")
     )
+    assert ">Share who are positive</h2>" in page

@@ -30,7 +30,7 @@ def evaluated(columns, output=PROBABILITY, thresholds=(0.5,), **fields):
 
 def analysed(analysis, people, smallest=5):
     """Return the stored tables, and the results as a report would get them."""
-    included = people.publish(Priority.HEADLINE)
+    included = people.publish(Priority.FLOW)
     scope = Scope(name=people.evaluation, label="dementia", role=people.role, output=people.output, thresholds=people.thresholds, included=included)  # fmt: skip
     stored = run_analyses([analysis], people, scope)
     disclosure = Disclosure.audited([people.tally], smallest)

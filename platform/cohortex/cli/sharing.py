@@ -9,7 +9,7 @@ from cohortex.options import study_option
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(["adapter", "scorer"]))
+@click.argument("kind", type=click.Choice(["adapter", "scorer", "analysis"]))
 @click.argument("name")
 @study_option
 def new(kind: str, name: str, folder: Path) -> None:
@@ -23,7 +23,7 @@ def new(kind: str, name: str, folder: Path) -> None:
     registry, package = Registry(), "cohortex_" + name.replace("-", "_")
     root = folder / f"cohortex-{name}"
     if (
-        name in (*registry.adapters, *registry.scorers)
+        name in (*registry.adapters, *registry.scorers, *registry.analyses)
         or any(package in plugins for plugins in registry.providers.values())
         or name == "assets"
     ):
@@ -43,7 +43,12 @@ def new(kind: str, name: str, folder: Path) -> None:
     }
     for file, template in files.items():
         text = templates.get_template(f"{template}.jinja").render(
-            kind=kind, name=name, package=package, distribution=root.name, class_name=class_name
+            kind=kind,
+            name=name,
+            key=name.replace("-", "_"),
+            package=package,
+            distribution=root.name,
+            class_name=class_name,
         )
         (root / file).parent.mkdir(parents=True, exist_ok=True)
         (root / file).write_text(text, encoding="utf-8")

@@ -38,6 +38,11 @@ def follow_up_of(time: pl.Series, event: pl.Series) -> FollowUp:
             f"{time.name} has values outside 0 to {_LONGEST_YEARS}. Give the years from the score to the event or to "
             "the end of follow-up, not days or months, and leave out anyone whose event came before their score."
         )
+    if event.dtype.is_numeric() and set(codes.drop_nulls()) == {FollowUp.ONSET, FollowUp.DEATH}:
+        raise SourceError(
+            f"{event.name} holds 1 and 2 but no 0, as where 1 means censored and 2 the event. Write 0 (censored), "
+            "1 (dementia) and 2 (death), or the words none, dementia and death."
+        )
     rows = pl.DataFrame({"years": years, "event": codes}).with_columns(window=pl.col("years") * 0)
     return FollowUp(rows, knows_deaths=bool((codes == FollowUp.DEATH).any()), method=_METHOD)
 
@@ -49,10 +54,5 @@ def _codes(event: pl.Series) -> pl.Series:
         raise SourceError(
             f"{event.name} must hold 0 (censored), 1 (dementia) and 2 (death), or the words none, dementia and death. "
             f"It has something else in {counted(words.count() - codes.count(), 'row')}."
-        )
-    if set(words.drop_nulls()) == {"1", "2"}:
-        raise SourceError(
-            f"{event.name} holds 1 and 2 but no 0, as where 1 means censored and 2 the event. Write 0 (censored), "
-            "1 (dementia) and 2 (death), or the words none, dementia and death."
         )
     return codes

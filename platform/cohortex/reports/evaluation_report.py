@@ -119,11 +119,12 @@ def _full_tables(evaluations: Sequence[PublishedEvaluation]) -> Iterator[Block]:
 
 
 def _published_rows(table: ResultTable, evaluations: Sequence[PublishedEvaluation]) -> pl.DataFrame:
+    """Return a table's rows in every evaluation. `n` is given where it is exact, and `people` as pages show it."""
     rows = [
-        row | {"cohort": each.cohort, "n": str(row["n"]).replace(",", "")}
+        row | {"cohort": each.cohort, "n": row["n"].people if row["n"].is_exact else None, "people": str(row["n"])}
         for each in evaluations
         for row in each.results.rows(table.name)
     ]
     numbers = [name for name, dtype in table.figures.items() if dtype.is_float()]
-    published = pl.DataFrame(rows, {"cohort": pl.String, **table.schema, "n": pl.String})
+    published = pl.DataFrame(rows, {"cohort": pl.String, **table.schema, "people": pl.String})
     return published.with_columns(pl.col(numbers).round_sig_figs(_DIGITS))

@@ -27,16 +27,16 @@ def flow_blocks(evaluations: Sequence[PublishedEvaluation]) -> Iterator[Block]:
 def flow_table(name: str, flow: Flow, last: str, disclosure: Disclosure) -> DataTable:
     """Return the table of a flow. `last` is what it calls the people who are left."""
     included = disclosure.count(flow.included)
+    parts = {who: disclosure.count(part) for who, part in flow.of_these.items()}
+    few = [who for who, shown in parts.items() if shown.people is None]
     rows = [
         ("In the cohort", str(disclosure.count(flow.people))),
         *((f"Left out: {why}", str(disclosure.count(people))) for why, people in _merged(flow, disclosure).items()),
         (last, str(included)),
-        *(
-            (f"Of these, {who}", disclosure.count(part).with_percent_of(included))
-            for who, part in flow.of_these.items()
-        ),
+        *((f"Of these, {who}", shown.with_percent_of(included)) for who, shown in parts.items() if who not in few),
     ]
-    return DataTable(name, ["People", "n"], rows)
+    caption = f"Of these, under {disclosure.smallest} each: {'; '.join(few)}." if few else ""
+    return DataTable(name, ["People", "n"], rows, caption)
 
 
 def _merged(flow: Flow, disclosure: Disclosure) -> dict[str, Count]:

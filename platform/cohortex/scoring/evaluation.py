@@ -33,6 +33,8 @@ class Evaluation(BaseModel):
     """The first divides the groups. Left out: the model's `threshold`."""
     analyses: OneOrMore[str] | None = None
     """Each is made where the data allow it. Left out: all that run by default."""
+    skip: OneOrMore[str] = ()
+    """Analyses to leave out. Unlike a list of `analyses`, it lets in those that are installed later."""
     subgroups: OneOrMore[Annotated[str, AfterValidator(_grouping)]] = ("sex", "age", "site")
     """Variables or conditions by which figures are broken down."""
     age_bands: OneOrMore[float] = (65, 75, 85)
@@ -49,8 +51,13 @@ class Evaluation(BaseModel):
         return [name for formula in formulas if formula for name in Expression(formula).names]
 
     def overridden_by(self, other: "Evaluation") -> "Evaluation":
-        """Return it with the keys that another states. A sample keeps whatever the other's leaves unsaid."""
+        """Return it with the keys that another states.
+
+        A sample keeps whatever the other's leaves unsaid, and a list of `analyses` undoes this one's `skip`.
+        """
         changes = {name: value for name, value in other if name in other.model_fields_set}
+        if other.analyses is not None:
+            changes["skip"] = other.skip
         if other.sample:
             changes["sample"] = other.sample.over(self.sample)
         return self.model_copy(update=changes)

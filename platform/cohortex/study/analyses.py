@@ -7,8 +7,8 @@ from cohortex.analysis.contract import Analysis
 from cohortex.errors import StudyError
 from cohortex.plugins import Registry
 from cohortex.scoring.evaluation import Evaluation
+from cohortex.study.entries import Coverage
 from cohortex.study.validation import Validator
-from cohortex.wording import suggestion
 
 
 def read_analyses(
@@ -21,10 +21,11 @@ def read_analyses(
     registry, stated = validator.registry, evaluation.analysis_settings
     kinds = registry.analyses
     own_keys = [key for kind in kinds.values() for key in kind.model_fields]
-    known = list(dict.fromkeys([*other_keys, *Evaluation.model_fields, *own_keys]))
-    validator.report(where, [f"unknown key '{key}'. {suggestion(key, known)}" for key in stated if key not in own_keys])
-    unknown = [name for name in evaluation.analyses or () if name not in kinds]
-    validator.report(f"{where}.analyses".lstrip("."), [registry.unknown("analysis", name, kinds) for name in unknown])
+    known = dict.fromkeys([*other_keys, *Evaluation.model_fields, *own_keys])
+    validator.report(where, [registry.unknown("key", key, known) for key in stated if key not in own_keys])
+    for key in ("analyses", "skip"):
+        unknown = [name for name in getattr(evaluation, key) or () if name not in kinds]
+        validator.report(f"{where}.{key}".lstrip("."), [registry.unknown("analysis", name, kinds) for name in unknown])
 
     chosen, analyses = _chosen(evaluation, kinds), []
     for name, kind in kinds.items():
@@ -32,6 +33,10 @@ def read_analyses(
         analysis = validator.validate(kind, settings, where) if settings or name in chosen else None
         if analysis is not None and name in chosen:
             analyses.append(analysis)
+            taken = [key for key in kind.model_fields if key in (*Coverage.model_fields, *Evaluation.model_fields)]
+            validator.report(
+                where, [f"the analysis {name} must rename its setting '{key}', which is taken." for key in taken]
+            )
     # Analyses that share a key find the same fault in it.
     validator.problems = list(dict.fromkeys(validator.problems))
     return analyses
@@ -51,4 +56,4 @@ def _chosen(evaluation: Evaluation, kinds: Mapping[str, type[Analysis]]) -> set[
     if listed is None:
         listed = tuple(name for name, kind in kinds.items() if kind.by_default)
     implied = [other for name in listed if name in kinds for other in kinds[name].implies]
-    return {*listed, *implied, *(name for name, kind in kinds.items() if kind.always)}
+    return {*listed, *implied, *(name for name, kind in kinds.items() if kind.always)} - set(evaluation.skip)

@@ -11,12 +11,14 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from cohortex.analysis.contract import Analysis
 from cohortex.harmonise.adapter import Adapter
 from cohortex.scoring.scorer import Scorer
 from cohortex.testing.adapters import ADAPTER_RULES
+from cohortex.testing.analyses import ANALYSIS_RULES
 from cohortex.testing.scorers import SCORER_RULES
 
-__all__ = ["ADAPTER_RULES", "SCORER_RULES", "adapter_checks", "scorer_checks"]
+__all__ = ["ADAPTER_RULES", "ANALYSIS_RULES", "SCORER_RULES", "adapter_checks", "analysis_checks", "scorer_checks"]
 
 
 def adapter_checks(adapters: Sequence[Adapter | type[Adapter]], *, expected_failures: Mapping[str, str] = {}) -> Any:
@@ -51,6 +53,19 @@ def scorer_checks(
     """
     rules = {name: partial(rule, cohort=cohort) for name, rule in SCORER_RULES.items()}
     return _parametrized("scorer", scorers, rules, expected_failures)
+
+
+def analysis_checks(analyses: Sequence[Analysis], *, expected_failures: Mapping[str, str] = {}) -> Any:
+    """Parametrize a test by `analysis` and `check`. Each is tried on simulated people who were seen several times.
+
+    Parameters
+    ----------
+    analyses : sequence of Analysis
+        With settings that run quickly.
+    expected_failures : mapping, optional
+        The reason why each rule named here does not hold.
+    """
+    return _parametrized("analysis", analyses, ANALYSIS_RULES, expected_failures)
 
 
 def _parametrized(

@@ -62,6 +62,7 @@ class Progression(Analysis):
                 too_few.append(transition)
 
         if assessed:
+            yield Detail("has_reference", people.truth.count() > 0)
             yield Detail("trial", self.trial.model_dump())
             yield Method(" ".join([*dict.fromkeys(each.method for each in assessed), self._method()]))
             yield from (Caution(each.caution) for each in assessed if each.caution)

@@ -42,9 +42,12 @@ def findings(results: Results) -> Iterator[str]:
     }
     for followed in results.rows("transitions"):
         transition = followed["transition"]
+        events = _events(results, transition)
+        if _are_too_few(events) and results.detail("has_reference"):
+            continue
         yield (
             f"Of {followed['n']} people followed in {results.cohort}{_for_how_long(followed)}, "
-            f"{_events(results, transition)} went from {spelt(transition)}."
+            f"{events} went from {spelt(transition)}."
         )
         rows = {words: results.effect(transition, "cox", term) for term, words in wordings.items()}
         ratios = [f"{interval(row)} {words}" for words, row in rows.items() if row and not row["reason"]]
@@ -57,10 +60,10 @@ def blocks(results: Results) -> Iterator[Block]:
         events = _events(results, transition)
         yield Heading(f"{results.title}: {spelt(transition)}")
         yield f"Of {followed['n']} people followed{_for_how_long(followed)}, {events} progressed."
-        if events.people is None or events.people < FEWEST_PEOPLE:
+        if _are_too_few(events):
             yield "That is too few to show a risk or a hazard ratio."
             continue
-        if events.people < _COMFORTABLE_EVENTS:
+        if events.people and events.people < _COMFORTABLE_EVENTS:
             yield Note(f"All below rests on only {events} events. Read the intervals, and not the estimates.")
         if not followed["knows_deaths"]:
             yield Note(
@@ -77,6 +80,10 @@ def _events(results: Results, transition: str) -> Shown:
     (row,) = results.rows("counts", name="progressed", part=transition)
     events: Shown = row["n"]
     return events
+
+
+def _are_too_few(events: Shown) -> bool:
+    return events.people is None or events.people < FEWEST_PEOPLE
 
 
 def _for_how_long(followed: StoredRow) -> str:
