@@ -26,7 +26,7 @@ class CauseSpecificCox:
     Attributes
     ----------
     onset, death : CoxFit
-        Where `death` has a reason, such as too few deaths, the risks give everyone the same hazard of death.
+        With too few deaths to fit, `death` has that reason, and `model` gives everyone the same hazard of death.
     model : RiskModel or None
         What scores new people.
     reason : str or None
@@ -108,6 +108,8 @@ def cause_specific_cox(
 
     timeline = Timeline(times, events, windows)
     reason = onset.reason or _beyond_follow_up(timeline, horizons)
+    if not reason and death.reason and death.events >= fewest:
+        reason = f"in the model of death, {death.reason}"
     if reason:
         return CauseSpecificCox(onset, death, reason=reason)
     design = np.array(list(terms.values()))

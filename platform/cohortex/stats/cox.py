@@ -158,7 +158,10 @@ def _maximise(ties: Ties, design: Floats, terms: list[str]) -> tuple[Floats, Par
     best = PartialLikelihood(ties, design, estimates)
     with np.errstate(all="ignore"):
         for _ in range(_MOST_STEPS):
-            curvatures, directions = np.linalg.eigh(best.information())
+            information = best.information()
+            if not np.isfinite(information).all():
+                break
+            curvatures, directions = np.linalg.eigh(information)
             unbounded = np.abs(directions[:, 0]).argmax()
             if not curvatures[0] > _TOLERANCE:
                 break

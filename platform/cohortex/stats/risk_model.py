@@ -3,7 +3,7 @@
 The risk by a horizon is a sum over every event time before it, of the hazard of the event times the chance of having
 had neither outcome yet. To keep those times, or the hazard at each, would describe single people. So the times are
 pooled into a few spans. Within a span, the chance of each outcome is a series in a person's two relative hazards,
-and the model keeps its first four orders.
+and the model keeps its first five orders.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,9 +16,9 @@ from cohortex.stats.inputs import Column, Covariates, Floats, StatsInputError, c
 
 FEWEST_EVENTS_IN_A_SPAN = 10
 MOST_SPANS = 32
-_ORDERS = 4
+_ORDERS = 5
 _PEOPLE_AT_ONCE = 8192
-# Beyond this, a relative hazard makes no difference to a risk, and its powers would overflow.
+# Beyond this, only the ratio of a person's two hazards matters to their risk, and their powers would overflow.
 _LARGEST_LOG_HAZARD = 100
 
 Span = list[list[float]]
@@ -84,8 +84,10 @@ class RiskModel:
 
     def relative_hazards(self, centred_terms: Floats) -> Floats:
         """Return a row for the event and a row for death."""
-        linear: Floats = np.array(self.coefficients) @ centred_terms
-        return np.exp(linear.clip(max=_LARGEST_LOG_HAZARD), out=linear)
+        linear = np.array(self.coefficients) @ centred_terms
+        excess = np.maximum(linear.max(axis=0) - _LARGEST_LOG_HAZARD, 0)
+        hazards: Floats = np.exp(linear - excess)
+        return hazards
 
     def _risks(self, hazards: Floats) -> Floats:
         people = hazards.shape[1]
