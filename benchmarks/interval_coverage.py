@@ -19,6 +19,7 @@ from scipy.special import expit, ndtr
 import cohortex.stats as stats
 import coverage_auc
 import coverage_outcomes
+import coverage_prognosis
 import coverage_risk
 from pure_noise import noise_effects
 from targets import at_least, at_most, finish
@@ -137,6 +138,7 @@ TRIALS = {
     **coverage_outcomes.TRIALS,
     **coverage_auc.TRIALS,
     **coverage_risk.TRIALS,
+    **coverage_prognosis.TRIALS,
 }
 
 
