@@ -1,11 +1,13 @@
 """SQL expressions from the study file, over source columns or harmonised variables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
 import sqlglot
 from sqlglot import exp
+
+from cohortex.tables.rewriting import Rule, may_be_undefined, rewrite
 
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
 _EQUALITIES = (exp.EQ, exp.NEQ)
@@ -15,15 +17,24 @@ _ON_TEXT = (
 )
 
 
-class Expression:
-    """A parsed expression. Polars evaluates it over columns alone, so it can reach no file."""
+def parse(text: str) -> exp.Expr:
+    """Return an expression's syntax tree, which Polars does not show."""
+    return sqlglot.parse_one(text.replace("`", '"'), dialect="duckdb")
 
-    def __init__(self, text: str) -> None:
+
+class Expression:
+    """A parsed expression. Polars evaluates it over columns alone, so it can reach no file.
+
+    Undefined arithmetic, such as a division by zero, is null. `rules` rewrite it further.
+    """
+
+    def __init__(self, text: str, rules: Sequence[Rule] = ()) -> None:
         self.text = text
         try:
             self.expr = pl.sql_expr(text)
-            # Polars does not show its own syntax tree.
-            self._tree = sqlglot.parse_one(text.replace("`", '"'), dialect="duckdb")
+            self._tree = parse(text)
+            if rules or any(map(may_be_undefined, self._tree.walk())):
+                self.expr = pl.sql_expr(rewrite(self._tree, *rules))
         except (pl.exceptions.PolarsError, sqlglot.errors.SqlglotError) as error:
             raise ValueError(
                 f"cannot read the SQL expression `{text}` ({str(error).splitlines()[0]}). "

@@ -2,9 +2,11 @@
 
 import datetime as dt
 
+import polars as pl
 import pytest
 
 from cohortex import SourceError, StudyError
+from cohortex.tables.expression import Expression
 from studies import found
 
 
@@ -205,3 +207,19 @@ def test_text_is_not_ordered_by_the_alphabet_and_a_missing_code_is_no_word(study
         study, "participant_id,G\na,9\nb,2.1\nc,2.10\n", """diabetes = { expr = "G IN ('2.1', '9')", missing = [9] }"""
     )
     assert tables["visits"]["diabetes"].to_list() == [None, True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a / b > 1", [True, None, None]),
+        ("LN(b - 1) > 0", [False, None, None]),
+        ("SQRT(b - 1) >= 0", [True, None, None]),
+        ("LOG(2, a + 1) + LOG(3, 9)", [5, 2, 3]),
+        ("CAST(a + 0.0001 AS FLOAT) / 1 = CAST(a + 0.0001 AS DOUBLE)", [True] * 3),
+        ("CAST(a + 0.0001 AS NUMERIC) / 1 > a", [True] * 3),
+    ],
+)
+def test_undefined_arithmetic_is_null_in_any_expression_and_a_logarithm_takes_its_base_first(text, expected):
+    rows = pl.DataFrame({"a": [7, 0, 1], "b": [2, 0, 0]})
+    assert rows.select(Expression(text).expr).to_series().to_list() == pytest.approx(expected)
