@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import click
 
     from cohortex.analysis.contract import Analysis
-    from cohortex.dictionary import Variable
+    from cohortex.dictionary import Dictionary
     from cohortex.harmonise.adapter import Adapter
     from cohortex.scoring.scorer import Scorer
 
@@ -99,15 +99,33 @@ class Registry:
         return self._collect("analysis", "a subclass of cohortex.Analysis", lambda item: _is_subclass(item, Analysis))
 
     @cached_property
-    def variables(self) -> "dict[str, Variable]":
-        """The whole dictionary: the built-in variables, then the plugins'."""
-        from cohortex.dictionary import BUILT_IN, Variable
-        from cohortex.dictionary.schema import RESERVED
+    def variables(self) -> "Dictionary":
+        """The whole dictionary: the built-in variables and kinds of record, then the plugins'."""
+        from cohortex.dictionary import BUILT_IN, RecordKind, Variable
+        from cohortex.dictionary.schema import check_new_kind, check_new_variable, check_variables_of
+
+        def is_new_kind(item: Any) -> bool:
+            if isinstance(item, RecordKind):
+                check_new_kind(item, BUILT_IN)
+            return isinstance(item, RecordKind)
+
+        kinds = self._collect("record", "a cohortex.RecordKind", is_new_kind)
+        with_kinds = BUILT_IN.extended(kinds=kinds.values())
 
         def is_new(item: Any) -> bool:
-            return isinstance(item, Variable) and item.name not in BUILT_IN and item.name not in RESERVED
+            if isinstance(item, Variable):
+                check_new_variable(item, with_kinds)
+            return isinstance(item, Variable) and not item.formula
 
-        return {**BUILT_IN, **self._collect("variable", "a cohortex.Variable with a new name", is_new)}
+        variables = self._collect("variable", "a cohortex.Variable without a formula", is_new)
+        for name, kind in list(kinds.items()):
+            try:
+                check_variables_of(kind, with_kinds.extended(variables.values()))
+            except ValueError as error:
+                self.problems.setdefault(self.providers["record", name][0], _described(error))
+                del kinds[name]
+                variables = {key: variable for key, variable in variables.items() if variable.table != name}
+        return BUILT_IN.extended(variables.values(), kinds.values())
 
     @cached_property
     def commands(self) -> "dict[str, click.Command]":
@@ -135,7 +153,7 @@ class Registry:
                     if not is_valid(item) or not isinstance(getattr(item, "name", None), str):
                         raise PluginError(f"{hook} takes {expected} that has a `name`, not {item!r:.80}.")
             except Exception as error:
-                self.problems[implementation.plugin_name] = _described(error)
+                self.problems.setdefault(implementation.plugin_name, _described(error))
                 continue
             for item in items:
                 self.providers.setdefault((kind, item.name), []).append(implementation.plugin_name)

@@ -144,7 +144,7 @@ def _completed(card: Card, scorer: Scorer, people: pl.DataFrame) -> Card:
 
 def _site_reference(card: Card, people: pl.DataFrame) -> SiteReference | None:
     """Describe the unimpaired people's brain features, or everyone's where nobody has a diagnosis."""
-    features = [name for name in card.inputs if name in BRAIN_FEATURES]
+    features = [name for name in card.sources if name in BRAIN_FEATURES]
     if not features:
         return None
     usual = people.filter(diagnosis="unimpaired") if people["diagnosis"].count() else people

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.dictionary import Dictionary
 from cohortex.dictionary.brain import atlas_of
 from cohortex.errors import ModelError
 from cohortex.scoring.apply import BATCH_ROWS, with_predictions
@@ -29,7 +29,7 @@ class TrainedModel:
     def __post_init__(self) -> None:
         if disagreements := self.card.disagreements(self.dictionary):
             raise ModelError(f"The model cannot be used in this study: {disagreements[0]}")
-        object.__setattr__(self, "dictionary", BUILT_IN.extended([*self.dictionary.values(), *self.card.variables]))
+        object.__setattr__(self, "dictionary", self.dictionary.extended(self.card.variables))
 
     def score(self, people: Any) -> pl.DataFrame:
         """Score each row of a frame of harmonised variables.

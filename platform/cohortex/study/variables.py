@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from cohortex.dictionary import BUILT_IN, Dictionary, Variable
+from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.schema import check_new_variable
 from cohortex.dictionary.variable import Kind
 from cohortex.scoring.card import Card
@@ -29,7 +29,7 @@ def read_variables(
     validator: Validator, entries: Mapping[str, VariableEntry], bundled: Mapping[str, Card]
 ) -> Dictionary:
     """Return the study's dictionary. `bundled` has the card of each model that comes from a bundle."""
-    dictionary = BUILT_IN.extended(validator.registry.variables.values())
+    dictionary = validator.registry.variables
     for name, entry in entries.items():
         with validator.reporting(f"variables.{name}"):
             variable = _declared(name, entry)

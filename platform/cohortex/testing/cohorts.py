@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.dictionary import Dictionary
 from cohortex.harmonise.adapter import Adapter
 from cohortex.plugins import Registry
 from cohortex.simulation import Population
@@ -36,7 +36,7 @@ def scratch_folder() -> Path:
 
 @cache
 def dictionary() -> Dictionary:
-    return BUILT_IN.extended(Registry().variables.values())
+    return Registry().variables
 
 
 def configured(adapter: Adapter | type[Adapter] | None) -> Adapter:
