@@ -42,6 +42,18 @@ def test_the_database_is_rebuilt_whole_from_the_snapshots(study, stored):
     assert history.returncode == 0, history.stderr
 
 
+def test_evaluations_and_their_reports_outlast_a_run_without_the_downloads(study, stored):
+    shutil.copytree(stored.folder, study.folder, dirs_exist_ok=True)
+    shutil.rmtree(study.folder / "checkup")
+    for name in ("clinic.csv", "store/store.duckdb"):
+        (study.folder / name).unlink()
+    study.run()
+    assert study.failures.keys() == {"cohorts/clinic", "cohorts/checkup"}
+    before = stored.load().table("metrics")
+    assert_frame_equal(study.load().table("metrics").select(before.columns), before)
+    assert ">Discrimination</h2>" in (study.folder / "reports/ad/report.html").read_text()
+
+
 @pytest.mark.parametrize("model", TRAINED)
 def test_a_stored_model_opens_without_a_run(stored, model):
     trained = stored.load().table("training").filter(pl.col("role") != "held_out", model=model)

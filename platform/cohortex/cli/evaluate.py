@@ -97,8 +97,9 @@ def evaluate(file: Path, report: Path | None, form: str, folder: Path, **given: 
 
     table = _table(file, request, output, given)
     settings = _settings(table, request, registry, given)
-    dictionary = {**(study.dictionary if study else registry.variables), **table.variables}
-    analyses = analyses_of(settings, registry, {"folder": Path(), "dictionary": dictionary}, "")
+    # A setting may name any of the table's columns, so there is no dictionary to check names against.
+    analyses = analyses_of(settings, registry, {}, "")
+    dictionary = study.dictionary if study else registry.variables
     prepared = table.prepare(settings, dictionary, given["seed"], smallest)
     stored = replace(prepared, simulated=(file.parent / SIMULATED_MARKER).is_file()).run(analyses)
 

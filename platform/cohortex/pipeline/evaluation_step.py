@@ -15,7 +15,6 @@ from cohortex.evaluation.published import UNCONTROLLED, PublishedEvaluation
 from cohortex.evaluation.scored_cohort import ScoredCohort
 from cohortex.evaluation.stored import StoredEvaluations
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
-from cohortex.pipeline.fingerprints import code_digest
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
 from cohortex.pipeline.schemas import platform_schemas
 from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
@@ -69,9 +68,6 @@ class EvaluationStep(StepOfModel):
         overrides = {name: self._dumped(settings, exclude_unset=True) for name, settings in self.overrides.items()}
         installed = sorted(self.study.registry.analyses)
         return self._dumped(scorer, include=used) | {"evaluations": overrides, "installed_analyses": installed}
-
-    def code(self) -> str:
-        return code_digest(self.entry.scorer, *self.study.registry.analyses.values())
 
     def scored_cohort(self, upstream: Mapping[str, Snapshot]) -> ScoredCohort:
         scores = upstream[scores_key(self.model, self.cohort)]
