@@ -13,8 +13,8 @@ from cohortex_ukb.apoe import apoe_columns, read_side_table
 from cohortex_ukb.dialects import EID, Fields
 from cohortex_ukb.export import PERSON, Export
 from cohortex_ukb.fields import FIELDS
-from cohortex_ukb.folder import Contents, release, survey
-from cohortex_ukb.joining import joined
+from cohortex_ukb.folder import Contents, list_contents, release
+from cohortex_ukb.joining import join_exports
 from cohortex_ukb.rules import RULES
 from cohortex_ukb.simulator import simulate
 
@@ -31,18 +31,18 @@ class UkbAdapter(cohortex.Adapter):
     paper_size = 37_104
 
     def files(self) -> list[Path]:
-        contents = survey(self.path)
+        contents = list_contents(self.path)
         scans = [file for folder in contents.subject_folders for file in freesurfer_files(folder)]
         return [*contents.tables, *contents.withdrawals, *scans]
 
     def listing(self) -> list[str]:
-        return survey(self.path).photographs
+        return list_contents(self.path).photographs
 
     def withdrawal_lists(self) -> list[Path]:
-        return survey(self.path).withdrawals
+        return list_contents(self.path).withdrawals
 
     def read(self, reader: Reader) -> Iterator[Records]:
-        contents = survey(self.path)
+        contents = list_contents(self.path)
         named = cohortex.find_tables([self.withdrawn] if self.withdrawn else [])
         contents.tables = [path for path in contents.tables if not any(map(path.samefile, named))]
         reader.inventory.found += [
@@ -53,11 +53,11 @@ class UkbAdapter(cohortex.Adapter):
         tables = [table for table in others.values() if table]
         self._require_mapped_columns(exports, tables)
 
-        read = [export.read(self._own(), reader) for export in exports]
-        _note_strangers([parts[None] for parts in read], reader)
+        read = [export.read(self._mapped_variables(), reader) for export in exports]
+        _note_unrelated_exports([parts[None] for parts in read], reader)
         people = pl.concat(parts[None].frame[PERSON] for parts in read)
         constants = [name for name, ways in self.columns.items() if not all(way.inputs for way in ways)]
-        parts = list(joined(read, constants))
+        parts = list(join_exports(read, constants))
         del read
         _list_exports(exports, {name for part in parts for name in part.frame.columns} | set(self.columns), reader)
         # Genetic data give negative ids to those who withdrew. An id with separators would escape a withdrawal list.
@@ -76,22 +76,25 @@ class UkbAdapter(cohortex.Adapter):
         present = {found.table for found in reader.inventory.found}
         reader.inventory.missing |= {name: gives for name, gives in _GIVES.items() if name not in present}
 
-    def _key(self) -> list[Column]:
+    def _id_columns(self) -> list[Column]:
+        """Return the columns that may hold the eid, the user's own first."""
         return [*self.columns.get(PERSON, ()), cohortex.column(*EID.column, "IID", "#IID")]
 
-    def _own(self) -> dict[str, Sequence[Column]]:
+    def _mapped_variables(self) -> dict[str, Sequence[Column]]:
+        """Return the user's mappings, apart from those of the keys."""
         return {name: ways for name, ways in self.columns.items() if name not in (PERSON, "visit_id")}
 
     def _recognised(self, paths: Sequence[Path], reader: Reader) -> tuple[list[Export], dict[Path, Table | None]]:
         """Return the exports, the newest first, and the other files, opened if they have an id column."""
-        names = [name for way in self._key() for names in way.inputs for name in names]
+        names = [name for way in self._id_columns() for names in way.inputs for name in names]
         releases = sorted({release(path) for path in paths})
         exports, others = [], {}
         for path in paths:
             separators = " \t" if path.suffix == ".raw" else ",\t;|"
             table = reader.recognise(path, lambda header: any(name in header for name in names), separators=separators)
-            if table and (fields := Fields(table)).is_export:
-                key = next(way for way in self._key() if table.has(way))
+            fields = Fields(table) if table else None
+            if table and fields and fields.is_export:
+                key = next(way for way in self._id_columns() if table.has(way))
                 exports.append(Export(table, fields, key, releases.index(release(path))))
             else:
                 others[path] = table
@@ -99,9 +102,10 @@ class UkbAdapter(cohortex.Adapter):
                 reader.inventory.unrecognised[reader.name(path)] = why
         if not exports:
             unread = "; ".join(f"{file} ({why})" for file, why in list(reader.inventory.unrecognised.items())[:3])
+            not_read = f" Not read: {unread}." if unread else ""
             raise SourceError(
                 f"{reader.name(self.path)} holds no UK Biobank export: a table with `eid` and columns such as 31-0.0 "
-                f"or p31.{f' Not read: {unread}.' if unread else ''}"
+                f"or p31.{not_read}"
             )
         return sorted(exports, key=lambda export: -export.priority), others
 
@@ -119,12 +123,11 @@ class UkbAdapter(cohortex.Adapter):
 
     def _side_tables(self, exports: Sequence[Export], others: Sequence[Table], reader: Reader) -> Iterator[Records]:
         """Read APOE and the user's own columns, which are not fields, from whichever tables have them."""
-        own = {
-            name: sourced
-            for name, ways in self.columns.items()
-            if name != PERSON
-            and (sourced := [way for way in ways if way.inputs and not any(e.fields.serves([way]) for e in exports)])
-        }
+        own = {}
+        for name, ways in self.columns.items():
+            not_fields = [way for way in ways if way.inputs and not _is_a_field(way, exports)]
+            if not_fields and name != PERSON:
+                own[name] = not_fields
         built_in = apoe_columns(self.columns)
         for table in (*(export.table for export in exports), *others):
             apoe, mapped = table.available(built_in), table.available(own)
@@ -132,12 +135,13 @@ class UkbAdapter(cohortex.Adapter):
                 has_apoe = bool(apoe) or any(name.startswith("apoe") for name in mapped)
                 reader.inventory.found.append(TableFound(table=_APOE if has_apoe else "own columns", file=table.file))
                 reader.inventory.unrecognised.pop(table.file, None)
-                key = next(way for way in self._key() if table.has(way))
+                key = next(way for way in self._id_columns() if table.has(way))
                 yield read_side_table(table, {PERSON: key, **apoe, **mapped})
 
     def _scans(
         self, contents: Contents, others: dict[Path, Table | None], parts: Sequence[Records], reader: Reader
     ) -> Iterator[Records]:
+        """Read FreeSurfer's output from the subjects' folders, and from the tables that have no eid column."""
         with_tables = (path.parent for path, table in others.items() if table is None and path.suffix != ".raw")
         folders = list(dict.fromkeys([*contents.subject_folders, *with_tables]))
         scans = [
@@ -146,11 +150,16 @@ class UkbAdapter(cohortex.Adapter):
             if "scan_id" in part.frame
         ]
         for part in side_files.read_scans(folders, pl.concat([_SCANS.to_frame(), *scans], how="diagonal"), reader):
-            read = [file for file in part.frame["file"].unique().sort() if reader.inventory.unrecognised.pop(file, "")]
-            # A subject's folder bears a participant's id, so it is not named.
-            for file in read + [reader.name(self.path)] * bool(contents.subject_folders):
+            unrecognised = reader.inventory.unrecognised
+            read = [file for file in part.frame["file"].unique().sort() if file in unrecognised]
+            if contents.subject_folders:
+                # A subject's folder bears a participant's id, so the download is named in its place.
+                read.append(reader.name(self.path))
+            for file in read:
+                unrecognised.pop(file, None)
                 reader.inventory.found.append(TableFound(table=_FREESURFER, file=file))
-            yield part.drop(*(name for name, ways in self.columns.items() if not ways))
+            switched_off = [name for name, ways in self.columns.items() if not ways]
+            yield part.drop(*switched_off)
 
     @classmethod
     def simulate(cls, folder: Path, people: int, seed: int, dialect: str = "rap") -> None:
@@ -162,7 +171,12 @@ class UkbAdapter(cohortex.Adapter):
         return f"{super().simulated_entry(cohort, path)}records_end = 2024-12-31\n"
 
 
+def _is_a_field(way: Column, exports: Sequence[Export]) -> bool:
+    return any(export.fields.serves([way]) for export in exports)
+
+
 def _list_exports(exports: Sequence[Export], given: set[str], reader: Reader) -> None:
+    """Enter the exports in the inventory, with the fields that they lack. `given` are the variables that were read."""
     sought = {name: [way] for name, way in FIELDS.items()}
     sought |= {name: [wanted.way for wanted in rule.inputs] for name, rule in RULES.items()}
     lacking = {
@@ -184,7 +198,8 @@ def _list_exports(exports: Sequence[Export], given: set[str], reader: Reader) ->
         reader.note(f"The exports were joined on eid. Where they disagree the newer wins, in this order: {order}.")
 
 
-def _note_strangers(people: Sequence[Records], reader: Reader) -> None:
+def _note_unrelated_exports(people: Sequence[Records], reader: Reader) -> None:
+    """Point out an export that shares nobody with the newest, which comes first."""
     newest = people[0].frame
     for other in (records.frame for records in people[1:]):
         if newest.height and other.height and not other[PERSON].is_in(newest[PERSON].implode()).any():

@@ -21,12 +21,14 @@ _MARK = "__"
 
 
 def input_prefix(variable: str, number: int) -> str:
-    """Begin the names under which a rule's input is held until the rule is applied."""
+    """Return how the names of the working columns begin that hold one input of a variable's rule."""
     return f"{variable}{_MARK}{number}_"
 
 
 @dataclass
-class _Part:
+class _Plan:
+    """The columns to read for the people, or for one instance, and the variables that they give."""
+
     mapping: dict[Any, list[Column]] = field(default_factory=dict)
     columns: list[str] = field(default_factory=list)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -53,6 +55,8 @@ class _Part:
 
 @dataclass(frozen=True)
 class Export:
+    """One file of fields, with its eid column as `key`. A newer export has a higher `priority`."""
+
     table: Table
     fields: Fields
     key: Column
@@ -83,33 +87,45 @@ class Export:
 
     def _plan(
         self, instance: int | None, own: Mapping[str, Sequence[Column]], dictionary: Mapping[str, Variable]
-    ) -> _Part:
+    ) -> _Plan:
+        """Plan the reading of one instance, or of the people's own variables if `instance` is None."""
+
         def belongs(name: str) -> bool:
             return (dictionary[name].table == "participants") == (instance is None)
 
-        part = _Part()
+        plan = _Plan()
         instances = self.fields.instances[::-1] if instance is None else [instance]
         for name, ways in ({name: [way] for name, way in FIELDS.items()} | dict(own)).items():
             if belongs(name):
-                groups = [group for way in ways for group in self._bound(way, dictionary[name], instances)]
-                part.add(dictionary[name], groups, is_own=name in own)
-        for name, rule in RULES.items():
-            for number, wanted in enumerate(rule.inputs if belongs(name) and name not in own else ()):
-                for place, source in self.fields.find(wanted.way.column[0], instance).items():
-                    held_as = f"{input_prefix(name, number)}{place.instance}_{place.array}"
-                    variable = replace(wanted.variable or dictionary[name], name=held_as)
-                    part.mapping[variable] = [wanted.way.model_copy(update={"column": (source,)})]
-                    part.columns.append(source)
-                    part.choices |= {held_as: wanted.choices} if wanted.choices else {}
-        return part
+                groups = [
+                    group for way in ways for group in self._columns_by_instance(way, dictionary[name], instances)
+                ]
+                plan.add(dictionary[name], groups, is_own=name in own)
+        for name in RULES:
+            if belongs(name) and name not in own:
+                self._add_rule_inputs(plan, dictionary[name], instance)
+        return plan
 
-    def _bound(self, way: Column, variable: Variable, instances: Sequence[int]) -> list[list[Column]]:
-        """Return a way's columns in each instance that has them. Only a condition may draw on several arrays."""
+    def _add_rule_inputs(self, plan: _Plan, variable: Variable, instance: int | None) -> None:
+        """Plan to read each column that a variable's rule takes, under a name that begins with `input_prefix`."""
+        for number, wanted in enumerate(RULES[variable.name].inputs):
+            for place, source in self.fields.find(wanted.way.column[0], instance).items():
+                held_as = f"{input_prefix(variable.name, number)}{place.instance}_{place.array}"
+                held = replace(wanted.variable or variable, name=held_as)
+                plan.mapping[held] = [wanted.way.model_copy(update={"column": (source,)})]
+                plan.columns.append(source)
+                if wanted.choices:
+                    plan.choices[held_as] = wanted.choices
+
+    def _columns_by_instance(self, way: Column, variable: Variable, instances: Sequence[int]) -> list[list[Column]]:
+        """Return a field's columns in each instance that has them. Only a condition may draw on several arrays."""
         if way.value is not None:
             return [[way]]
         if variable.kind == "boolean":
-            return [arrays for instance in instances if (arrays := self.fields.each_array(way, instance))]
-        return [[bound] for instance in instances if (bound := self.fields.bind(way, instance))]
+            groups = [self.fields.each_array(way, instance) for instance in instances]
+            return [arrays for arrays in groups if arrays]
+        columns = [self.fields.bind(way, instance) for instance in instances]
+        return [[column] for column in columns if column]
 
 
 def _with_conditions(records: Records, conditions: Mapping[str, list[list[str]]]) -> Records:
@@ -121,6 +137,7 @@ def _with_conditions(records: Records, conditions: Mapping[str, list[list[str]]]
 
 
 def _choices_checked(records: Records, choices: Mapping[str, tuple[str, ...]]) -> Records:
+    """Add a finding for each cell that lists an answer which its field does not have."""
     found = [records.findings]
     for name, allowed in choices.items():
         is_known = pl.element().str.strip_chars().is_in(["", *(text.lower() for text in allowed)])

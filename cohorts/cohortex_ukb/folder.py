@@ -24,7 +24,8 @@ class Contents:
     """From the download's folder. There can be too many to make a `Path` of each."""
 
 
-def survey(download: Path) -> Contents:
+def list_contents(download: Path) -> Contents:
+    """Sort the files under a download into tables, withdrawal lists, FreeSurfer subjects and photographs."""
     if not download.is_dir():
         return Contents(cohortex.find_tables([download]))
     contents = Contents()
@@ -32,13 +33,17 @@ def survey(download: Path) -> Contents:
     for place, folders, names in os.walk(download, followlinks=True):
         folder = Path(place)
         subjects = {name for name in folders if _is_subject(folder / name)}
-        contents.subject_folders += [folder] if subjects else []
+        if subjects:
+            contents.subject_folders.append(folder)
         folders[:] = sorted(name for name in folders if name not in subjects and not name.startswith((".", "__MACOSX")))
         inside = "".join(f"{part}/" for part in folder.relative_to(download).parts)
         others = {name for name in names if not is_photograph(name)}
         contents.photographs += [inside + name for name in sorted(names) if name not in others]
         for path in _tables(folder, others):
-            (contents.withdrawals if _WITHDRAWALS.fullmatch(path.name) else contents.tables).append(path)
+            if _WITHDRAWALS.fullmatch(path.name):
+                contents.withdrawals.append(path)
+            else:
+                contents.tables.append(path)
     return contents
 
 

@@ -13,7 +13,7 @@ from cohortex_ukb.rules import RULES
 _KEYS = (PERSON, "file", "row")
 
 
-def joined(exports: Sequence[Parts], constants: Sequence[str]) -> Iterator[Records]:
+def join_exports(exports: Sequence[Parts], constants: Sequence[str]) -> Iterator[Records]:
     """Give each export's people and visits. `exports` run from the newest, and the platform settles their disputes.
 
     Someone attended an instance if any export has a value for them there, other than the user's `constants`.
@@ -24,51 +24,75 @@ def joined(exports: Sequence[Parts], constants: Sequence[str]) -> Iterator[Recor
     for instance in sorted({instance for parts in exports for instance in parts if instance is not None}):
         having = [parts for parts in exports if instance in parts]
         peers = [parts[instance] for parts in having]
-        attended = pl.concat(_with_a_value(records.frame.drop(constants, strict=False))[PERSON] for records in peers)
+        attended = pl.concat(_people_with_a_value(records.frame.drop(constants, strict=False)) for records in peers)
         for parts in having:
-            records = parts[instance]
-            # Someone who came but has an empty row here still answered: they reported no illness.
-            frame = records.frame
-            if len(having) > 1:
-                silent = parts[None].frame.select(_KEYS).join(frame, on="row", how="anti")
-                frame = pl.concat([frame, silent], how="diagonal").sort("row")
-            records = replace(records, frame=frame.filter(pl.col(PERSON).is_in(attended.implode())))
-            yield _described(_with_rules(records, peers).with_columns(visit_id=pl.lit(str(instance))))
+            visits = _rows_of_attenders(parts, instance, attended, is_only_export=len(having) == 1)
+            visits = _with_rules(visits, peers).with_columns(visit_id=pl.lit(str(instance)))
+            yield _with_scan_description(visits)
+
+
+def _rows_of_attenders(parts: Parts, instance: int, attended: pl.Series, *, is_only_export: bool) -> Records:
+    """Return an export's rows at one instance, for the people whom any export shows to have attended it."""
+    frame = parts[instance].frame
+    if not is_only_export:
+        # Someone who came but has an empty row here still answered: they reported no illness.
+        empty_rows = parts[None].frame.select(_KEYS).join(frame, on="row", how="anti")
+        frame = pl.concat([frame, empty_rows], how="diagonal").sort("row")
+    return replace(parts[instance], frame=frame.filter(pl.col(PERSON).is_in(attended.implode())))
 
 
 def scan_name(person: pl.Expr, instance: pl.Expr) -> pl.Expr:
+    """Return the `scan_id` of a person's scan at an instance."""
     return pl.format("{}_{}", person, instance)
 
 
-def _with_a_value(frame: pl.DataFrame) -> pl.DataFrame:
+def _people_with_a_value(frame: pl.DataFrame) -> pl.Series:
     has_value = pl.any_horizontal(pl.exclude(_KEYS).is_not_null(), pl.repeat(False, pl.len()))
-    return frame.select(PERSON).filter(frame.select(has_value).to_series())
+    return frame[PERSON].filter(frame.select(has_value).to_series())
 
 
 def _with_rules(records: Records, peers: Sequence[Records]) -> Records:
-    """Apply each rule of which the records have an input, borrowing the other inputs from the newest that has them."""
+    """Apply each rule of which the records have an input.
+
+    `peers` are the same instance's records in every export, the newest first. They supply any inputs that are lacking.
+    """
     origins = {name: origin for peer in reversed(peers) for name, origin in peer.origins.items()} | records.origins
     for name, rule in RULES.items():
         prefixes = tuple(input_prefix(name, number) for number in range(len(rule.inputs)))
-        if not (own := [column for column in records.frame.columns if column.startswith(prefixes)]):
+        own = _columns_starting(prefixes, records.frame)
+        if not own:
             continue
-        frame = records.frame.select(PERSON, *own)
-        for peer in peers:
-            if lent := [column for column in peer.frame.columns if column.startswith(prefixes) and column not in frame]:
-                unambiguous = peer.frame.select(PERSON, *lent).unique().unique(PERSON, keep="none")
-                frame = frame.join(unambiguous, on=PERSON, how="left", maintain_order="left")
-        inputs = [[column for column in frame.columns if column.startswith(prefix)] for prefix in prefixes]
+        frame = _with_borrowed_columns(records.frame.select(PERSON, *own), prefixes, peers)
+        inputs = [_columns_starting(prefix, frame) for prefix in prefixes]
         records = records.drop(*own)
-        if all(inputs) or not rule.needs_all:
-            value = rule.value(*([pl.col(column) for column in columns] or [pl.lit(None)] for columns in inputs))
-            sources = dict.fromkeys(origins[column].rpartition(": ")[2] for column in frame.columns[1:])
-            described = f"{origins[own[0]].rpartition(': ')[0]}: from {', '.join(sources)}"
-            records = records.with_columns(**{name: frame.with_columns(value.alias(name))[name]})
-            records = replace(records, origins=records.origins | {name: described})
+        if rule.needs_all and not all(inputs):
+            continue
+
+        cells = [list(map(pl.col, columns)) or [pl.lit(None)] for columns in inputs]
+        values = frame.with_columns(rule.value(*cells).alias(name))[name]
+        file = origins[own[0]].rpartition(": ")[0]
+        sources = dict.fromkeys(origins[column].rpartition(": ")[2] for column in frame.columns[1:])
+        origin = f"{file}: from {', '.join(sources)}"
+        records = replace(records.with_columns(**{name: values}), origins=records.origins | {name: origin})
     return records
 
 
-def _described(visits: Records) -> Records:
+def _columns_starting(prefixes: str | tuple[str, ...], frame: pl.DataFrame) -> list[str]:
+    return [column for column in frame.columns if column.startswith(prefixes)]
+
+
+def _with_borrowed_columns(frame: pl.DataFrame, prefixes: tuple[str, ...], peers: Sequence[Records]) -> pl.DataFrame:
+    """Add a rule's inputs that a frame lacks from the first peer that has them, unless a person's rows there differ."""
+    for peer in peers:
+        borrowed = [column for column in _columns_starting(prefixes, peer.frame) if column not in frame]
+        if borrowed:
+            unambiguous = peer.frame.select(PERSON, *borrowed).unique().unique(PERSON, keep="none")
+            frame = frame.join(unambiguous, on=PERSON, how="left", maintain_order="left")
+    return frame
+
+
+def _with_scan_description(visits: Records) -> Records:
+    """Give each row that has brain measures a `scan_id`, and UK Biobank's pipeline and atlas."""
     measures = [name for name in (*BRAIN_FEATURES, "etiv") if name in visits.frame]
     if not measures:
         return visits

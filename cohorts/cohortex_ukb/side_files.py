@@ -1,4 +1,4 @@
-"""What can lie beside an export: FreeSurfer's own output and fundus photographs."""
+"""Read the files that come with an export: FreeSurfer's own output and fundus photographs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,6 +18,7 @@ _SCAN_NAME = r"(?i)(?:^|\D)(?P<participant_id>\d{7})(?:_\d{5}_|[_-](?:ses-|i)?0?
 
 
 def read_photographs(paths: Sequence[str]) -> Records:
+    """Take the person, the eye and the instance of each photograph from its file's name."""
     named = pl.DataFrame({"image_path": paths}).with_columns(
         pl.col("image_path").str.extract_groups(PHOTOGRAPH).alias("name")
     )
@@ -45,7 +46,7 @@ def read_scans(folders: Sequence[Path], exported: pl.DataFrame, reader: Reader) 
     origins = {name: origin for part in parts for name, origin in part.origins.items()}
     records = Records(frame, are_visits=False, priority=-1, findings=found, origins=origins)
     detail = "the person has two scans, so the name needs the instance, as in EID_2"
-    yield _as_exported(records.set_aside(pl.col("visit_id").is_null(), "no visit", detail=detail), exported)
+    yield _matched_to_export(records.set_aside(pl.col("visit_id").is_null(), "no visit", detail=detail), exported)
 
 
 def _named_by_folder(scans: Records, folder: Path) -> Records:
@@ -55,7 +56,8 @@ def _named_by_folder(scans: Records, folder: Path) -> Records:
     return replace(scans, frame=frame, findings=scans.findings.with_columns(named))
 
 
-def _as_exported(scans: Records, exported: pl.DataFrame) -> Records:
+def _matched_to_export(scans: Records, exported: pl.DataFrame) -> Records:
+    """Give scans the ids, and the rounded eTIV, that they have in the export, so that the two are merged."""
     name = scan_name(pl.col(PERSON), pl.col("visit_id"))
     if "atlas" in scans.frame:
         # Another atlas or pipeline measures other things under the same names, so it stays a scan of its own.

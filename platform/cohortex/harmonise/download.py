@@ -98,6 +98,7 @@ class Download(Adapter):
         return [*self.columns.get("participant_id", ()), *as_columns(self.keys["participant_id"])]
 
     def _opened(self, reader: Reader, problems: list[str]) -> Iterator[Table]:
+        """Give the files that have an id column and are not skipped. Those that cannot be read go to `problems`."""
         for path in self.files():
             try:
                 table = reader.find(path, self._id_columns())
@@ -125,6 +126,8 @@ class Download(Adapter):
         return recognised
 
     def _newest(self, tables: list[tuple[Layout, Table]], reader: Reader) -> list[tuple[Layout, Table]]:
+        """Leave out each table of which the folder also has a later download."""
+
         def release(table: Table) -> tuple[int, ...]:
             return self.release(Path(table.file).name)
 
@@ -172,7 +175,7 @@ class Download(Adapter):
                         "keep only the right table in the folder."
                     )
 
-    def _chosen(self, layout: Layout, table: Table, reader: Reader) -> dict[str, list[Column]]:
+    def _user_mappings(self, layout: Layout, table: Table, reader: Reader) -> dict[str, list[Column]]:
         """Return the user's mappings that a table can serve, each with the cohort's codes for "no value"."""
         codes = self.missing_codes()
         if codes.usual:
@@ -183,7 +186,8 @@ class Download(Adapter):
         }
 
     def _records(self, layout: Layout, table: Table, reader: Reader) -> Records:
-        chosen = self._chosen(layout, table, reader)
+        """Read one table by its layout and the user's mappings, and enter it in the inventory."""
+        chosen = self._user_mappings(layout, table, reader)
         withheld = [name for name in self.columns if name not in chosen and name not in _KEYS]
         built_in = table.available({**self.keys, **layout.columns})
         lacking = {

@@ -13,7 +13,8 @@ def in_one_spelling(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
     """Make one visit of 01 and 1, or of bl and BL, where only some files went through a spreadsheet."""
     names = pl.concat(frame["visit_id"] for frame in frames).drop_nulls().unique(maintain_order=True).to_frame()
     name = pl.col("visit_id")
-    longest = name.get(name.str.len_chars().arg_max()).over(name.str.strip_chars_start("0").str.to_lowercase())
+    loose_name = name.str.strip_chars_start("0").str.to_lowercase()
+    longest = name.get(name.str.len_chars().arg_max()).over(loose_name)
     changed = names.with_columns(kept=longest).filter(name != pl.col("kept"))
     return [frame.with_columns(name.replace(*changed)) for frame in frames] if changed.height else frames
 
@@ -36,7 +37,7 @@ def match_visits(events: pl.DataFrame, window_days: int) -> tuple[pl.Series, pl.
     visits : DataFrame
         `participant_id`, `visit_id` and the `TIMES`.
     """
-    events = events.with_row_index("event").with_columns(visit_id=_own_name())
+    events = events.with_row_index("event").with_columns(visit_id=_name_of_own_visit())
     visits = _timed_visits(events.drop_nulls("visit_id"))
     waiting = events.filter(pl.col("visit_id").is_null()).select("event", PERSON, *TIMES)
 
@@ -54,15 +55,16 @@ def match_visits(events: pl.DataFrame, window_days: int) -> tuple[pl.Series, pl.
     return events.update(pl.concat(matched), on="event")["visit_id"], visits.unique(VISIT, keep="last")
 
 
-def _own_name() -> pl.Expr:
-    """A visit without an id is named by its time, or else kept apart as undated."""
+def _name_of_own_visit() -> pl.Expr:
+    """Return each row's `visit_id`. A visit that has none is named by its time, or else kept apart as undated."""
     nameless = pl.col("is_visit") & pl.all_horizontal(pl.col("visit_id", *TIMES).is_null())
     undated = pl.format("undated-{}", nameless.cum_sum().over(PERSON))
-    return pl.coalesce("visit_id", pl.when("is_visit").then(pl.coalesce(*(clock.name for clock in CLOCKS), undated)))
+    made_up = pl.coalesce(*(clock.name for clock in CLOCKS), undated)
+    return pl.coalesce("visit_id", pl.when("is_visit").then(made_up))
 
 
 def _timed_visits(named: pl.DataFrame) -> pl.DataFrame:
-    """A visit's time is its own row's, or else that of its earliest form."""
+    """Return each visit with its time, which is that of its own row or else of its earliest form."""
     ordered = named.sort(~pl.col("is_visit"), -pl.col("priority"), *TIMES, nulls_last=True)
     return ordered.group_by(VISIT).agg(pl.col(TIMES).first(ignore_nulls=True))
 
@@ -86,7 +88,7 @@ def _match_by(
     """Return each `event` with its `visit_id`, and the visits with any that had to be opened."""
     if events.is_empty():
         return events.select("event", visit_id=PERSON), visits
-    visits = _time_only_visits(clock, visits, events, window_days)
+    visits = _with_sole_visits_timed(clock, visits, events, window_days)
     matched = []
     while True:
         matched.append(_nearest(clock, events, visits, window_days))
@@ -97,8 +99,8 @@ def _match_by(
         visits = pl.concat([visits, opened.select(PERSON, clock.name.alias("visit_id"), *TIMES)])
 
 
-def _time_only_visits(clock: Clock, visits: pl.DataFrame, events: pl.DataFrame, window_days: int) -> pl.DataFrame:
-    """Time someone's only visit, where it has no time, by their events if these lie close together."""
+def _with_sole_visits_timed(clock: Clock, visits: pl.DataFrame, events: pl.DataFrame, window_days: int) -> pl.DataFrame:
+    """Give a person's only visit, if it has no time, that of their first event, provided all lie within the window."""
     spans = events.group_by(PERSON).agg(first=clock.time.min(), span=clock.time.max() - clock.time.min())
     close = spans.filter(clock.in_days(pl.col("span")) <= window_days)
     lent = pl.when(pl.col(PERSON).is_unique()).then("first")
@@ -106,6 +108,7 @@ def _time_only_visits(clock: Clock, visits: pl.DataFrame, events: pl.DataFrame, 
 
 
 def _nearest(clock: Clock, events: pl.DataFrame, visits: pl.DataFrame, window_days: int) -> pl.DataFrame:
+    """Return the `visit_id` of each `event` that has a visit within the window."""
     pairs = events.join(visits.select(*VISIT, of_visit=clock.time).drop_nulls(), on=PERSON)
     gaps = pairs.with_columns(gap=clock.in_days(clock.time - pl.col("of_visit")).abs())
     within = gaps.filter(pl.col("gap") <= window_days)

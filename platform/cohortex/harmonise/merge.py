@@ -33,7 +33,8 @@ def merge(rows: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.Dat
         differs = _differs(repeated[name], merged[name].gather(repeated[_GROUP]))
         if differs.any():
             disputed = repeated.select("participant_id", _GROUP, name, *BOOKKEEPING, differs=differs)
-            conflicts, superseded = _settle(disputed.filter(pl.col("differs").any().over(_GROUP)).drop_nulls(name))
+            disputed = disputed.filter(pl.col("differs").any().over(_GROUP)).drop_nulls(name)
+            conflicts, superseded = _conflicts_and_superseded(disputed)
             merged = merged.with_columns(pl.when(~pl.col(_GROUP).is_in(conflicts[_GROUP].implode())).then(name))
             found += [
                 findings(conflicts, "conflict", variable=name, value=name, detail="rows disagree, so none is kept"),
@@ -49,7 +50,8 @@ def _differs(values: pl.Series, chosen: pl.Series) -> pl.Series:
     return (~same).fill_null(False)
 
 
-def _settle(disputed: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _conflicts_and_superseded(disputed: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Split disputed rows into those of groups whose best rows disagree, and those that lost to a better row."""
     is_best = pl.all_horizontal(pl.col(rank) == pl.col(rank).first().over(_GROUP) for rank in ("priority", "distance"))
     marked = disputed.with_columns(is_tied=is_best & pl.col("differs"))
     in_conflict = pl.col("is_tied").any().over(_GROUP)

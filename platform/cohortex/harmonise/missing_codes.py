@@ -48,16 +48,18 @@ class MissingCodes:
         self, name: str, way: Column, variable: Variable, table: Table, note: Callable[[str], None]
     ) -> list[Scalar]:
         """Return the codes of one source column, and say how a code was read where its values had to decide."""
-        particular = self._particular(name)
-        codes = [code for code in (self.usual if particular is None else particular) if not _is_meant(code, way)]
+        particular = self._codes_listed_for(name)
+        codes = [
+            code for code in (self.usual if particular is None else particular) if not _is_mapped_as_a_value(code, way)
+        ]
         if particular is not None or way.codes or (way.column and not variable.is_numeric):
             return codes
         if way.column and variable.plausible:
             codes = [code for code in codes if not _lies_in(code, variable.plausible)]
 
-        negative = _negative_numbers(table, name) - _spelt(way.missing)
+        negative = _negative_numbers(table, name) - _canonical_codes(way.missing)
         seen = " and ".join(str(code) for code in codes if canonical(code) in negative)
-        if negative <= _spelt([*self.usual, *self.answers]):
+        if negative <= _canonical_codes([*self.usual, *self.answers]):
             if seen:
                 note(
                     f"In {name} of {table.file}, {seen} was taken as the cohort's code for no value. If it is a "
@@ -71,26 +73,27 @@ class MissingCodes:
             )
         return [code for code in codes if isinstance(code, str)]
 
-    def _particular(self, name: str) -> tuple[Scalar, ...] | None:
+    def _codes_listed_for(self, name: str) -> tuple[Scalar, ...] | None:
+        """Return a column's own codes, or None if `by_column` does not name it."""
         matching = (codes for pattern, codes in self.by_column.items() if re.fullmatch(pattern, name, re.IGNORECASE))
         return next(matching, None)
 
     def _has_unmapped_answers(self, name: str, way: Column, variable: Variable, table: Table) -> bool:
         """Tell whether a column that is read as plain numbers has no negative ones but the codes of answers."""
         is_plain = way.column and variable.is_numeric and not (way.codes or way.valid or variable.plausible)
-        if not (self.answers and is_plain) or self._particular(name) is not None:
+        if not (self.answers and is_plain) or self._codes_listed_for(name) is not None:
             return False
-        negative = _negative_numbers(table, name) - _spelt(way.missing)
-        return bool(negative) and negative <= _spelt(self.answers)
+        negative = _negative_numbers(table, name) - _canonical_codes(way.missing)
+        return bool(negative) and negative <= _canonical_codes(self.answers)
 
 
-def _spelt(codes: Iterable[Scalar]) -> set[str]:
+def _canonical_codes(codes: Iterable[Scalar]) -> set[str]:
     return set(map(canonical, codes))
 
 
-def _is_meant(code: Scalar, way: Column) -> bool:
+def _is_mapped_as_a_value(code: Scalar, way: Column) -> bool:
     """Tell whether the user's mapping gives a code a meaning of its own, or a range that includes it."""
-    if canonical(code) in _spelt(way.codes):
+    if canonical(code) in _canonical_codes(way.codes):
         return True
     tested_for = rf"(=|\bIN\s*\([^)]*?)\s*'?(?<![\d.-]){re.escape(str(code))}(?![\d.])"
     if way.expr and re.search(tested_for, way.expr, re.IGNORECASE):

@@ -46,7 +46,7 @@ def people_meant(entries: Sequence[Entry], known: pl.Series) -> list[str]:
     return [entry.whole if entry.whole in exact else entry.bare for entry in entries]
 
 
-def doubtful(entries: Sequence[Entry], meant: Sequence[str], known: pl.Series) -> list[Entry]:
+def unclear_entries(entries: Sequence[Entry], meant: Sequence[str], known: pl.Series) -> list[Entry]:
     """Return the lines that may mean someone who would stay: in another spelling, or somewhere in a remark."""
     is_meant = known.is_in(meant)
     leaving = set(known.filter(is_meant))
@@ -75,7 +75,8 @@ def without_withdrawn(
         return list(parts)
     present = ids_in(parts)
     withdrawn = people_meant(entries, present)
-    if unclear := doubtful(entries, withdrawn, present):
+    unclear = unclear_entries(entries, withdrawn, present)
+    if unclear:
         raise SourceError(
             f"The withdrawal list has {counted(len(unclear), 'id')} that the download spells in another way, as with "
             f"other leading zeros or letter case, or that a remark hides ({_lines(unclear, reader)}). Write each as "

@@ -8,7 +8,7 @@ import polars as pl
 from cohortex.errors import SourceError, StoreError
 from cohortex.harmonise.cohort import reader_for
 from cohortex.harmonise.withdrawal_list import Entry, read_entries, withdrawal_lists
-from cohortex.harmonise.withdrawn import doubtful, ids_in, other_readings, people_meant
+from cohortex.harmonise.withdrawn import ids_in, other_readings, people_meant, unclear_entries
 from cohortex.pipeline.cohort_step import CohortStep
 from cohortex.pipeline.schemas import WITHDRAWALS
 from cohortex.store.snapshots import Snapshot, Store
@@ -28,7 +28,7 @@ def withdraw(study: StudyFile, cohort: str, tell: Callable[[str], None]) -> None
     ids = people_meant(entries, _with_marked_ids(study, cohort, entries, known))
     amended = remove_people(study.store, names, ids)
 
-    if unclear := doubtful(entries, ids, known):
+    if unclear := unclear_entries(entries, ids, known):
         tell(
             f"The withdrawal list of {cohort} has {counted(len(unclear), 'id')} that stored snapshots spell in another "
             "way, or that a remark hides. To remove those people, add each as it is stored, alone on its line."
