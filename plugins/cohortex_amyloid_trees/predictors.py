@@ -20,7 +20,7 @@ Value = float | bool | str
 
 def can_predict(variable: cohortex.Variable) -> bool:
     """Free text and identifiers are left out, since a model that kept their values could name a person."""
-    return variable.table not in ("pet", "images") and variable.kind in ("number", "integer", "boolean", "category")
+    return variable.kind in ("number", "integer", "boolean", "category")
 
 
 class Predictor(BaseModel):

@@ -40,8 +40,8 @@ class Search:
         return cls(study, Reference(target, target), sample, recipe, tell)
 
     def candidates(self, wanted: Sequence[str], unwanted: Sequence[str] = (), *, patterns: bool = True) -> list[str]:
-        """Return the variables wanted. By default MRI is left out, as in the paper."""
-        variables = self.study.dictionary
+        """Return the variables wanted. By default MRI is left out, as in the paper, and so are formulas."""
+        variables = self.study.dictionary.per_visit
         usable = [name for name, each in variables.items() if can_predict(each) and name not in self.truth.variables]
 
         def matching(texts: Sequence[str]) -> set[str]:
@@ -53,7 +53,8 @@ class Search:
                 found |= names
             return found
 
-        low_burden = {name for name in usable if variables[name].table != "scans"} - _NOT_BY_DEFAULT
+        low_burden = {name for name in usable if variables[name].table != "scans" and not variables[name].formula}
+        low_burden -= _NOT_BY_DEFAULT
         return sorted((matching(wanted) or low_burden) - matching(unwanted))
 
     def cohorts(self, chosen: Sequence[str], names: Sequence[str], *, complete: bool = False) -> list[Cohort]:

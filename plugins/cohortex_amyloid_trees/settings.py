@@ -55,7 +55,7 @@ class TreeSettings(cohortex.Scorer, ABC):
         dictionary = (info.context or {}).get("dictionary", {})
         target = info.data.get("target") or "amyloid_positive"
         for name in names:
-            if name in dictionary and not can_predict(dictionary[name]):
+            if name in dictionary and not (name in dictionary.per_visit and can_predict(dictionary[name])):
                 raise ValueError(f"'{name}' is not a number, a condition or a category of people, visits or scans")
             if name in cohortex.Reference(target, target).variables:
                 raise ValueError(f"'{name}' is what the model predicts")
