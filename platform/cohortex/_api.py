@@ -6,7 +6,7 @@ from cohortex.analysis.evaluated import EVERYONE, Evaluated, FollowUp, Source
 from cohortex.analysis.results import Points, Results, Scope, StoredRow, metrics_table
 from cohortex.analysis.rows import Caution, Curve, Detail, Effect, Headcount, Method, Metric, Record, ResultTable, Row
 from cohortex.analysis.settings import PriorSettings, VariableName
-from cohortex.analysis.table_one import CHARACTERISTICS, describe, description_table
+from cohortex.analysis.table_one import CHARACTERISTICS, USUAL_CHARACTERISTICS, describe, description_table
 from cohortex.analysis.threshold_counts import threshold_counts
 from cohortex.dictionary import Outcome, RecordKind, Variable
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
@@ -21,13 +21,11 @@ from cohortex.formatting import (
     FEWEST_PEOPLE,
     MINUS,
     brief,
-    count_and_share,
     decimals_for,
     fixed,
     in_words,
     interval,
     listed,
-    masked,
     p_value,
     spelt,
 )
@@ -44,7 +42,7 @@ from cohortex.hookspecs import hookimpl
 from cohortex.notebook import Study, load_bundle
 from cohortex.options import format_option, study_option
 from cohortex.output import show
-from cohortex.reports.people import describe_groups
+from cohortex.reports.unaudited import count_and_share, describe_groups, masked
 from cohortex.scoring.arrays import load_arrays, save_arrays
 from cohortex.scoring.card import Card
 from cohortex.scoring.evaluation import Evaluation
@@ -82,6 +80,7 @@ __all__ = [
     "LINES",
     "MINUS",
     "PAGE_INCHES",
+    "USUAL_CHARACTERISTICS",
     "WITHHELD",
     "Adapter",
     "Analysis",

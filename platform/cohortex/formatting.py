@@ -1,64 +1,16 @@
-"""How reports write numbers. Counts from 1 to 4 are never shown."""
+"""How reports write numbers. Counts of people are written by `disclosure.control`."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-SMALLEST_COUNT = 5
-"""No figure rests on fewer people, and reports mask smaller counts."""
+from cohortex.disclosure.control import WITHHELD
 
 FEWEST_PEOPLE = 5
 """Nothing is estimated from fewer people, whatever a study's `smallest_count`."""
-WITHHELD = "withheld"
-"""Stands for a figure that would give away a small count."""
 
 MINUS = "\u2212"
 DASH = "\u2013"
-
-
-_smallest = ContextVar("smallest_count", default=SMALLEST_COUNT)
-
-
-@contextmanager
-def masking(smallest_count: int) -> Iterator[None]:
-    """Have `masked` follow a study's `smallest_count`, for sections that write counts of their own."""
-    token = _smallest.set(smallest_count)
-    try:
-        yield
-    finally:
-        _smallest.reset(token)
-
-
-def is_small(count: int) -> bool:
-    return 0 < count < _smallest.get()
-
-
-def masked(count: int) -> str:
-    return f"<{_smallest.get()}" if is_small(count) else f"{count:,}"
-
-
-def total(count: int, parts: Iterable[int]) -> str:
-    """Write a sum so that a masked part cannot be had from it by subtraction."""
-    if count >= _smallest.get() and any(map(is_small, parts)):
-        return f"about {max(round(count, -1), 10):,}"
-    return masked(count)
-
-
-def share(count: int, people: int) -> str:
-    """Write a percentage, unless it would reveal a masked count on either side."""
-    if is_small(count):
-        return masked(count)
-    if is_small(people - count):
-        return f"all but {masked(people - count)}"
-    written = f"{count / people:.0%}"
-    return {"0%": "<1%", "100%": ">99%"}.get(written, written) if 0 < count < people else written
-
-
-def count_and_share(count: int, people: int) -> str:
-    is_hidden = is_small(count) or is_small(people - count)
-    return share(count, people) if is_hidden else f"{count:,} ({share(count, people)})"
 
 
 def fixed(value: float, decimals: int = 2) -> str:

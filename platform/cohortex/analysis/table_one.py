@@ -1,14 +1,17 @@
 """Describe groups of people, as in a paper's Table 1: rows for an analysis to give, and the table made of them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import polars as pl
 
 from cohortex.analysis.evaluated import Evaluated
 from cohortex.analysis.results import Results, StoredRow
-from cohortex.analysis.rows import Headcount, Record, ResultTable, Row
+from cohortex.analysis.rows import COUNTS, Headcount, Record, ResultTable, Row
 from cohortex.dictionary import Variable
-from cohortex.formatting import DASH, FEWEST_PEOPLE, WITHHELD, fixed, spelt
+from cohortex.disclosure.control import WITHHELD, Shown
+from cohortex.formatting import DASH, FEWEST_PEOPLE, fixed, spelt
 from cohortex.sections import DataTable
 
 CHARACTERISTICS = ResultTable(
@@ -17,6 +20,12 @@ CHARACTERISTICS = ResultTable(
     figures=dict.fromkeys(("mean", "sd"), pl.Float64()),
 )
 """A row for each group and line of a Table 1. Its `n` counts those in a category, or those who have a number."""
+
+USUAL_CHARACTERISTICS = (
+    *("age", "sex", "education_years", "apoe4_carrier", "diagnosis", "scd"),
+    *("mmse", "moca", "cdr_sum", "amyloid_positive", "bmi", "systolic_mmhg"),
+)
+"""The variables of a Table 1, unless others are named."""
 
 # The mean and SD of a number that takes so few values say how many people have each.
 _MOST_VALUES_SOLVED = 3
@@ -72,36 +81,64 @@ def description_table(name: str, columns: Mapping[str, tuple[Results, str]]) -> 
 
     A column or a category that holds nobody is left out.
     """
-    sizes = {title: results.count("people", part) for title, (results, part) in columns.items()}
-    filled = [title for title, size in sizes.items() if size is not None and size.people != 0]
-    lines: dict[tuple[str, str], dict[str, StoredRow]] = {}
-    for title in filled:
-        results, part = columns[title]
-        for row in results.rows(CHARACTERISTICS.name, part=part):
-            lines.setdefault((row["variable"], row["label"]), {})[title] = row
+    chosen = {
+        title: TableOneColumn.of(part, results.rows(COUNTS.name), results.rows(CHARACTERISTICS.name))
+        for title, (results, part) in columns.items()
+    }
+    return table_one(name, chosen)
+
+
+@dataclass(frozen=True)
+class TableOneColumn:
+    """The rows that `describe` gave for one group, after disclosure control."""
+
+    counts: Mapping[tuple[str, str], Shown]
+    """By their name and their variable."""
+    lines: Mapping[tuple[str, str], StoredRow]
+    """By their variable and their label."""
+
+    @classmethod
+    def of(cls, part: str, counts: Sequence[StoredRow], lines: Sequence[StoredRow]) -> Self:
+        return cls(
+            {(row["name"], row["level"]): row["n"] for row in counts if row["part"] == part},
+            {(row["variable"], row["label"]): row for row in lines if row["part"] == part},
+        )
+
+    @property
+    def people(self) -> Shown | None:
+        return self.counts.get(("people", ""))
+
+    def has_anyone_in(self, line: tuple[str, str]) -> bool:
+        return line in self.lines and self.lines[line]["n"].people != 0
+
+    def cell(self, line: tuple[str, str]) -> str:
+        if line not in self.lines:
+            return DASH
+        row = self.lines[line]
+        known, missing = (self.counts[name, row["variable"]] for name in ("known", "missing"))
+        if known.people is None:
+            return DASH
+        if row["mean"] is not None:
+            text = f"{fixed(row['mean'], 1)} ({fixed(row['sd'], 1)})"
+        elif row["reason"]:
+            text = WITHHELD if row["reason"] == WITHHELD else DASH
+        else:
+            text = row["n"].with_percent_of(known)
+        return text if missing.people == 0 else f"{text} [{missing}]"
+
+
+def table_one(name: str, columns: Mapping[str, TableOneColumn]) -> DataTable:
+    """Lay out a Table 1, given its columns by their titles."""
+    filled = {title: column for title, column in columns.items() if column.people and column.people.people != 0}
+    lines = dict.fromkeys(line for column in filled.values() for line in column.lines)
     rows = [
-        [label, *(_cell(columns[title][0], line.get(title)) for title in filled)]
-        for (_, label), line in lines.items()
-        if any(row["n"].people != 0 for row in line.values())
+        [label, *(column.cell((variable, label)) for column in filled.values())]
+        for variable, label in lines
+        if any(column.has_anyone_in((variable, label)) for column in filled.values())
     ]
     return DataTable(
         name,
         ["", *filled],
-        [["People", *(str(sizes[title]) for title in filled)], *rows],
+        [["People", *(str(column.people) for column in filled.values())], *rows],
         "Mean (SD), or count (percentage of those with a value). In square brackets, how many have no value.",
     )
-
-
-def _cell(results: Results, row: StoredRow | None) -> str:
-    if row is None:
-        return DASH
-    known, missing = (results.count(name, row["part"], row["variable"]) for name in ("known", "missing"))
-    if known is None or missing is None or known.people is None:
-        return DASH
-    if row["mean"] is not None:
-        text = f"{fixed(row['mean'], 1)} ({fixed(row['sd'], 1)})"
-    elif row["reason"]:
-        text = WITHHELD if row["reason"] == WITHHELD else DASH
-    else:
-        text = row["n"].with_percent_of(known)
-    return text if missing.people == 0 else f"{text} [{missing}]"

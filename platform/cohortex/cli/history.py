@@ -39,14 +39,17 @@ def history(form: str, folder: Path) -> None:
 def diff(earlier: int | None, later: int | None, form: str, folder: Path) -> None:
     """Show what changed between two versions of the store, and write it as a page in reports/.
 
-    The table and the page hold counts. CSV and JSON list every change, with participant ids.
+    The table holds exact counts, and the page rough ones. CSV and JSON list every change, with participant ids.
     """
     import polars as pl
 
+    from cohortex.errors import CohortexError
     from cohortex.output import show
-    from cohortex.pipeline.changes import changes, chosen_versions, stale_caution, write_changes
+    from cohortex.pipeline.changes import changes, chosen_versions, stale_caution
+    from cohortex.pipeline.changes_report import write_changes
     from cohortex.reports.changes_page import change_tables
     from cohortex.store.snapshots import Store
+    from cohortex.study import StudyFile
 
     store = Store.of_study(folder)
     first, last = chosen_versions(store, earlier, later)
@@ -60,7 +63,10 @@ def diff(earlier: int | None, later: int | None, form: str, folder: Path) -> Non
     if caution := stale_caution(first, last):
         click.echo(caution, err=True)
     try:
-        outcome = f"Report: {write_changes(store, first, last, found)}"
+        smallest_count = StudyFile.load(folder).smallest_count
+        outcome = f"Report: {write_changes(store, first, last, found, smallest_count)}"
+    except CohortexError as error:
+        outcome = f"No page was written in reports/, since the study file says what it may show: {error}"
     except OSError as error:
         outcome = f"No page was written in reports/: {error.strerror}."
     click.echo(outcome if found.height else f"Nothing changed. {outcome}", err=True)

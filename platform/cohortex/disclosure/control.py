@@ -12,7 +12,11 @@ from cohortex.disclosure.audit import audit
 from cohortex.disclosure.groups import Count, Tally
 
 SMALLEST_COUNT = 5
+"""The default of a study's `smallest_count`."""
 WITHHELD = "withheld"
+"""Stands for a figure that would give away a small count."""
+PUBLISHED_DIGITS = 3
+"""With more significant digits, a figure and its interval would give the exact number of people behind them."""
 AUDIT_COLUMNS = pl.Schema(
     {"people_key": pl.Int64(), "count_keys": pl.List(pl.Int64), "fewest": pl.Int64(), "denominator": pl.Int64()}
 )
@@ -52,7 +56,7 @@ class Disclosure:
     """What may be published of a study."""
 
     smallest: int
-    exact: frozenset[int]
+    exact: frozenset[int] = frozenset()
     """The keys of the counts that may be exact."""
 
     @classmethod

@@ -83,7 +83,16 @@ class Tally:
 class _Levels(NamedTuple):
     identity: bytes
     values: list[Any]
-    codes: npt.NDArray[np.int32]
+    codes: npt.NDArray[np.unsignedinteger]
+    """The position of each row's value."""
+
+
+def _levels_of(column: pl.Series) -> _Levels:
+    values = column.drop_nulls().unique().sort().to_list()
+    # Most factors are conditions, for which ranking would take far longer than all else.
+    positions = column.cast(pl.UInt32) if values == [False, True] else column.rank("dense") - 1
+    codes = positions.fill_null(len(values)).to_numpy().astype(np.min_scalar_type(len(values)))
+    return _Levels(hashlib.sha1(codes.data).digest(), [*values, None], codes)
 
 
 class _Table(NamedTuple):
@@ -111,9 +120,7 @@ class _Everyone:
         if written not in self._levels:
             rows = self.having(expression.meta.root_names())
             column = rows.with_columns(expression.alias("")).get_column("").head(rows.height)
-            values = column.drop_nulls().unique().sort().to_list()
-            codes = (column.rank("dense").cast(pl.Int32).fill_null(len(values) + 1) - 1).to_numpy()
-            self._levels[written] = _Levels(hashlib.sha1(codes.data).digest(), [*values, None], codes)
+            self._levels[written] = _levels_of(column)
         return self._levels[written]
 
     def table(self, factors: Sequence[_Levels]) -> _Table:

@@ -11,7 +11,7 @@ import polars as pl
 from cohortex.dictionary import Variable
 from cohortex.dictionary.variable import Kind
 from cohortex.errors import SourceError
-from cohortex.formatting import SMALLEST_COUNT, listed
+from cohortex.formatting import FEWEST_PEOPLE, listed
 from cohortex.tables.codes import is_number
 from cohortex.tables.reader import Reader, one_table
 from cohortex.tables.source import TextOptions
@@ -158,7 +158,7 @@ def _reading(
 
     def fits(reading: pl.Series) -> bool:
         strays = text.count() - reading.count()
-        return strays < reading.count() and (is_graded or strays < SMALLEST_COUNT)
+        return strays < reading.count() and (is_graded or strays < FEWEST_PEOPLE)
 
     is_measurement = numbers.count() * 2 > text.count() and numbers.n_unique() > _MOST_CODES
     if numbers.count() >= truths.count() and (is_measurement or fits(numbers)):
@@ -166,7 +166,7 @@ def _reading(
     if not levels and (truths.count() == text.count() or (fits(truths) and truths.drop_nulls().n_unique() == 2)):
         return truths
     # None and - are blanks, unless they are levels or go with Mild or +.
-    meant = levels or ["None"] * ((words == "None").sum() >= SMALLEST_COUNT) + ["-"] * (words == "+").any()
+    meant = levels or ["None"] * ((words == "None").sum() >= FEWEST_PEOPLE) + ["-"] * (words == "+").any()
     is_meant = words.str.to_lowercase().is_in([word.lower() for word in meant])
     return _in_one_spelling(words.zip_with(is_meant, text), levels)
 

@@ -3,9 +3,9 @@
 import polars as pl
 
 from cohortex.dictionary import BUILT_IN
-from cohortex.formatting import masked
 from cohortex.harmonise.recall_norms import ExtendedRegression, Measure, RecallNorms
 from cohortex.tables.findings import findings
+from cohortex.wording import counted
 
 Z_SCORES: dict[Measure, str] = {
     "immediate": "recall_z",
@@ -50,7 +50,7 @@ def recall_notes(tables: dict[str, pl.DataFrame], norms: RecallNorms) -> list[st
     }
     counts = rows.select(**conditions).sum().row(0, named=True)
     return [
-        f"Recall z-scores take the Mayo norms for {which} ({masked(count)} visits)."
+        f"Recall z-scores take the Mayo norms for {which} ({counted(count, 'visit')})."
         for which, count in counts.items()
         if count
     ]

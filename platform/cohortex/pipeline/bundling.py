@@ -5,20 +5,22 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
+from cohortex.analysis.rows import METRICS
+from cohortex.disclosure.control import PUBLISHED_DIGITS, Disclosure
 from cohortex.errors import ModelError
-from cohortex.evaluation.stored import records_of
-from cohortex.formatting import SMALLEST_COUNT, interval, masked
+from cohortex.evaluation.stored import read_audited, records_of
+from cohortex.formatting import interval
+from cohortex.pipeline.auditing import disclosure_of
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
 from cohortex.pipeline.evaluation_step import evaluation_key
 from cohortex.pipeline.model_step import card_of, model_key
 from cohortex.pipeline.step import summary_of
 from cohortex.scoring import privacy
 from cohortex.scoring.bundle import Bundle, write_bundle
+from cohortex.scoring.flow import Flow
 from cohortex.scoring.rows import KEYS
 from cohortex.scoring.scorer import Scorer, output_of
-from cohortex.scoring.train import model_folder
+from cohortex.scoring.train import CASES, model_folder
 from cohortex.store.files import replacing
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
@@ -53,6 +55,8 @@ def bundle_model(study: StudyFile, model: str, valid: Mapping[str, Snapshot], fi
         )
     ranges = {name: privacy.rounded_range(*bounds) for name, bounds in card.ranges.items()}
 
+    disclosure = disclosure_of(study, valid, valid)
+    evaluations = {cohort: valid.get(evaluation_key(model, cohort)) for cohort in entry.cohorts}
     bundle = Bundle(
         release=version("cohortex"),
         created=snapshot.manifest.created.date(),
@@ -62,32 +66,39 @@ def bundle_model(study: StudyFile, model: str, valid: Mapping[str, Snapshot], fi
         training_files=sorted(
             {*snapshot.manifest.first_sources, *valid[cohort_key(entry.train)].manifest.inputs.values()}
         ),
-        validation=[
-            row for cohort in entry.cohorts for row in _validation(cohort, valid.get(evaluation_key(model, cohort)))
-        ],
+        validation=[row for cohort, each in evaluations.items() for row in _validation(cohort, each, disclosure)],
     )
     files = {
         path.relative_to(snapshot.folder).as_posix(): path.read_bytes()
         for path in sorted(folder.rglob("*"))
         if path.is_file()
     }
+    flow = Flow.model_validate(summary_of(snapshot).details["flow"])
+    text = _model_card(entry.scorer, bundle, flow, disclosure)
     with replacing(file) as draft:
-        write_bundle(draft, bundle, {"MODEL_CARD.md": _model_card(entry.scorer, bundle).encode(), **files})
+        write_bundle(draft, bundle, {"MODEL_CARD.md": text.encode(), **files})
 
 
-def _validation(cohort: str, evaluation: Snapshot | None) -> list[dict[str, Any]]:
-    if evaluation is None:
+def _validation(cohort: str, evaluation: Snapshot | None, disclosure: Disclosure) -> list[dict[str, Any]]:
+    """Return the overall figures of the primary evaluation, as far as the study's report shows them."""
+    if evaluation is None or not (records := records_of(evaluation)):
         return []
-    overall = evaluation.read("metrics").filter(pl.col("n") >= SMALLEST_COUNT, evaluation="primary", subgroup="all")
-    columns = ("role", "metric", "threshold", "value", "lower", "upper", "n")
-    primary = records_of(evaluation)[0]
-    judged = {"cohort": cohort, "reference": primary.scope.label, "sample": primary.sample or "everyone"}
-    return [{**judged, **row} for row in overall.drop_nulls("lower").select(columns).to_dicts()]
+    overall = read_audited(evaluation, METRICS.name).filter(evaluation="primary", subgroup="all")
+    judged = {"cohort": cohort, "reference": records[0].scope.label, "sample": records[0].sample or "everyone"}
+    return [
+        judged
+        | {name: row[name] for name in ("role", "metric", "threshold")}
+        | {name: float(f"{row[name]:.{PUBLISHED_DIGITS}g}") for name in ("value", "lower", "upper")}
+        | {"n": row["n"].people if row["n"].is_exact else str(row["n"])}
+        for row in disclosure.rows(overall, list(METRICS.figures))
+        if row["lower"] is not None
+    ]
 
 
-def _model_card(scorer: Scorer, bundle: Bundle) -> str:
+def _model_card(scorer: Scorer, bundle: Bundle, flow: Flow, disclosure: Disclosure) -> str:
     card = bundle.card
-    cases = "" if card.cases is None else f" ({masked(card.cases)} cases)"
+    people = disclosure.count(flow.included)
+    cases = "" if card.cases is None else f" ({disclosure.count(flow.of_these.get(CASES, card.cases))} cases)"
     measured = card.measurement.model_dump(exclude_none=True) if card.measurement else {}
     lines = [
         f"# {scorer.title} ({card.scorer})",
@@ -97,7 +108,7 @@ def _model_card(scorer: Scorer, bundle: Bundle) -> str:
         "",
         "## Training",
         "",
-        f"- Cohort: {card.trained_on}, {card.people:,} people{cases}; sample: {card.sample or 'everyone'}",
+        f"- Cohort: {card.trained_on}, {people} people{cases}; sample: {card.sample or 'everyone'}",
         f"- Target: {card.reference}",
         *(
             f"- Range of {name}, widened to round numbers: {low:g} to {high:g}"
@@ -124,9 +135,7 @@ def _model_card(scorer: Scorer, bundle: Bundle) -> str:
         "| Cohort | Role | Metric | Threshold | Value (95% interval) | n |",
         "|---|---|---|---|---|---|",
         *(
-            "| {cohort} | {role} | {metric} | {0} | {1} | {n:,} |".format(
-                row["threshold"] or "", interval(row, 3), **row
-            )
+            "| {cohort} | {role} | {metric} | {0} | {1} | {n} |".format(row["threshold"] or "", interval(row, 3), **row)
             for row in bundle.validation
         ),
     ]

@@ -1,7 +1,6 @@
 """What differs between two versions of a store."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 import polars as pl
@@ -9,10 +8,8 @@ import polars as pl
 from cohortex.dictionary import BUILT_IN
 from cohortex.errors import StoreError
 from cohortex.evaluation.stored import records_of
-from cohortex.formatting import masked
 from cohortex.pipeline.step import names_in
 from cohortex.scoring.output import Output
-from cohortex.sections import Section
 from cohortex.store.documents import Version
 from cohortex.store.snapshots import Snapshot, Store
 from cohortex.wording import preview
@@ -59,12 +56,14 @@ def changes(store: Store, earlier: Version, later: Version) -> pl.DataFrame:
         else:
             noun = {"cohorts": "cohort", "models": "model", "scores": "scoring"}.get(kind)
             parts = [pl.DataFrame({"change": [f"{noun} {'added' if prints[1] else 'gone'}"]})] if noun else []
-        found += [
-            part.with_columns(**{name: pl.lit(value) for name, value in names_in(key).items()}).cast(pl.String)
-            for part in parts
-            if part.height
-        ]
+        found += labelled(parts, key)
     return pl.concat(found, how="diagonal")
+
+
+def labelled(parts: Iterable[pl.DataFrame], key: str) -> list[pl.DataFrame]:
+    """Return a step's changes as text, with its model and cohort."""
+    names = {name: pl.lit(value) for name, value in names_in(key).items()}
+    return [part.with_columns(**names).cast(pl.String) for part in parts if part.height]
 
 
 def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: Version) -> Iterator[pl.DataFrame]:
@@ -82,21 +81,18 @@ def _between(store: Store, kind: str, before: Snapshot, after: Snapshot, later: 
             threshold = evaluation.manifest.settings["threshold"]
             yield from _of_scores(before.read("scores"), after.read("scores"), output, threshold)
     else:
-        metrics = _paired(before.read("metrics"), after.read("metrics"), _FIGURE, "value", "full")
-        moved = (
-            (pl.col("before") - pl.col("after"))
-            .abs()
-            .ge(SMALLEST_MOVE)
-            .fill_null(pl.col("before").ne_missing(pl.col("after")))
-        )
-        yield _described(metrics.filter(moved), "metric moved", ["evaluation", "subgroup", "threshold"], "metric")
-        grades = _paired(before.read("effects"), after.read("effects"), _TERM, "evidence", "full")
-        yield _described(
-            grades.filter(pl.col("before").ne_missing(pl.col("after"))),
-            "evidence changed",
-            ["evaluation", "term"],
-            "outcome",
-        )
+        metrics, effects = ([before.read(table), after.read(table)] for table in ("metrics", "effects"))
+        yield from changed_figures(metrics, effects)
+
+
+def changed_figures(metrics: Sequence[pl.DataFrame], effects: Sequence[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Give the metrics that moved and the evidence grades that changed. Each table is given before, then after."""
+    differs = pl.col("before").ne_missing(pl.col("after"))
+    moved = (pl.col("before") - pl.col("after")).abs().ge(SMALLEST_MOVE).fill_null(differs)
+    values = _paired(metrics[0], metrics[1], _FIGURE, "value", "full")
+    yield _described(values.filter(moved), "metric moved", ["evaluation", "subgroup", "threshold"], "metric")
+    grades = _paired(effects[0], effects[1], _TERM, "evidence", "full")
+    yield _described(grades.filter(differs), "evidence changed", ["evaluation", "term"], "outcome")
 
 
 def _paired(
@@ -205,19 +201,3 @@ def stale_caution(*compared: Version) -> str | None:
     """Say which results in some versions were out of date, since their figures have not moved with the rest."""
     cautions = [f"Stale in version {each.number}: {preview(each.stale)}." for each in compared if each.stale]
     return " ".join(cautions) or None
-
-
-def write_changes(store: Store, first: Version, last: Version, found: pl.DataFrame) -> Path:
-    """Write the page on the changes that were found between two versions, and return its path."""
-    from cohortex.reports.changes_page import change_sections, change_tables
-    from cohortex.reports.pages import Report
-
-    cohorts = (store.find(*entry) for entry in last.snapshots.items() if entry[0].startswith("cohorts/"))
-    simulated = any(cohort and cohort.summary["details"]["simulated"] for cohort in cohorts)
-    title = f"Changes from version {first.number} ({first.created:%Y-%m-%d}) to {last.number} ({last.created:%Y-%m-%d})"
-    sections = change_sections(change_tables(found, masked))
-    if caution := stale_caution(first, last):
-        sections = [Section("Stale results", [caution]), *sections]
-    page = store.folder.parent / "reports" / f"changes-{first.number}-to-{last.number}.html"
-    Report(title, sections, simulated, "index.html").write(page, page.with_suffix(".files"))
-    return page

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from cohortex.dictionary import BUILT_IN
+from cohortex.disclosure.groups import Tally
 from cohortex.evaluation.profile import Profile, profile
 from cohortex.harmonise.cohort import Cohort, harmonise, reader_for
 from cohortex.harmonise.recall_norms import DEFAULT_NORMS, FIRST_DEFAULT_NORMS, RecallNorms
@@ -131,7 +132,9 @@ class CohortStep(Step):
         pl.DataFrame(origins, {"variable": pl.String, "origin": pl.String}, orient="row").write_parquet(
             context.folder / "origins.parquet"
         )
-        described = profile(cohort.tables, self.study.dictionary)
+        tally = Tally(self.cohort)
+        described = profile(cohort.tables, self.study.dictionary, tally)
+        tally.save(context.folder)
         (context.folder / PROFILE).write_text(described.model_dump_json(), encoding="utf-8")
         headers = {_header_digest(name) for table in reader.opened for name in table.columns}
         (context.folder / _HEADERS).write_text(json.dumps(sorted(headers)), encoding="utf-8")
@@ -191,7 +194,8 @@ def _described(norms: RecallNorms) -> str:
 
 def _summary(cohort: Cohort, described: Profile, simulated: bool, other_files: list[str]) -> Summary:
     counts = {name: table.height for name, table in cohort.tables.items()}
-    found = [f"{finding.reason}: {finding.count:,}" for finding in described.findings]
+    commonest_first = sorted(described.findings, key=lambda finding: -finding.count.people)
+    found = [f"{finding.reason}: {finding.count.people:,}" for finding in commonest_first]
     ageless = cohort.tables["visits"]["age"].null_count()
     people = counted(
         counts["participants"],
@@ -210,7 +214,8 @@ def _summary(cohort: Cohort, described: Profile, simulated: bool, other_files: l
             "simulated": simulated,
             "files_read": cohort.files_read,
             "other_files": other_files,
-            "coverage": described.coverage,
+            "coverage": {name: count.people for name, count in described.coverage.items()},
+            "audited_counts": described.sizes,
             "variables": sorted(
                 {*cohort.origins, *(name for table in cohort.tables.values() for name in table.columns)}
             ),

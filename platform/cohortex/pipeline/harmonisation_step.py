@@ -42,13 +42,14 @@ class HarmonisationStep(PageStep):
             Harmonised(
                 name=key.removeprefix("cohorts/"),
                 simulated=summary_of(snapshot).details["simulated"],
-                notes=public_notes(snapshot.summary),
+                notes=public_notes(snapshot.summary, context.disclosure),
                 profile=Profile.model_validate_json((snapshot.folder / PROFILE).read_bytes()),
                 origins=public_origins(snapshot.read("origins"), snapshot.summary, snapshot.manifest.settings),
+                disclosure=context.disclosure,
             )
             for key, snapshot in context.upstream.items()
         ]
         (context.folder / SITE).mkdir()
-        page = harmonisation_page(cohorts, self.study.dictionary)
+        page = harmonisation_page(cohorts, self.study.dictionary, context.disclosure.smallest)
         (context.folder / SITE / "harmonisation.html").write_text(page, encoding="utf-8")
         return Summary(headline="reports/harmonisation.html", counts={"cohorts": len(cohorts)})

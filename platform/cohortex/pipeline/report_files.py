@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from cohortex.pipeline.auditing import disclosure_of
 from cohortex.pipeline.contents import Contents
 from cohortex.pipeline.earlier_pages import EarlierPage
 from cohortex.pipeline.step import SITE
@@ -21,7 +22,9 @@ def write_reports(study: StudyFile, contents: Contents, written_before: Collecti
     for key, snapshot in contents.shown.items():
         site = _site(snapshot, contents.stale.get(key))
         files |= _with_earlier_page(site, contents.earlier_pages[key]) if key in contents.earlier_pages else site
-    files["index.html"] = index_page(study, contents.shown, contents.stale, contents.status).encode()
+    current = {key: snapshot for key, snapshot in contents.shown.items() if key not in contents.stale}
+    disclosure = disclosure_of(study, current, current)
+    files["index.html"] = index_page(study, contents.shown, contents.stale, contents.status, disclosure).encode()
 
     for name, content in files.items():
         path = study.reports / name

@@ -8,12 +8,12 @@ import polars as pl
 
 from cohortex.analysis.rows import EFFECTS, METRICS, ResultTable
 from cohortex.evaluation.published import PublishedEvaluation
-from cohortex.formatting import masking
 from cohortex.pipeline.cohort_step import cohort_key
 from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key
 from cohortex.pipeline.fingerprints import code_digest
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
 from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary_of
+from cohortex.reports.unaudited import masking
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer
 from cohortex.sections import Evidence, Picture, Section

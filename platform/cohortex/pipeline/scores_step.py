@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any, ClassVar
 
 import polars as pl
 
+from cohortex.disclosure.groups import Count, Group, Priority, Tally
 from cohortex.errors import ModelError
 from cohortex.evaluation.scored_cohort import RECALIBRATED, ScoredCohort
 from cohortex.pipeline.bundle_norms import norms_of_bundle, under_norms
@@ -122,6 +124,7 @@ class ScoresStep(ScorerStep):
             scores.write_parquet(file)
 
         summary = _scores_summary(scores, is_training_cohort=self.cohort == self.entry.train)
+        summary.details["audited_counts"] = {"people_scored": _people_scored(scores, self.cohort, context.folder)}
         summary.details["card"] = scoring.model.card.model_dump()
         return summary
 
@@ -177,6 +180,15 @@ def _unlabelled(settings: Any) -> Any:
     if not isinstance(settings, dict):
         return settings
     return {name: _unlabelled(value) for name, value in settings.items() if name != "label"}
+
+
+def _people_scored(scores: pl.DataFrame, cohort: str, folder: Path) -> Count:
+    """Count the people who have any score, and save the request for that count to be published."""
+    tally = Tally(cohort)
+    people = scores.group_by("participant_id").agg(is_scored=pl.col("score").is_not_null().any())
+    count = Group.of(people, people["participant_id"], tally).where("is_scored").publish(Priority.COHORT)
+    tally.save(folder)
+    return count
 
 
 def _scores_summary(scores: pl.DataFrame, *, is_training_cohort: bool) -> Summary:

@@ -9,13 +9,13 @@ from cohortex.formatting import DASH, brief, in_words, spelt
 from cohortex.sections import DataTable, Section
 from cohortex.wording import preview
 
-_OF_RESULTS = ("metric moved", "evidence changed")
+OF_RESULTS = ("metric moved", "evidence changed")
 _NOUNS = {"visits": "visit"} | {name: kind.noun for name, kind in BUILT_IN.kinds.items()}
 
 
 def change_tables(changes: pl.DataFrame, write_count: Callable[[int], str]) -> list[DataTable]:
     """Return the changes to people and scores as counts, then the overall figures and grades that moved."""
-    of_people = changes.filter(~pl.col("change").is_in(_OF_RESULTS))
+    of_people = changes.filter(~pl.col("change").is_in(OF_RESULTS))
     shift = pl.format("{} to {}", pl.col("before").fill_null("none"), pl.col("after").fill_null("none"))
     grouped = of_people.with_columns(shift=pl.when(change="diagnosis changed").then(shift)).group_by(
         "cohort", "model", "change", "table", "shift", maintain_order=True

@@ -102,6 +102,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {name: getattr(formatting, name) for name in ("masked", "share", "brief", "interval")}
+    environment.filters |= {name: getattr(formatting, name) for name in ("brief", "interval")}
     environment.filters |= {"preview": preview, "slug": slug}
     return environment

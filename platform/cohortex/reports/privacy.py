@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel
 
+from cohortex.disclosure.control import Disclosure
 from cohortex.settings import relative_name
 from cohortex.tables.expression import Expression
 from cohortex.tables.reader import TABLE_SUFFIXES
@@ -20,12 +21,29 @@ _SUFFIXES = "|".join(map(re.escape, sorted({*TABLE_SUFFIXES, ".stats", ".raw", "
 # For a file that an adapter names without having opened it.
 _FILE_NAME = rf"(?i)[^\s(\[]+({_SUFFIXES})(\.gz)?\b"
 _QUOTED = r"\B'[^']+'\B"
+_ENTRIES = r"entry \d+(, \d+)*( and \d+ more)? of"
+_COUNTED = re.compile(r"(?<![\w.-])(\d[\d,]*) (person|people|(?:participant|visit|scan|photograph|row|id)s?)\b")
 
 
-def public_notes(summary: Mapping[str, Any]) -> list[str]:
-    """Return the notes in a cohort's summary, each once, without names of files or quoted cells."""
+def public_notes(summary: Mapping[str, Any], disclosure: Disclosure) -> list[str]:
+    """Return the notes in a cohort's summary, each once, without names of files, quoted cells or exact counts."""
     notes = _without_files(summary["notes"], summary).str.replace_all(_QUOTED, "[a text]")
-    return notes.unique(maintain_order=True).to_list()
+    # A list of a file's entries would give their number away.
+    notes = notes.str.replace_all(_ENTRIES, "in")
+    return list(dict.fromkeys(_with_rough_counts(note, disclosure) for note in notes))
+
+
+def _with_rough_counts(sentence: str, disclosure: Disclosure) -> str:
+    """Blur each count of people or of their rows. No audit knows whom a sentence counts, so none can be exact."""
+
+    def blurred(found: re.Match[str]) -> str:
+        count, noun = disclosure.count(int(found[1].replace(",", ""))), found[2]
+        if count.is_exact:
+            return found[0]
+        plural = "people" if noun in ("person", "people") else noun.removesuffix("s") + "s"
+        return f"{count} {plural}"
+
+    return _COUNTED.sub(blurred, sentence)
 
 
 def public_origins(

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cohortex.formatting import SMALLEST_COUNT
+from cohortex.formatting import FEWEST_PEOPLE
 
 _FEWEST_DISTINCT = 30
 # Thresholds learnt from a column meet some of its values by chance. A copy of the column has nearly all of them.
@@ -77,7 +77,7 @@ def _own_extremes(column: pl.Series) -> list[np.float64]:
         return []
     extremes = values.min(), values.max()
     round_values = [*rounded_range(*extremes), *(float(f"{value:.{_ROUND_DIGITS}g}") for value in extremes)]
-    return [value for value in extremes if value not in round_values and (values == value).sum() < SMALLEST_COUNT]
+    return [value for value in extremes if value not in round_values and (values == value).sum() < FEWEST_PEOPLE]
 
 
 def _is_written(value: float, saved: bytes) -> bool:

@@ -6,7 +6,7 @@ from typing import Self
 import polars as pl
 from pydantic import BaseModel
 
-from cohortex.formatting import SMALLEST_COUNT
+from cohortex.formatting import FEWEST_PEOPLE
 
 FAR = "far_from_training_data"
 _FAR_BEYOND = 1.5
@@ -21,7 +21,7 @@ class Spread(BaseModel):
     @classmethod
     def of(cls, people: pl.DataFrame, inputs: Sequence[str]) -> Self:
         numbers = [
-            column for column in people.select(inputs) if column.dtype.is_numeric() and column.count() >= SMALLEST_COUNT
+            column for column in people.select(inputs) if column.dtype.is_numeric() and column.count() >= FEWEST_PEOPLE
         ]
         spread = cls(moments={column.name: (column.mean(), column.std()) for column in numbers if column.std()})
         if spread.moments:

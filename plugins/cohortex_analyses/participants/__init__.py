@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from cohortex import (
     CHARACTERISTICS,
     FEWEST_PEOPLE,
+    USUAL_CHARACTERISTICS,
     Analysis,
     Block,
     Detail,
@@ -24,10 +25,6 @@ from cohortex_analyses.participants import histogram
 from cohortex_analyses.reference import has_reference, with_priority
 
 _NEGATIVE, _POSITIVE = "score-negative", "score-positive"
-_USUAL = (
-    *("age", "sex", "education_years", "apoe4_carrier", "diagnosis", "scd"),
-    *("mmse", "moca", "cdr_sum", "amyloid_positive", "bmi", "systolic_mmhg"),
-)
 
 
 class Participants(Analysis):
@@ -38,7 +35,7 @@ class Participants(Analysis):
     always = True
     tables = (CHARACTERISTICS,)
 
-    characteristics: OneOrMore[VariableName] = _USUAL
+    characteristics: OneOrMore[VariableName] = USUAL_CHARACTERISTICS
     """The variables that describe the people of the `primary` evaluation, where they were measured."""
 
     def applies(self, people: Evaluated) -> bool:

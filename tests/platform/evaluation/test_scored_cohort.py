@@ -9,10 +9,6 @@ import statsmodels.api as sm
 from sklearn.metrics import roc_auc_score
 
 import cohortex
-from cohortex import formatting
-from cohortex.dictionary import BUILT_IN
-from cohortex.evaluation.describe import describe
-from cohortex.reports.people import description_table
 from studies import StudyFolder, invented_scans, table_cohort
 
 
@@ -136,12 +132,3 @@ def test_the_report_has_the_scorers_section_and_the_settings_that_were_used(stud
     )
     exported = pl.read_csv(study.folder / "reports/m/metrics.csv", infer_schema_length=None)
     assert exported.filter(subgroup="site=tiny")["n"].to_list() == [None] * len(exported.filter(subgroup="site=tiny"))
-
-
-def test_a_masked_count_cannot_be_had_by_subtraction():
-    people = pl.DataFrame(
-        {"diagnosis": ["unimpaired"] * 53 + ["mci"] * 3 + ["dementia"] * 44, "sex": ["female"] * 98 + ["male"] * 2}
-    )
-    rows = description_table("t", describe({"all": people}, [BUILT_IN[name] for name in people.columns])).rows
-    assert [row[1] for row in rows] == ["100", "about 50", "<5", "about 40", "all but <5"]
-    assert formatting.total(103, [100, 3]) == "about 100"

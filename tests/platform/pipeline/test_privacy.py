@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 import cohortex
+from cohortex.disclosure.control import Disclosure
 from cohortex.reports.privacy import public_notes
 from studies import StudyFolder, invented_scans
 
@@ -149,7 +150,7 @@ def test_no_threshold_of_a_tree_is_the_midpoint_of_two_peoples_ages(planted):
 
 def test_a_note_loses_a_file_that_was_never_opened():
     summary = {"notes": ["The person's scan (raw/K17/stats/aseg.stats) has mg/dL."], "details": {"files_read": []}}
-    assert public_notes(summary) == ["The person's scan ([a file]) has mg/dL."]
+    assert public_notes(summary, Disclosure(5)) == ["The person's scan ([a file]) has mg/dL."]
 
 
 @pytest.mark.parametrize(
