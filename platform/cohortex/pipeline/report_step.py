@@ -10,7 +10,6 @@ from cohortex.analysis.rows import EFFECTS, METRICS, ResultTable
 from cohortex.evaluation.published import PublishedEvaluation
 from cohortex.pipeline.cohort_step import cohort_key
 from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key
-from cohortex.pipeline.fingerprints import code_digest
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
 from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary_of
 from cohortex.reports.unaudited import masking
@@ -52,9 +51,6 @@ class ReportStep(StepOfModel, PageStep):
     def settings(self) -> dict[str, Any]:
         scorer = self.entry.scorer
         return self._dumped(scorer, include=set(scorer.after_training), exclude_defaults=True)
-
-    def code(self) -> str:
-        return code_digest(self.entry.scorer, *self.study.registry.analyses.values())
 
     def make(self, context: StepContext) -> Summary:
         from cohortex.reports.drawing import house_style

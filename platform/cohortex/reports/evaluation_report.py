@@ -11,6 +11,7 @@ from cohortex.analysis import discovery
 from cohortex.analysis.contract import Analysis
 from cohortex.analysis.results import Results
 from cohortex.analysis.rows import EFFECTS, METRICS, ResultTable
+from cohortex.disclosure.control import PUBLISHED_DIGITS
 from cohortex.errors import PluginError
 from cohortex.evaluation.published import PublishedEvaluation
 from cohortex.reports.findings import findings_section
@@ -22,8 +23,6 @@ from cohortex.spreadsheets import csv_text
 _LIBRARIES = ("cohortex", "polars", "numpy", "scipy", "statsmodels", "arviz-stats")
 _SCORERS_ORDER = 35
 """Where the sections of `Scorer.sections` stand among the analyses'."""
-# With more digits, a figure and its interval would give the exact number of people behind them.
-_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ def _full_tables(evaluations: Sequence[PublishedEvaluation]) -> Iterator[Block]:
     for table in (METRICS, EFFECTS):
         rows = _published_rows(table, evaluations)
         if rows.height:
-            link = f"Every row of {table.name}, to {_DIGITS} significant digits"
+            link = f"Every row of {table.name}, to {PUBLISHED_DIGITS} significant digits"
             yield Attachment(f"{table.name}.csv", csv_text(rows), link)
 
 
@@ -127,4 +126,4 @@ def _published_rows(table: ResultTable, evaluations: Sequence[PublishedEvaluatio
     ]
     numbers = [name for name, dtype in table.figures.items() if dtype.is_float()]
     published = pl.DataFrame(rows, {"cohort": pl.String, **table.schema, "people": pl.String})
-    return published.with_columns(pl.col(numbers).round_sig_figs(_DIGITS))
+    return published.with_columns(pl.col(numbers).round_sig_figs(PUBLISHED_DIGITS))

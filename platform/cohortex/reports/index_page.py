@@ -27,12 +27,21 @@ def index_page(
     def count(key: str, name: str) -> Shown:
         return disclosure.count(_count(summaries[key], name))
 
+    def headline(model: str, cohort: str) -> str | None:
+        """Take it from the report, which has passed it through disclosure control, if that is of this evaluation."""
+        key, report = f"evaluations/{model}/{cohort}", shown.get(f"reports/{model}")
+        if not report or key not in shown or report.manifest.upstream.get(key) != shown[key].manifest.fingerprint:
+            return None
+        text: str | None = report.summary["details"].get("headlines", {}).get(cohort)
+        return text
+
     return render(
         "index.html",
         disclosure.smallest,
         study=study,
         summaries=summaries,
         count=count,
+        headline=headline,
         stale=stale,
         notes={key: public_notes(summary, disclosure) for key, summary in cohorts.items()},
         unfinished=status.filter(pl.col("state") != "current").to_dicts(),
