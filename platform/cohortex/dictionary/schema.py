@@ -16,6 +16,7 @@ RESERVED = {
 OTHER_TABLES = {
     *("findings", "origins", "training", "scores", "corrected", "metrics", "effects", "curves", "trials"),
     *("comparisons", "variables", "status", "withdrawals", "eligible"),
+    *("characteristics", "checks", "counts", "notes", "transitions"),
 }
 """The store's tables that are not a cohort's harmonised ones. No kind of record can have one of these names."""
 
@@ -70,8 +71,8 @@ def check_variables_of(kind: RecordKind, dictionary: Dictionary) -> None:
     for name, table in tables.items():
         if name not in dictionary or dictionary[name].table != table:
             raise ValueError(f'{kind.name} names {name}, which must be a variable with table="{table}"')
-    for name, wanted in ((kind.date, "date"), (kind.age, "number")):
-        if name and dictionary[name].kind != wanted:
-            raise ValueError(f'{name} must have kind="{wanted}"')
+    for timing, wanted in ((kind.date, "date"), (kind.age, "number")):
+        if timing and dictionary[timing].kind != wanted:
+            raise ValueError(f'{timing} must have kind="{wanted}"')
     if kind.identifier and dictionary[kind.identifier].dtype != pl.String:
         raise ValueError(f'{kind.identifier} must have kind="identifier"')

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cohortex.dictionary import BUILT_IN, Dictionary
+from cohortex.dictionary import Dictionary
 from cohortex.dictionary.record_kinds import IMAGES
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.visits.derived import is_of_scans, sources_of, with_derived
@@ -17,7 +17,6 @@ from cohortex.visits.view import at_the_scan, visit_view
 KEYS = ("participant_id", "visit_id")
 SCAN_DESCRIPTION = ("scan_id", "pipeline", "atlas", "qc")
 PHOTOGRAPHS = ("image_path", "eye")
-TABLES = BUILT_IN.tables
 
 
 def years_ago(name: str) -> str:
