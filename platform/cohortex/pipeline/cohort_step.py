@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from cohortex.dictionary import BUILT_IN
+from cohortex.dictionary import BUILT_IN, Dictionary
 from cohortex.disclosure.groups import Tally
 from cohortex.evaluation.profile import Profile, profile
 from cohortex.harmonise.cohort import Cohort, harmonise, reader_for
@@ -21,7 +21,7 @@ from cohortex.harmonise.withdrawn import other_readings
 from cohortex.pipeline.code import Code, code_of
 from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.step import Check, Step, StepContext, Summary, summary_of
-from cohortex.scoring.rows import TABLES, CohortRows
+from cohortex.scoring.rows import CohortRows
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 from cohortex.tables.labels import annotation_files
@@ -31,7 +31,6 @@ from cohortex.wording import counted
 
 PROFILE = "profile.json"
 _HEADERS = "headers.json"
-_NOUNS = {"visits": "visit", "scans": "MRI scan", "pet": "PET scan", "images": "photograph", "findings": "finding"}
 
 
 def cohort_key(cohort: str) -> str:
@@ -56,7 +55,7 @@ def cohort_rows(
     scores = {name: scores_key(model, cohort) for name, model in uses.items()}
     return CohortRows(
         cohort,
-        {table: snapshot.scan(table) for table in TABLES},
+        {table: snapshot.scan(table) for table in study.dictionary.tables if table in snapshot.table_files()},
         study.dictionary,
         study.folder,
         simulated=summary_of(snapshot).details["simulated"],
@@ -87,7 +86,7 @@ class CohortStep(Step):
 
     def settings(self) -> dict[str, Any]:
         adapter = self.study.cohorts[self.cohort]
-        added = [repr(variable) for name, variable in self.study.dictionary.items() if name not in BUILT_IN]
+        added = [self.study.dictionary.definition(name) for name in self.study.dictionary if name not in BUILT_IN]
         of_the_study = {"added_variables": added, "recall_norms": _described(self.study.recall_norms)}
         return {"adapter": adapter.name, **self._dumped(adapter, exclude_defaults=True), **of_the_study}
 
@@ -138,7 +137,9 @@ class CohortStep(Step):
         (context.folder / PROFILE).write_text(described.model_dump_json(), encoding="utf-8")
         headers = {_header_digest(name) for table in reader.opened for name in table.columns}
         (context.folder / _HEADERS).write_text(json.dumps(sorted(headers)), encoding="utf-8")
-        return _summary(cohort, described, adapter.is_simulated(), self._other_files(reader, cohort))
+        return _summary(
+            cohort, self.study.dictionary, described, adapter.is_simulated(), self._other_files(reader, cohort)
+        )
 
     def _is_offline(self) -> bool:
         """Tell whether a place that the study file names is gone or, as an unmounted drive is, an empty folder."""
@@ -192,9 +193,12 @@ def _described(norms: RecallNorms) -> str:
     return f"{norms.name} ({digest(repr(norms))[:8]})"
 
 
-def _summary(cohort: Cohort, described: Profile, simulated: bool, other_files: list[str]) -> Summary:
+def _summary(
+    cohort: Cohort, dictionary: Dictionary, described: Profile, simulated: bool, other_files: list[str]
+) -> Summary:
     counts = {name: table.height for name, table in cohort.tables.items()}
     commonest_first = sorted(described.findings, key=lambda finding: -finding.count.people)
+    nouns = {"visits": "visit", **{name: kind.noun for name, kind in dictionary.kinds.items()}, "findings": "finding"}
     found = [f"{finding.reason}: {finding.count.people:,}" for finding in commonest_first]
     ageless = cohort.tables["visits"]["age"].null_count()
     people = counted(
@@ -203,7 +207,7 @@ def _summary(cohort: Cohort, described: Profile, simulated: bool, other_files: l
         "simulated people" if simulated else "people",
     )
     return Summary(
-        headline=", ".join([people, *(counted(counts[name], noun) for name, noun in _NOUNS.items() if counts[name])]),
+        headline=", ".join([people, *(counted(counts[name], noun) for name, noun in nouns.items() if counts[name])]),
         notes=cohort.notes,
         counts=dict(counts),
         checks={
@@ -214,6 +218,7 @@ def _summary(cohort: Cohort, described: Profile, simulated: bool, other_files: l
             "simulated": simulated,
             "files_read": cohort.files_read,
             "other_files": other_files,
+            "row_keys": dictionary.row_keys,
             "coverage": {name: count.people for name, count in described.coverage.items()},
             "audited_counts": described.sizes,
             "variables": sorted(
