@@ -100,6 +100,8 @@ def _outline(source: bytes) -> Outline:
     for unit in units:
         unit["uses"] = [name for name in unit["uses"] if name.partition(".")[0] in of_module]
     imported_whole = [imported for name, _, imported in bindings if name not in used]
+    # In `import a.b`, the name `a` may well be used for something other than `b`.
+    imported_whole += [f"{imported}.{ON_IMPORT}" for _, target, imported in bindings if target != imported]
     return Outline(units=units, defining=defining, imports=imports, imported_whole=imported_whole)
 
 
