@@ -39,9 +39,8 @@ def evaluations(
 ) -> dict[str, Evaluation]:
     thresholds = tuple(dict.fromkeys((threshold, *THRESHOLDS)))
     subgroups = (MCI, "age", "sex", HIGHER_EDUCATION)
-    chosen = {
-        "primary": Evaluation(thresholds=thresholds, analyses=("discrimination", "calibration"), subgroups=subgroups)
-    }
+    skip = ("uncertainty", "groups", "piecewise", "association", "progression")
+    chosen = {"primary": Evaluation(thresholds=thresholds, skip=skip, subgroups=subgroups)}
     if not has_results(truth, measured):
         return chosen
     for name in algorithms:

@@ -49,8 +49,8 @@ class Caide(cohortex.Scorer):
         return {"cholesterol_mmol_l": self.carry_years} if self.carry_years else {}
 
     def evaluations(self, measured: Collection[str]) -> dict[str, Evaluation]:
-        analyses = ("discrimination", "groups", "association", "progression")
-        return {"primary": Evaluation(analyses=analyses, age_bands=(60,), interaction_age=60)}
+        skip = ("calibration", "uncertainty", "piecewise")
+        return {"primary": Evaluation(skip=skip, age_bands=(60,), interaction_age=60)}
 
     def analyses(self) -> Iterable[cohortex.Analysis]:
         imputed = ("education_imputed", "inactivity_imputed") if self.imputation == "china" else ()

@@ -23,8 +23,8 @@ _COVARIATES = (
 def default_evaluations(target: str, threshold: float, measured: Collection[str]) -> dict[str, Evaluation]:
     by_sex_and_age = {"subgroups": ("sex", "age"), "age_bands": _OLDER}
     tests = [name for name in _COGNITIVE_TESTS if name in measured and name != target]
-    analyses = ("discrimination", "association", "progression")
-    primary = {"analyses": analyses, "outcomes": tests, "interaction_age": _OLDER}
+    skip = ("calibration", "uncertainty", "groups", "piecewise")
+    primary = {"skip": skip, "outcomes": tests, "interaction_age": _OLDER}
     # The paper adjusts for none of CAIDE's own items. A cohort with none of its covariates gets the platform's.
     if covariates := [name for name in _COVARIATES if name in measured]:
         primary["association_covariates"] = covariates
