@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 else:
     from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError  # noqa: F401
     from cohortex.hookspecs import hookimpl  # noqa: F401
-    from cohortex.options import format_option, study_option  # noqa: F401
+    from cohortex.options import format_option, seed_option, study_option  # noqa: F401
 
     def __getattr__(name: str) -> Any:
         api = import_module("cohortex._api") if name[0] != "_" or name == "__all__" else None

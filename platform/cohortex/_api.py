@@ -11,6 +11,7 @@ from cohortex.analysis.threshold_counts import threshold_counts
 from cohortex.dictionary import Outcome, RecordKind, Variable
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_REGIONS
 from cohortex.dictionary.freesurfer_names import FREESURFER_NAMES
+from cohortex.dictionary.output import Output
 from cohortex.dictionary.variable import Family
 from cohortex.disclosure.control import WITHHELD, Shown
 from cohortex.disclosure.groups import Priority
@@ -40,13 +41,12 @@ from cohortex.harmonise.recall_norms import RecallNorms
 from cohortex.harmonise.stacks import StackedTable, open_stack
 from cohortex.hookspecs import hookimpl
 from cohortex.notebook import Study, load_bundle
-from cohortex.options import format_option, study_option
+from cohortex.options import format_option, seed_option, study_option
 from cohortex.output import show
 from cohortex.reports.unaudited import count_and_share, describe_groups, masked
 from cohortex.scoring.arrays import load_arrays, save_arrays
 from cohortex.scoring.card import Card
 from cohortex.scoring.evaluation import Evaluation
-from cohortex.scoring.output import Output
 from cohortex.scoring.privacy import rounded_range
 from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
@@ -192,6 +192,7 @@ __all__ = [
     "replacing",
     "rounded_range",
     "save_arrays",
+    "seed_option",
     "show",
     "spelt",
     "study_option",

@@ -16,3 +16,5 @@ study_option = click.option(
 format_option = click.option(
     "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
 )
+
+seed_option = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)

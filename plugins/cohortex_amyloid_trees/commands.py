@@ -108,7 +108,7 @@ def _with_values(given: "dict[str, Value]", pairs: tuple[str, ...]) -> "dict[str
 @click.option("--exclude", "unwanted", multiple=True, metavar="PATTERN", help="Repeatable.")
 @click.option("--compare", multiple=True, metavar="A,B,...", help="Compare sets of predictors instead. Repeatable.")
 @click.option("--draws", type=click.IntRange(10, 100_000), default=100, show_default=True)
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@cohortex.seed_option
 @cohortex.format_option
 @cohortex.study_option
 def amyloid_features(

@@ -6,9 +6,9 @@ from cohortex.analysis.evaluated import Evaluated
 from cohortex.analysis.results import Results, Scope
 from cohortex.analysis.run import result_tables, run_analyses
 from cohortex.dictionary import BUILT_IN
+from cohortex.dictionary.output import Output
 from cohortex.disclosure.control import Disclosure
 from cohortex.disclosure.groups import Priority, Tally
-from cohortex.scoring.output import Output
 
 PROBABILITY = Output.probability()
 

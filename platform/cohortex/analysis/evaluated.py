@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 import polars as pl
 
 from cohortex.dictionary import Variable
+from cohortex.dictionary.output import Output
 from cohortex.disclosure.groups import Group
-from cohortex.scoring.output import Output
 
 EVERYONE = "all"
 

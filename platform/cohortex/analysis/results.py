@@ -13,10 +13,10 @@ from pydantic import BaseModel
 
 from cohortex.analysis.evaluated import EVERYONE
 from cohortex.analysis.rows import ResultTable
+from cohortex.dictionary.output import Output
 from cohortex.disclosure.control import Disclosure, Shown
 from cohortex.disclosure.groups import Count
 from cohortex.formatting import in_words, interval
-from cohortex.scoring.output import Output
 from cohortex.sections import DataTable
 
 StoredRow = dict[str, Any]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from cohortex.scoring.sample import known_variable
+from cohortex.dictionary.names import known_variable
 
 
 def _readable_priors(priors: dict[str, str | bool]) -> dict[str, str | bool]:

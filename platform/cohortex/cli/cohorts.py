@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from cohortex.options import format_option, study_option
+from cohortex.options import format_option, seed_option, study_option
 
 _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 
@@ -65,7 +65,7 @@ def check(cohorts: tuple[str, ...], unread: bool, form: str, folder: Path) -> No
 @click.argument("directory", required=False, metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--size", type=click.Choice(["demo", "paper"]), default="demo", show_default=True)
 @click.option("--people", type=click.IntRange(10, 5_000_000), help="How many, instead of --size.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@seed_option
 @study_option
 def simulate(adapter: str, directory: Path | None, size: str, people: int | None, seed: int, folder: Path) -> None:
     """Write invented people in ADAPTER's layout to DIR (default: raw/ADAPTER in the study).

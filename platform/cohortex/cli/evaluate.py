@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from cohortex.options import study_option
+from cohortex.options import seed_option, study_option
 
 if TYPE_CHECKING:
+    from cohortex.dictionary.output import Output
     from cohortex.evaluation.scored_table import ScoredTable
     from cohortex.evaluation.table_columns import Request
     from cohortex.plugins import Registry
     from cohortex.scoring.evaluation import Evaluation
-    from cohortex.scoring.output import Output
 
 _SWITCHES = ("piecewise", "association")
 """The options that switch on the analysis of the same name."""
@@ -71,7 +71,7 @@ _SWITCHES = ("piecewise", "association")
     help="No smaller count can be worked out from the report. 1 turns that off.  [default: the study's, or 5]",
 )
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@seed_option
 @click.option("--encoding", help="As for a cohort.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="As for a cohort.")
 @click.option("--sheet", help="As for a cohort.")
@@ -138,7 +138,7 @@ def _request(given: dict[str, Any]) -> "Request":
 def _output(given: dict[str, Any]) -> "Output":
     import polars as pl
 
-    from cohortex.scoring.output import Output, Worse
+    from cohortex.dictionary.output import Output, Worse
 
     worse: Worse = "lower" if given["low_is_worse"] else "higher"
     output = Output.probability(worse=worse) if given["probability"] else Output(worse=worse)

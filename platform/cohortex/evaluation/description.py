@@ -10,11 +10,11 @@ from cohortex.analysis.evaluated import Evaluated
 from cohortex.analysis.rows import COUNTS
 from cohortex.analysis.table_one import CHARACTERISTICS, TableOneColumn, describe, table_one
 from cohortex.dictionary import Variable
+from cohortex.dictionary.output import Output
 from cohortex.disclosure.control import AUDIT_COLUMNS, Disclosure
 from cohortex.disclosure.groups import Priority, Tally
 from cohortex.disclosure.requests import audit_columns
 from cohortex.formatting import in_words
-from cohortex.scoring.output import Output
 from cohortex.sections import DataTable
 
 _TABLES = (COUNTS, CHARACTERISTICS)

@@ -8,8 +8,8 @@ import statsmodels.api as sm
 from numpy.typing import NDArray
 from scipy.special import logit
 
+from cohortex.dictionary.output import Output
 from cohortex.errors import ModelError
-from cohortex.scoring.output import Output
 from cohortex.scoring.splits import FOLDS, fold_by_id
 
 _FEWEST = 10

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from cohortex.analysis.evaluated import Evaluated
+from cohortex.dictionary.output import Output
 from cohortex.disclosure.groups import Tally
 from cohortex.errors import ModelError
 from cohortex.evaluation.cohort_source import CohortSource, Trained
@@ -14,7 +15,6 @@ from cohortex.evaluation.groupings import grouping, grouping_column
 from cohortex.formatting import spelt
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Selection, choose
-from cohortex.scoring.output import Output
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.sample import Reference, Sample
 from cohortex.scoring.scorer import Scorer, output_of, reference_of, sample_of

@@ -8,6 +8,7 @@ import polars as pl
 
 from cohortex.analysis.evaluated import Evaluated, FollowUp, Source
 from cohortex.dictionary import BUILT_IN, Dictionary, Variable
+from cohortex.dictionary.output import Output
 from cohortex.disclosure.control import Disclosure
 from cohortex.disclosure.groups import Tally
 from cohortex.errors import SourceError
@@ -17,7 +18,6 @@ from cohortex.evaluation.table_columns import Request, ScoreTable, as_truth, var
 from cohortex.evaluation.table_follow_up import TRANSITION, follow_up_of
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Selection
-from cohortex.scoring.output import Output
 from cohortex.tables.codes import canonical
 from cohortex.tables.source import TextOptions
 

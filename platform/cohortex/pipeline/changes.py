@@ -6,10 +6,10 @@ from typing import Literal
 import polars as pl
 
 from cohortex.dictionary import BUILT_IN
+from cohortex.dictionary.output import Output
 from cohortex.errors import StoreError
 from cohortex.evaluation.stored import records_of
 from cohortex.pipeline.step import names_in
-from cohortex.scoring.output import Output
 from cohortex.store.documents import Version
 from cohortex.store.snapshots import Snapshot, Store
 from cohortex.wording import preview

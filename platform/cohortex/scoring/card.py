@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.brain import CORTICAL_FEATURES
+from cohortex.dictionary.output import Output
 from cohortex.scoring.combat import SiteReference
 from cohortex.scoring.definitions import Definition, definitions_behind, disagreement
-from cohortex.scoring.output import Output
 from cohortex.scoring.rows import SCAN_DESCRIPTION, CohortRows, years_ago
 from cohortex.scoring.scorer import Scorer, output_of, reads_pictures
 from cohortex.scoring.spread import FAR, Spread

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
-from cohortex.scoring.sample import Formula, Sample, checked_formula, known_variable
+from cohortex.dictionary.names import known_variable
+from cohortex.scoring.sample import Formula, Sample, checked_formula
 from cohortex.settings import OneOrMore, Settings
 from cohortex.tables.expression import Expression
 

@@ -16,17 +16,6 @@ from cohortex.wording import suggestion
 EXTRA_COLUMNS = pl.Schema({"visit_number": pl.Int64, "gap_days": pl.Int64})
 
 
-def known_variable(name: str, info: ValidationInfo) -> str:
-    if not info.context:
-        return name
-    dictionary: Dictionary = info.context["dictionary"]
-    unusable = dictionary.identifying
-    usable = [key for key, variable in dictionary.per_visit.items() if variable.kind != "date" and key not in unusable]
-    if name not in usable:
-        raise ValueError(f"'{name}' is not a variable that can be analysed. {suggestion(name, usable)}")
-    return name
-
-
 def checked_formula(text: str, info: ValidationInfo) -> str:
     expression = Expression(text)
     if not info.context:

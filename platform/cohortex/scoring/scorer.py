@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from cohortex.analysis.contract import Analysis
+from cohortex.dictionary.output import Output
 from cohortex.scoring.evaluation import Evaluation
-from cohortex.scoring.output import Output
 from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.sections import Evidence, Section
 from cohortex.settings import Settings

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from cohortex.dictionary.output import Output
 from cohortex.errors import ModelError
-from cohortex.scoring.output import Output
 from cohortex.scoring.scorer import Scorer, Training
 
 # Plain data that skops does not trust by itself.

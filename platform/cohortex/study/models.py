@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cohortex.dictionary.output import Output
 from cohortex.dictionary.schema import RESERVED
 from cohortex.errors import ModelError
 from cohortex.scoring.bundle import Bundle, read_bundle
 from cohortex.scoring.card import Card
-from cohortex.scoring.output import Output
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.scoring.scorer import Scorer, free_settings
 from cohortex.study.entries import EvaluationEntry, ModelEntry, ModelSettings

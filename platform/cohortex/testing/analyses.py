@@ -9,6 +9,7 @@ import polars as pl
 from polars.testing import assert_frame_equal
 
 from cohortex.analysis.contract import Analysis
+from cohortex.dictionary.output import Output
 from cohortex.disclosure.control import SMALLEST_COUNT, Disclosure
 from cohortex.disclosure.groups import Tally
 from cohortex.evaluation.evaluate import PreparedEvaluation
@@ -18,7 +19,6 @@ from cohortex.evaluation.stored import StoredEvaluations
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.cohort import harmonise
 from cohortex.scoring.evaluation import Evaluation
-from cohortex.scoring.output import Output
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.sample import Sample
 from cohortex.scoring.scorer import Scorer

@@ -12,9 +12,9 @@ from sklearn.preprocessing import StandardScaler
 
 from cohortex import BRAIN_FEATURES
 from cohortex.dictionary import BUILT_IN
+from cohortex.dictionary.output import Output
 from cohortex.evaluation.recalibration import recalibrated
 from cohortex.scoring.combat import PRESERVED, SiteEffect, SiteReference
-from cohortex.scoring.output import Output
 from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.sample import Sample
 from cohortex.scoring.site_correction import correct_sites

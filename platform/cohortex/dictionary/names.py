@@ -1,0 +1,17 @@
+"""Check that a setting names a variable that can be analysed."""
+
+from pydantic import ValidationInfo
+
+from cohortex.dictionary.dictionary import Dictionary
+from cohortex.wording import suggestion
+
+
+def known_variable(name: str, info: ValidationInfo) -> str:
+    if not info.context:
+        return name
+    dictionary: Dictionary = info.context["dictionary"]
+    unusable = dictionary.identifying
+    usable = [key for key, variable in dictionary.per_visit.items() if variable.kind != "date" and key not in unusable]
+    if name not in usable:
+        raise ValueError(f"'{name}' is not a variable that can be analysed. {suggestion(name, usable)}")
+    return name
