@@ -52,7 +52,7 @@ class _HeldStore(Runner):
     resource_keys = frozenset({"study_run"})
 
     def observe(self, context: dg.AssetExecutionContext, key: str) -> str | None:
-        return self.graph.downloads[key].download_version()
+        return replace(self.graph, steps=context.resources.study_run.steps).downloads[key].download_version()
 
     def execute(self, context: dg.AssetExecutionContext, key: str) -> tuple[Result, Tags]:
         return context.resources.study_run.execute(key), {}
