@@ -80,8 +80,9 @@ def reports(folder: Path) -> None:
 )
 def demo(directory: Path | None, folder: Path) -> None:
     """Simulate a study in DIR (default: demo) and run it."""
-    from cohortex.pipeline.changes import changes, chosen_versions, write_changes
-    from cohortex.store.snapshots import Store
+    from cohortex.pipeline.changes import changes, chosen_versions
+    from cohortex.pipeline.changes_report import write_changes
+    from cohortex.study import StudyFile
     from cohortex_assets.demo import earlier_freeze, write_demo
 
     folder = directory or folder
@@ -94,9 +95,9 @@ def demo(directory: Path | None, folder: Path) -> None:
         click.echo("\nNow the whole study.", err=True)
     _run(folder, (), ())
     if is_new:
-        store = Store.of_study(folder.resolve())
-        first, last = chosen_versions(store, None, None)
-        page = write_changes(store, first, last, changes(store, first, last))
+        study = StudyFile.load(folder)
+        first, last = chosen_versions(study.store, None, None)
+        page = write_changes(study.store, first, last, changes(study.store, first, last), study.smallest_count)
         click.echo(f"What the new freeze changed: {page}", err=True)
 
 

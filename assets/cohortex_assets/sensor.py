@@ -3,6 +3,7 @@
 import dagster as dg
 
 from cohortex.errors import CohortexError
+from cohortex.pipeline.fingerprints import digest
 from cohortex_assets.graph import DATABASE, StudyGraph
 from cohortex_assets.sync import refresh_and_sync
 
@@ -26,8 +27,8 @@ def update_sensor(graph: StudyGraph) -> dg.SensorDefinition:
             context.update_cursor(None)
             return dg.SkipReason("The study is up to date.")
 
-        # A step that fails is not tried over and over.
-        inputs = latest.inputs_digest()
+        # A step that fails is not tried over and over. A new step is tried once the definitions have it.
+        inputs = digest([latest.inputs_digest(), list(graph.steps)])
         if inputs == context.cursor:
             return dg.SkipReason("Nothing has changed since the last run that it started.")
         context.update_cursor(inputs)
