@@ -127,6 +127,7 @@ def _model_card(scorer: Scorer, bundle: Bundle, flow: Flow, disclosure: Disclosu
             for kind, names in (("Required", card.required), ("Imputable", card.imputable), ("Optional", card.optional))
             if names
         ),
+        *(f"- Derived: {variable.name} = `{variable.formula}`" for variable in card.variables if variable.formula),
         "",
         "## Validation",
         "",

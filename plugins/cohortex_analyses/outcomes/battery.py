@@ -135,6 +135,9 @@ class OutcomeAnalysis(Analysis):
             family = _PUBLISHED_FAMILIES.get(name, "gaussian")
         unclassified = "outcomes" if people.role == "unknown" else "other outcomes"
         people, note = self._with_earlier_values(people, name)
+        if name in people.inputs:
+            circular = "The score is computed from this outcome or its measurements, so the two agree by construction."
+            note = " ".join(filter(None, (note, circular)))
         return ChosenOutcome(
             name,
             people,

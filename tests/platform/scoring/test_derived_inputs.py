@@ -120,3 +120,24 @@ def test_whatever_shares_a_measurement_with_an_input_counts_as_one(origin):
     dictionary = origin.load().dictionary
     assert related_to(["etiv"], dictionary) == {"etiv", "fraction"}
     assert {"fraction", "volume_hippocampus_lh"} < related_to(["hippocampi"], dictionary)
+
+
+def test_they_serve_in_an_evaluation_and_a_changed_formula_makes_the_cohort_stale(study):
+    evaluation = """
+        [evaluations.more]
+        analyses = ["discrimination", "association"]
+        subgroups = ["is_old"]
+        association_covariates = ["is_old"]
+        outcomes = ["hippocampi", "mmse"]
+    """
+    configure(study, 'score = "other"', evaluation, '[variables.is_old]\nformula = "age >= 70"')
+    study.load().run()
+    old = study.sql("SELECT n FROM metrics WHERE metric = 'auc' AND subgroup = 'is_old=yes'")
+    assert old == [((OTHER["age"] >= 70).sum(),)]
+    slopes = "SELECT outcome, covariates, note FROM effects WHERE term = 'adjusted_slope' ORDER BY 1"
+    noted = [(outcome, used, "by construction" in (note or "")) for outcome, used, note in study.sql(slopes)]
+    assert noted == [("hippocampi", "is_old", True), ("mmse", "is_old", False)]
+
+    configure(study, 'score = "other"', evaluation, '[variables.is_old]\nformula = "age >= 75"')
+    with pytest.raises(cohortex.StoreError, match="cohorts/other is not up to date"):
+        study.load().people("other", ["is_old"])
