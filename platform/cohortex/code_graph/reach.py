@@ -44,7 +44,7 @@ class Reach:
     ----------
     roots : dotted names of modules or definitions
     unentered : dotted names of packages and modules that are not followed
-    uncalled : names of methods that are left out, unless something that is reached calls them on `self`
+    uncalled : methods of the root classes that are left out, unless something that is reached calls them on `self`
     whole_modules : whether to reach all of a module as soon as any of it is
     """
 
@@ -59,6 +59,7 @@ class Reach:
         self.modules: dict[str, Module] = {}
         self._whole_modules = whole_modules
         self._queue = list(roots)
+        self._roots = set(self._queue)
         self._own = {root.partition(".")[0] for root in self._queue}
         self._unentered = tuple(f"{name}." for name in unentered)
         self._uncalled = set(uncalled)
@@ -128,9 +129,14 @@ class Reach:
         units = module.outline["units"]
         for index in range(len(units)) if name == _ALL else module.outline["defining"].get(name, ()):
             unit = units[index]
-            if index not in module.reached and unit["method"] not in self._uncalled:
+            if index not in module.reached and not self._is_uncalled(module, unit):
                 module.reached[index] = unit
                 self._follow_uses(module, unit)
+
+    def _is_uncalled(self, module: Module, unit: Unit) -> bool:
+        if unit["method"] not in self._uncalled:
+            return False
+        return any(f"{module.name}.{name}" in self._roots for name in unit["defines"])
 
     def _follow_uses(self, module: Module, unit: Unit) -> None:
         for dotted in unit["uses"]:

@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -89,29 +87,3 @@ def table_digest(batches: Iterable[pl.DataFrame]) -> str:
         # JSON spells out every digit, and is the same in every release of Polars, which its row hashes are not.
         hashed.update(batch.write_ndjson().encode())
     return hashed.hexdigest()
-
-
-def code_digest(*objects: object) -> str:
-    """Digest the platform's source, and that of the packages that define some classes, or some objects' classes."""
-    packages = {"cohortex"} | {
-        kind.__module__.partition(".")[0]
-        for item in objects
-        for kind in (item if isinstance(item, type) else type(item)).__mro__
-        if any(base.__module__.startswith("cohortex.") for base in kind.__mro__)
-    }
-    return digest(sorted(_package_digest(package) for package in packages))
-
-
-@cache
-def _package_digest(package: str) -> str:
-    """Cached, because a process goes on running the code that it imported."""
-    module = sys.modules[package]
-    source = Path(getattr(module, "__file__", None) or package)
-    roots = [Path(folder) for folder in getattr(module, "__path__", [])]
-    files = {
-        path.relative_to(root).as_posix(): path
-        for root in roots
-        for path in root.rglob("*")
-        if not any(part.startswith((".", "__pycache__")) for part in path.relative_to(root).parts)
-    } or {source.name: source}
-    return digest({name: file_digest(path) for name, path in files.items() if path.is_file()})

@@ -131,15 +131,20 @@ class ModelStep(ScorerStep):
             else {"train": entry.train}
         )
         own = self._dumped(entry.scorer, exclude=free_settings(type(entry.scorer)))
+        if not entry.train and not entry.settings.bundle:
+            # A fixed formula has no cohort upstream to tell it that the definition of an input has changed.
+            derived = Card.of(entry.scorer, self.study.dictionary).model_dump(mode="json")["variables"]
+            own |= {"derived_variables": derived} if derived else {}
         return {"scorer": entry.scorer.name, **origin, **own}
 
     def changed_settings(self, snapshot: Snapshot) -> list[str]:
-        """A setting that the scorer has gained or lost is a change of its code, unless the study file sets it."""
-        scorer = self.entry.scorer
+        """A model of release 0.1.0 can be read though its scorer has since gained or lost a setting that is not set."""
+        changed = super().changed_settings(snapshot)
+        if snapshot.manifest.code_parts:
+            return changed
+        scorer, stored = self.entry.scorer, snapshot.manifest.settings
         unset = set(type(scorer).model_fields) - scorer.model_fields_set
-        stored, settings = snapshot.manifest.settings, self.settings()
-        changed = [name for name in super().changed_settings(snapshot) if name in settings]
-        return [name for name in changed if name in stored or name not in unset]
+        return [name for name in changed if name in self.settings() and (name in stored or name not in unset)]
 
     @cached_property
     def used_code(self) -> Code:
@@ -186,7 +191,7 @@ class ModelStep(ScorerStep):
             workspace = self.study.store.cache / "training" / context.fingerprint
             plan.fit(context.folder, context.progress, workspace)
             shutil.rmtree(workspace)
-        trained, flow = plan.describe(context.folder)
+        trained, flow = plan.summarise(context.folder)
         trained.people.with_columns(cohort=pl.lit(plan.cohort)).write_parquet(context.folder / "training.parquet")
         card = trained.card.model_copy(update={"recall_norms": self.study.recall_norms.name})
         return self._summary(card, trained.notes, {"flow": flow.model_dump(mode="json")})

@@ -83,7 +83,7 @@ class TrainingPlan:
             _fit(self.scorer, training, model_folder(folder, left_out))
             advance(1)
 
-    def describe(self, folder: Path) -> tuple[TrainingSet, Flow]:
+    def summarise(self, folder: Path) -> tuple[TrainingSet, Flow]:
         """Say who is trained on, and save their tally under `folder`.
 
         The people returned have only their ids, their `role` in the final model, and the `fold` that never saw them.
@@ -104,7 +104,7 @@ def train(
     """Fit and save the models under `folder`, and say who was trained on."""
     plan = TrainingPlan.of(engine, cohort)
     plan.fit(folder, progress, workspace)
-    return plan.describe(folder)
+    return plan.summarise(folder)
 
 
 def _balanced_on(scorer: Scorer) -> list[str]:

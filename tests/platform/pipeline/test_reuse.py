@@ -14,6 +14,7 @@ from studies import QUICK_MODEL, StudyFolder, invented_scans, table_cohort
 COHORTS = table_cohort("clinic") + table_cohort("other")
 MODEL = QUICK_MODEL + 'score = ["other"]\n'
 OF_OTHER = ["scores/ad/other", "evaluations/ad/other", "reports/ad"]
+AFTER_OTHER = ["evaluations/ad/other", "harmonisation/report", "reports/ad"]
 OF_MODEL = ["models/ad", "scores/ad/clinic", "evaluations/ad/clinic", *OF_OTHER]
 
 
@@ -42,7 +43,7 @@ def test_a_copied_study_with_nothing_changed_recomputes_and_rewrites_nothing(stu
 
 def test_editing_a_source_file(study, finished):
     study.write("other.csv", invented_scans(41, seed=1))
-    assert study.run() == ["cohorts/other", "harmonisation/report", *OF_OTHER]
+    assert study.run() == ["cohorts/other", "scores/ad/other", *AFTER_OTHER]
     query = "SELECT count(*) FROM scores WHERE cohort = 'other'"
     assert (study.sql(query), finished.sql(query)) == ([(41,)], [(40,)])
 
@@ -50,7 +51,7 @@ def test_editing_a_source_file(study, finished):
 @pytest.mark.parametrize(
     ("cohorts", "model", "expected"),
     [
-        ("window_days = 30", "", ["cohorts/other", "harmonisation/report", *OF_OTHER]),
+        ("window_days = 30", "", ["cohorts/other", *AFTER_OTHER]),
         ("", "seed = 1", OF_MODEL),
         ("", "threshold = 0.4", ["evaluations/ad/clinic", "evaluations/ad/other", "reports/ad"]),
         ("# A comment", "dropout = 0.8", []),
@@ -95,6 +96,7 @@ def test_editing_a_plugins_code(study, monkeypatch):
             "models/aged",
             "scores/aged/other",
             "evaluations/aged/other",
+            "comparisons/scores",
             "reports/aged",
             "comparisons/report",
         ]
@@ -132,13 +134,11 @@ def test_what_leaves_the_study_file_leaves_the_tables_and_reports_but_a_users_fi
 
 def test_one_cohorts_failure_does_not_stop_the_others_or_cost_a_page_its_figures(study):
     study.configure(COHORTS, 'columns.age = "Absent"', MODEL, "seed = 1")
-    assert study.run() == ["models/ad", "scores/ad/clinic", "evaluations/ad/clinic"]
+    assert study.run() == [*OF_MODEL[:3], "harmonisation/report", "reports/ad"]
     assert study.sql("SELECT DISTINCT cohort FROM scores ORDER BY ALL") == [("clinic",), ("other",)]
-    assert study.sql("SELECT asset FROM status WHERE state = 'stale'") == [
-        (key,) for key in ("harmonisation/report", *OF_OTHER)
-    ]
+    assert study.sql("SELECT asset FROM status WHERE state = 'stale'") == [(key,) for key in OF_OTHER[:2]]
     assert study.sql("SELECT state FROM status WHERE asset = 'cohorts/other'") == [("failed",)]
-    assert "Stale: do not quote" in (study.folder / "reports/ad/report.html").read_text()
+    assert "Stale: do not quote" in (study.folder / "reports/ad/report.stale.html").read_text()
 
 
 def test_an_unexpected_error_goes_to_a_file_without_its_message(study, monkeypatch):
