@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from pydantic import Field, PositiveFloat
 
-from cohortex import FEWEST_PEOPLE, Evaluated, Record, ResultTable, Settings
+from cohortex import FEWEST_PEOPLE, Evaluated, Priority, Record, ResultTable, Settings
 from cohortex_analyses.progression.risks import onset_by, risks
 
 TRIALS = ResultTable(
@@ -39,7 +39,9 @@ def trial_rows(transition: str, people: Evaluated, trial: Trial) -> Iterator[Rec
     for threshold in (None, *_thresholds(people)):
         eligible = people if threshold is None else people.where(people.positive_at(threshold))
         values = {"transition": transition, "threshold": threshold, **_sized(eligible, len(people), trial)}
-        yield Record(TRIALS, values, people=eligible, counts=[onset_by(trial.years)])
+        # Where two rows are a few events apart, a stated threshold is published before a quantile.
+        priority = Priority.FLOW if threshold in (None, *people.thresholds) else Priority.DETAIL
+        yield Record(TRIALS, values, people=eligible, counts=[onset_by(trial.years)], priority=priority)
 
 
 def _thresholds(people: Evaluated) -> list[float]:
