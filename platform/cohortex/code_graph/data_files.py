@@ -13,8 +13,9 @@ def data_files(modules: Collection[Module]) -> set[Path]:
     """Return the data files of some modules' packages, and those that their code names from the module's folder."""
     packages = {module.file.parent for module in modules if module.package}
     packaged = {file for folder in packages if (folder / "__init__.py").exists() for file in _files_of_package(folder)}
-    of_plugins = (module for module in modules if not module.name.startswith("cohortex."))
-    return packaged | {file for module in of_plugins for file in _named_files(module)}
+    named = {file for module in modules if not module.name.startswith("cohortex.") for file in _named_files(module)}
+    written = {Path(text).name for module in modules for text in module.outline["written"]}
+    return {file for file in packaged | named if file.name not in written and file.suffix != ".log"}
 
 
 def _named_files(module: Module) -> Iterator[Path]:

@@ -12,6 +12,7 @@ from importlib.util import cache_from_source
 from pathlib import Path
 from typing import TypedDict
 
+from cohortex.code_graph.written import written_names
 from cohortex.store.files import file_digest, replacing
 
 ON_IMPORT = ""
@@ -54,6 +55,8 @@ class Outline(TypedDict):
     """The dotted names that each imported name stands for. A relative one keeps its leading dots."""
     imported_whole: list[str]
     """What it imports without naming it again: with `*`, or for the effect of importing it."""
+    written: list[str]
+    """The texts that name files which it writes to."""
 
 
 @cache
@@ -74,7 +77,7 @@ def outline_of(source: bytes, path: Path) -> Outline:
 
 @cache
 def _own_digest() -> str:
-    return file_digest(Path(__file__)) + sys.version
+    return sys.version + "".join(file_digest(file) for file in sorted(Path(__file__).parent.glob("*.py")))
 
 
 def _outline(source: bytes) -> Outline:
@@ -84,7 +87,7 @@ def _outline(source: bytes) -> Outline:
         # The step that imports it reports the fault.
         tree = ast.Module([ast.Expr(ast.Constant(source))], [])
 
-    bindings = list(_imports(tree))
+    bindings, written = list(_imports(tree)), sorted(written_names(tree))
     units = [unit for statement in tree.body for unit in _units(statement)]
     used = {name.partition(".")[0] for unit in units for name in unit["uses"]}
     used |= {text for unit in units if unit["defines"] == ["__all__"] for text in unit["strings"]}
@@ -102,7 +105,7 @@ def _outline(source: bytes) -> Outline:
     imported_whole = [imported for name, _, imported in bindings if name not in used]
     # In `import a.b`, the name `a` may well be used for something other than `b`.
     imported_whole += [f"{imported}.{ON_IMPORT}" for _, target, imported in bindings if target != imported]
-    return Outline(units=units, defining=defining, imports=imports, imported_whole=imported_whole)
+    return Outline(units=units, defining=defining, imports=imports, imported_whole=imported_whole, written=written)
 
 
 class _Cleaner(ast.NodeTransformer):

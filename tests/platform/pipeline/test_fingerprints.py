@@ -1,6 +1,8 @@
 """A model and its scores are made again when something that they use changes, and only then."""
 
+import hashlib
 import json
+import os
 import shutil
 import sys
 import zipfile
@@ -9,6 +11,7 @@ import polars as pl
 import pytest
 
 import cohortex
+from cohortex.pipeline import fingerprints
 from cohortex.pipeline.plan import check_freshness, plan
 from cohortex.plugins import Registry
 from cohortex.store.files import file_digest
@@ -16,16 +19,16 @@ from studies import StudyFolder
 from two_cohorts import CLINIC, OTHER, command, people
 
 SCORER = """
+import os
 import sys
 from pathlib import Path
 
 import cohortex
 
 HERE = Path(__file__).parent
+CALLS = HERE / "calls.txt"
 sys.path.insert(0, str(HERE))
 import lab_scale
-
-CALLS = "calls"
 
 class Counted(cohortex.Scorer):
     name = "counted"
@@ -38,7 +41,7 @@ class Counted(cohortex.Scorer):
 
     def files(self): return [self.weights] if self.weights else []
     def fit(self, training): self._called("fit")
-    def save(self, folder): (folder / "nothing").write_text("")
+    def save(self, folder): (folder / "nothing").write_text(os.environ.get("JITTER", ""))
     def describe(self): return "It counts."
 
     def predict(self, rows):
@@ -46,7 +49,7 @@ class Counted(cohortex.Scorer):
         return rows["mmse"] * 0 + lab_scale.FACTOR
 
     def _called(self, what):
-        with (self.cache.parents[2] / f"{CALLS}.log").open("a") as log:
+        with CALLS.open("a") as log:
             print(what, file=log)
 
 @cohortex.hookimpl
@@ -78,7 +81,7 @@ def with_cell(table, row, column, value):
 
 def run(study):
     """Run the study, and return which of the scorer's methods were called."""
-    log = study.write("calls.log", "")
+    log = study.write("calls.txt", "")
     study.made = study.load().run()
     return set(log.read_text().split())
 
@@ -299,3 +302,42 @@ def test_a_photograph_replaced_under_its_name(study):
     for photograph in photographs:
         photograph.unlink()
     assert run(study) == set()
+
+
+def test_a_model_that_someone_withdrew_from_is_not_reused_when_they_are_back(study):
+    study.write("withdrawn.csv", "CLINIC000")
+    study.configure(HEAD, CLINIC, 'withdrawn = "withdrawn.csv"', OTHER, MODEL)
+    study.load().run(cohorts=["clinic"])
+    study.configure(HEAD, CLINIC, OTHER, MODEL)
+    assert run(study) == TRAINED_AND_SCORED
+
+
+def test_a_model_that_is_trained_again_and_comes_out_differently_scores_again(study, monkeypatch):
+    (study.load().store.current_snapshots()["models/m"].folder / "model/nothing").unlink()
+    monkeypatch.setenv("JITTER", "1")
+    assert run(study) == TRAINED_AND_SCORED
+
+
+def test_recalibrated_scores_depend_on_the_labels_too(study):
+    study.write(
+        "counted.py", SCORER.replace("* 0 + lab_scale.FACTOR", "/ 32\n    output = cohortex.Output.probability()")
+    )
+    study.configure(HEAD, CLINIC, OTHER, MODEL, 'recalibrate = "other"')
+    other = people(200, "OTHER").with_columns(mmse=pl.col("mmse") // 2 + pl.int_range(pl.len()) % 11)
+    study.write("other.csv", other)
+    run(study)
+    study.write("other.csv", with_cell(other, 0, "diagnosis", "dementia"))
+    assert run(study) == {"predict"}
+
+
+def test_a_digest_is_remembered_until_its_file_is_written_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprints, "_SETTLED_NS", 0)
+    file, memory = tmp_path / "table.csv", tmp_path / "memory.json"
+    file.write_text("1")
+    first = fingerprints.file_digests([file], memory)
+    with monkeypatch.context() as unreadable:
+        unreadable.setattr(fingerprints, "file_digest", None)
+        assert fingerprints.file_digests([file], memory) == first
+    file.write_text("2")
+    os.utime(file, (1, 1))
+    assert fingerprints.file_digests([file], memory) == {file: hashlib.sha256(b"2").hexdigest()}
