@@ -22,7 +22,7 @@ from cohortex.tables.expression import Expression
 from cohortex.visits.derived import related_to
 
 RECALIBRATED = "score_recalibrated"
-_OF_RECALIBRATED = {"score": RECALIBRATED, "subgroups": (), "label": "the recalibrated score"}
+_OF_RECALIBRATED = {"score": RECALIBRATED, "skip": (), "subgroups": (), "label": "the recalibrated score"}
 _NOT_THE_SCORERS = (*KEYS, "scan_id", "score", "role", "reason")
 _ASSUMED = "The scorer does not declare its `output`, so its score was taken to be a probability."
 _WAS_SEEN = pl.col("role").is_in(["train", "tuning", "unknown"])

@@ -186,3 +186,10 @@ def test_a_scorer_can_skip_it_and_the_study_file_can_ask_for_it_again(study):
     configure(study, "", 'stated = { skip = "oldest" }', '[evaluations.primary]\ncohort = "d"\nanalyses = "oldest"')
     study.run()
     assert study.sql(query) == [("d",)]
+
+
+def test_a_recalibrated_score_is_calibrated_though_the_scorer_skips_that(study):
+    scored = 'stated = { skip = "calibration" }\ntarget = "age > 72"\nrecalibrate = "c"'
+    configure(study, "", scored)
+    study.run()
+    assert study.sql("SELECT DISTINCT evaluation FROM metrics WHERE metric = 'brier'") == [("recalibrated",)]
