@@ -118,7 +118,9 @@ class CohortStep(Step):
         adapter = self.study.cohorts[self.cohort]
         files = adapter.files()
         named = self._digests([*files, *annotation_files(files), *self._withdrawal_lists()])
-        unread = [adapter.is_simulated(), adapter.listing()]
+        # A listed file is not opened, but its size shows that a download has a photograph replaced.
+        folder = adapter.paths()[0]
+        unread = [adapter.is_simulated(), [[name, _size(f"{folder}/{name}")] for name in adapter.listing()]]
         return named | ({"(not opened)": digest(unread)} if any(unread) else {})
 
     def make(self, context: StepContext) -> Summary:
@@ -182,6 +184,10 @@ class CohortStep(Step):
 def _variables_in(snapshot: Snapshot) -> set[str]:
     """Return the variables that a cohort was read for, even if every value of one was set aside."""
     return set(summary_of(snapshot).details.get("variables") or BUILT_IN)
+
+
+def _size(path: str) -> int | None:
+    return os.path.getsize(path) if os.path.isfile(path) else None  # noqa: PTH113, PTH202
 
 
 def _header_digest(name: str) -> str:

@@ -275,6 +275,8 @@ class Album(cohortex.Adapter):
 
     def files(self): return [self.path / "people.csv"]
 
+    def listing(self): return sorted(file.name for file in self.path.glob("*.png"))
+
     def read(self, reader):
         rows = pl.read_csv((self.path / "people.csv").read_bytes())
         yield cohortex.Records(rows.with_columns(image_path=pl.format("album/{}.png", "participant_id")))
@@ -299,9 +301,9 @@ def test_a_photograph_replaced_under_its_name(study):
     assert run(study) == {"predict"}
     photographs[0].write_text("eye 9")
     assert run(study) == TRAINED_AND_SCORED
-    for photograph in photographs:
-        photograph.unlink()
-    assert run(study) == set()
+    assert "cohorts/clinic" in study.made
+    shutil.move(study.folder / "album", study.folder / "unplugged")
+    assert reasons(study) == {}
 
 
 def test_a_model_that_someone_withdrew_from_is_not_reused_when_they_are_back(study):
