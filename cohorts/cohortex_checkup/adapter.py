@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import polars as pl
 from pydantic import field_validator
@@ -136,6 +137,17 @@ class CheckupAdapter(cohortex.Adapter):
         if records.frame["eye"].has_nulls():
             reader.note("Some photographs do not say which eye they show, or their name and their tags disagree.")
         return records
+
+    @classmethod
+    def recognise(cls, path: Path, reader: Reader) -> int | None:
+        photographs = len(find_pictures(path)[0]) if path.is_dir() else 0
+        # A few pictures beside some tables are more likely figures.
+        return photographs if photographs > 2 * len(cohortex.tables_in(path)) + 2 else None
+
+    @classmethod
+    def draft(cls, path: Path, reader: Reader) -> dict[str, Any]:
+        tables = cohortex.draft_tables(cohortex.tables_in(path), reader)
+        return {"path": path} | (tables[0].as_table_setting() if tables else {})
 
     @classmethod
     def simulate(cls, folder: Path, people: int, seed: int) -> None:

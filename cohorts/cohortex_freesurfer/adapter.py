@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from pydantic import field_validator
 
 import cohortex
 from cohortex import Reader, Records, SourceError, StudyPath
-from cohortex.freesurfer import Stream, freesurfer_files, freesurfer_subjects, read_freesurfer
+from cohortex.freesurfer import Stream, freesurfer_files, freesurfer_subjects, open_stats_table, read_freesurfer
 from cohortex_freesurfer.owners import Owners
 from cohortex_freesurfer.simulator import simulate
 
@@ -91,6 +92,20 @@ class FreeSurferAdapter(cohortex.Adapter):
             reader.note(f"Some scans have no row in {table}, and so no age or sex.")
 
     @classmethod
+    def recognise(cls, path: Path, reader: Reader) -> int | None:
+        if not path.is_dir():
+            return None
+        return len(freesurfer_subjects(path) or _stats_tables(path, reader)) or None
+
+    @classmethod
+    def draft(cls, path: Path, reader: Reader) -> dict[str, Any]:
+        stats_tables = _stats_tables(path, reader)
+        others = [file for file in cohortex.tables_in(path) if file not in stats_tables]
+        scans = [name for part in read_freesurfer(path, reader, nested=True) for name in part.frame["scan_id"]]
+        tables = cohortex.draft_tables(others, reader, scan_ids=scans)
+        return {"path": path} | (tables[0].as_table_setting() if tables else {})
+
+    @classmethod
     def simulate(cls, folder: Path, people: int, seed: int) -> None:
         simulate(folder, people, seed)
 
@@ -99,6 +114,16 @@ class FreeSurferAdapter(cohortex.Adapter):
         return (
             super().simulated_entry(cohort, path) + f"table = {json.dumps(path + '/people.csv', ensure_ascii=False)}\n"
         )
+
+
+def _stats_tables(folder: Path, reader: Reader) -> list[Path]:
+    """Return the tables that FreeSurfer or its relatives wrote, and not a study's own with some of their columns."""
+    opened = {path: open_stats_table(path, reader) for path in cohortex.tables_in(folder)}
+    return [
+        path
+        for path, table in opened.items()
+        if table and (table.has("Measure:volume") or cohortex.BrainColumns.of(table, reader).description)
+    ]
 
 
 def _with_owners(scans: Records, owners: pl.DataFrame) -> Records:

@@ -151,6 +151,21 @@ class TableAdapter(cohortex.Adapter):
             raise SourceError(f"{where} column {'; '.join(problems)}. Correct the cohort's columns table.")
 
     @classmethod
+    def recognise(cls, path: Path, reader: Reader) -> int | None:
+        return 0
+
+    @classmethod
+    def draft(cls, path: Path, reader: Reader) -> dict[str, Any]:
+        tables = cohortex.draft_tables(cohortex.find_tables([path]), reader, join=True)
+        if not tables:
+            raise SourceError(
+                f"No table in {path} has a header with a known name. If its text is not UTF-8, give --encoding. "
+                "Otherwise `cohortex init` alone writes a study file to fill in."
+            )
+        main, *joined = ({"path": table.paths, "sheet": table.sheet, "columns": table.columns} for table in tables)
+        return main | {"join": joined}
+
+    @classmethod
     def simulate(cls, folder: Path, people: int, seed: int) -> None:
         visits = cohortex.Population(most_visits=2).draw(people, seed)
         clinical = ("date", "age", "sex", "education_years", "apoe_genotype", "diagnosis", "cause", "mmse", "moca")

@@ -41,6 +41,11 @@ class UkbAdapter(cohortex.Adapter):
     def withdrawal_lists(self) -> list[Path]:
         return list_contents(self.path).withdrawals
 
+    @classmethod
+    def recognise(cls, path: Path, reader: Reader) -> int | None:
+        tables = (reader.find(file, EID) for file in list_contents(path).tables)
+        return sum(_is_surely_export(table) for table in tables if table) or None
+
     def read(self, reader: Reader) -> Iterator[Records]:
         contents = list_contents(self.path)
         named = cohortex.find_tables([self.withdrawn] if self.withdrawn else [])
@@ -196,6 +201,13 @@ def _list_exports(exports: Sequence[Export], given: set[str], reader: Reader) ->
     if len({export.priority for export in exports}) > 1:
         order = ", ".join(export.table.file for export in exports)
         reader.note(f"The exports were joined on eid. Where they disagree the newer wins, in this order: {order}.")
+
+
+def _is_surely_export(table: Table) -> bool:
+    """A clinic's table may have a "Participant ID" too, and columns that read like fields, such as "Sex" or "P1"."""
+    if table.has("Participant ID") and not any(" | Instance " in name for name in table.columns):
+        return False
+    return Fields(table).is_export
 
 
 def _note_unrelated_exports(people: Sequence[Records], reader: Reader) -> None:

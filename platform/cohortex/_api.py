@@ -15,6 +15,7 @@ from cohortex.dictionary.output import Output
 from cohortex.dictionary.variable import Family
 from cohortex.disclosure.control import WITHHELD, Shown
 from cohortex.disclosure.groups import Priority
+from cohortex.drafting.folder import draft_tables, tables_in
 from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError
 from cohortex.evaluation.groupings import banded, labelled
 from cohortex.formatting import (
@@ -167,6 +168,7 @@ __all__ = [
     "describe",
     "describe_groups",
     "description_table",
+    "draft_tables",
     "draw_band",
     "draw_points",
     "file_digest",
@@ -196,6 +198,7 @@ __all__ = [
     "show",
     "spelt",
     "study_option",
+    "tables_in",
     "threshold_counts",
     "walk_folders",
 ]

@@ -5,7 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import ClassVar, final
+from typing import Any, ClassVar, final
 
 from pydantic import NonNegativeInt, field_validator
 
@@ -93,6 +93,19 @@ class Adapter(TextOptions, ABC):
         """Tell whether the setting says so, or a simulator left its marker in the download's folder."""
         folders = [path if path.is_dir() else path.parent for path in self.paths()]
         return self.simulated or any((folder / SIMULATED_MARKER).is_file() for folder in folders)
+
+    @classmethod
+    def recognise(cls, path: Path, reader: Reader) -> int | None:
+        """Return how many of the files at `path` are in this adapter's own layout, or None if it cannot read them.
+
+        `cohortex init --from` chooses the adapter that knows the most. One that can read any table returns 0.
+        """
+        return None
+
+    @classmethod
+    def draft(cls, path: Path, reader: Reader) -> dict[str, Any]:
+        """Return the settings that read a download which it has recognised. `draft_tables` gives those of a table."""
+        return {"path": path}
 
     @classmethod
     def simulate(cls, folder: Path, people: int, seed: int) -> None:

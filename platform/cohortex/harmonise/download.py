@@ -64,6 +64,10 @@ class Download(Adapter):
         """Return the part of a file's name that stays the same from one download to the next."""
         return releases.undated(file_name)
 
+    @classmethod
+    def recognise(cls, path: Path, reader: Reader) -> int | None:
+        return len(cls.model_construct(path=path)._recognised(reader, [])) or None
+
     def read(self, reader: Reader) -> Iterator[Records]:
         problems: list[str] = []
         tables = self._newest(self._recognised(reader, problems), reader)

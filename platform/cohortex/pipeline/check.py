@@ -6,6 +6,7 @@ from typing import Literal
 
 import polars as pl
 
+from cohortex.drafting.unread import unread_columns
 from cohortex.errors import CohortexError
 from cohortex.harmonise.cohort import Cohort, reader_for
 from cohortex.pipeline.cohort_step import harmonise_cohort
@@ -16,8 +17,6 @@ from cohortex.scoring.sample import lacking
 from cohortex.scoring.scorer import Scorer, reads_pictures, reference_of
 from cohortex.scoring.training_set import training_set
 from cohortex.study import StudyFile
-from cohortex.tables.hints import Hints
-from cohortex.tables.names import Header
 from cohortex.tables.reader import Reader
 from cohortex.wording import counted, preview
 
@@ -84,10 +83,9 @@ def _unread_columns(
     # A cohort's own tables have thousands of other columns, so they are named only on request.
     if reader.inventory.found and not list_all:
         return
-    hints = Hints(reader.dictionary[name] for name in lacking(reader.dictionary, {*rows.measured, *mapped}))
+    wanted = lacking(reader.dictionary, {*rows.measured, *mapped})
     for table in (table for table in reader.opened if table.used):
-        header = Header(table.columns)
-        unread = {name: hints.for_column(name, header) for name in table.columns if name and name not in table.used}
+        unread = unread_columns(table, reader, wanted)
         hinted = [f"{name} (is it {hint}?)" for name, hint in unread.items() if hint]
         named = [*hinted, *(name for name, hint in unread.items() if not hint)]
         shown = len(named) if list_all else max(len(hinted), _COLUMNS_NAMED)

@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -16,18 +17,25 @@ from cohortex.tables.names import Header
 from cohortex.tables.source import HEADER_SEARCH_ROWS, INVISIBLE, IsHeader, NoHeaderError, Source, numbered
 from cohortex.wording import preview, suggestion
 
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 
 
+def open_workbook(path: Path) -> "ExcelReader":
+    import fastexcel
+
+    unpacked = contents(path)
+    if zipfile.is_zipfile(io.BytesIO(unpacked)):
+        check_workbook(zipfile.ZipFile(io.BytesIO(unpacked)))
+    return fastexcel.read_excel(unpacked)
+
+
 class Workbook(Source):
     def __init__(self, path: Path, is_header: IsHeader, sheet: str | None) -> None:
-        import fastexcel
-
-        unpacked = contents(path)
-        if zipfile.is_zipfile(io.BytesIO(unpacked)):
-            check_workbook(zipfile.ZipFile(io.BytesIO(unpacked)))
-        book = fastexcel.read_excel(unpacked)
+        book = open_workbook(path)
         if sheet is not None and sheet not in book.sheet_names:
             raise SourceError(f"{path.name} has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
         fitting: dict[str, tuple[pl.DataFrame, int]] = {}

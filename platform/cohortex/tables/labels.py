@@ -19,15 +19,16 @@ _SENTINEL = re.compile(r"-\d+|(9{2,}|8{2,}|7{2,}|6{3,})|9+[5-8]")
 
 @dataclass(frozen=True)
 class Annotation:
-    """The labels of a column's codes, by their canonical spelling, and the column's unit."""
+    """The labels of a column's codes, by their canonical spelling, the column's unit, and its name in words."""
 
     labels: Mapping[str, str] = field(default_factory=dict)
     unit: str | None = None
+    title: str = ""
 
 
-def labelled(labels: Mapping[Any, Any], unit: str | None = None) -> Annotation:
+def labelled(labels: Mapping[Any, Any], unit: str | None = None, title: str = "") -> Annotation:
     return Annotation(
-        {canonical(code): str(label).strip() for code, label in labels.items() if str(label).strip()}, unit
+        {canonical(code): str(label).strip() for code, label in labels.items() if str(label).strip()}, unit, title
     )
 
 
@@ -48,7 +49,7 @@ def annotation_file(table: Path) -> Path | None:
 
 
 def read_bids_sidecar(path: Path) -> dict[str, Annotation]:
-    """Return each column's `Levels` and `Units`."""
+    """Return each column's `Levels`, `Units` and `LongName`."""
     try:
         columns = json.loads(path.read_bytes())
     except ValueError:
@@ -61,7 +62,7 @@ def read_bids_sidecar(path: Path) -> dict[str, Annotation]:
                 code: level.get("Description", "") if isinstance(level, dict) else level
                 for code, level in levels.items()
             }
-            annotations[name] = labelled(labels, str(entry.get("Units", "")) or None)
+            annotations[name] = labelled(labels, str(entry.get("Units", "")) or None, str(entry.get("LongName", "")))
     return annotations
 
 

@@ -79,10 +79,17 @@ class Reader:
         """Open a table if its header holds any of the `keys`, and return None otherwise."""
         return self.recognise(path, _holding(*keys))
 
-    def recognise(self, path: Path, is_header: IsHeader, *, separators: str = SEPARATORS) -> Table | None:
+    def sheets(self, path: Path) -> list[str]:
+        """Return the names of a workbook's sheets. Any other file has none."""
+        with self._reading(path):
+            return binary.open_workbook(path).sheet_names if format_suffix(path) in binary.WORKBOOK_SUFFIXES else []
+
+    def recognise(
+        self, path: Path, is_header: IsHeader, *, separators: str = SEPARATORS, sheet: str | None = None
+    ) -> Table | None:
         """Open a table if a row near its top passes `is_header`, and return None otherwise."""
         try:
-            return self._open(path, is_header, separators, None)
+            return self._open(path, is_header, separators, sheet)
         except NoHeaderError:
             return None
 

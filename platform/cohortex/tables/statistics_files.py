@@ -60,7 +60,9 @@ def open_statistics_file(path: Path, suffix: str, is_header: IsHeader, encoding:
         if dtype.is_numeric()
     )
     labels = description.variable_value_labels or _catalogue_labels(path, formats)
-    return Typed(frame.lazy(), is_header, {name: labelled(each) for name, each in labels.items()})
+    titles = description.column_names_to_labels
+    annotations = {name: labelled(labels.get(name, {}), title=titles.get(name) or "") for name in frame.columns}
+    return Typed(frame.lazy(), is_header, annotations)
 
 
 def _as_displayed(number: pl.Expr, form: str, stored_bytes: int, package: _Package) -> pl.Expr:

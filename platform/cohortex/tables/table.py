@@ -14,6 +14,7 @@ from cohortex.tables.convert import Converter
 from cohortex.tables.dates import DateReader
 from cohortex.tables.delimited import CUT_SHORT
 from cohortex.tables.findings import findings, gathered
+from cohortex.tables.labels import Annotation
 from cohortex.tables.names import plain
 from cohortex.tables.numbers import NumberReader
 from cohortex.tables.parts import split
@@ -144,8 +145,17 @@ class Table:
 
     def has_labels(self, name: str) -> bool:
         """Tell whether the file itself labels a column's codes."""
-        annotation = self._source.annotations.get(self.columns[self._position((name,))])
-        return bool(annotation and annotation.labels)
+        return bool(self.annotation(name).labels)
+
+    def annotation(self, name: str) -> Annotation:
+        """Return what the file itself says of a column."""
+        return self._source.annotations.get(self.columns[self._position((name,))], Annotation())
+
+    def as_written(self, names: Sequence[str]) -> pl.DataFrame:
+        """Return some columns as text, in the rows that are whole. They do not count as read."""
+        positions = {name: self._position((name,)) for name in names}
+        cells = self._cells(sorted(set(positions.values()))).filter(pl.col("surplus").is_between(CUT_SHORT + 1, 0))
+        return pl.DataFrame({name: cells[str(position)] for name, position in positions.items()})
 
     def split(self, key: Column, groups: Sequence[Sequence[str]]) -> list["Table"]:
         """Read a wide table once, as a table in memory for each group of columns, each with the `key` too.
