@@ -17,7 +17,8 @@ def visit_view(
 ) -> pl.LazyFrame:
     """Return a row for each visit, in order, that has the named variables. They are null where the cohort lacks them.
 
-    The selected scan is joined if one of its variables or `gap_days` is named, or if `with_scan` is set.
+    The selected scan is joined if one of its variables or `gap_days` is named, or if `with_scan` is set. Names that
+    are not variables, such as `gap_days`, are taken from that scan if it has them.
     """
     variables = [dictionary[name] for name in dict.fromkeys([*names, *_OF_THE_SCAN]) if name in dictionary]
     wanted_tables = {variable.table for variable in variables}
@@ -28,6 +29,8 @@ def visit_view(
     for kind in dictionary.kinds.values():
         if kind.selects and kind.name in wanted_tables and kind.name in tables:
             own = [variable.name for variable in variables if variable.table == kind.name]
+            if kind.name == SCANS.name:
+                own += [name for name in names if name not in dictionary]
             rows = rows.join(_selected(kind, tables[kind.name], own), on=_VISIT, how="left", maintain_order="left")
     present = rows.collect_schema()
     absent = [variable for variable in variables if variable.name not in present]
@@ -42,10 +45,10 @@ def at_the_scan(rows: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _selected(kind: RecordKind, records: pl.LazyFrame, names: Collection[str]) -> pl.LazyFrame:
-    """Return each visit's selected record, with the named variables under their own names."""
+    """Return each visit's selected record, with the named variables and columns under their own names."""
     stored_as = {name: kind.column(name) for name in names}
     if kind.name == SCANS.name:
-        stored_as |= {"gap_days": "gap_days"} | {column: name for name, column in _OF_THE_SCAN.items()}
+        stored_as |= {column: name for name, column in _OF_THE_SCAN.items()}
     present = records.collect_schema()
     columns = {name: pl.col(column) for name, column in stored_as.items() if column in present}
     return records.filter("selected").select(*_VISIT, **columns)
