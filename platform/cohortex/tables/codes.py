@@ -29,6 +29,7 @@ _NO_VALUE = re.compile(
     )(\s*($|[/,;:(.-]|(or|to|by|data|value|values)\b).*)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_MOST_CODES = 1000
 _LIST_SEPARATORS = (r"\|", ";", ":", r",|\.\s", r"\s+")
 
 
@@ -107,12 +108,23 @@ class CodeBook:
     def decode(self, text: pl.Series) -> tuple[pl.Series, pl.Series]:
         """Return the values, and a mark on each cell whose meaning is unknown."""
         cells = text.drop_nulls().unique()
+        distinct = len(cells)
+        if distinct > _MOST_CODES:
+            # Measurements, which are sifted here at once: looking each up would take minutes in a large table.
+            known = [
+                float(code) for code in (*self._codes, *self._missing, *self._words, *self._labels) if is_number(code)
+            ]
+            numbers = cells.cast(pl.Float64, strict=False).fill_nan(None).round(15)
+            cells = cells.filter(numbers.is_null() | numbers.is_in(known))
         meant = [self._meaning(cell) for cell in cells]
         dtype = pl.Float64 if self._variable.is_numeric else self._variable.dtype
         values = pl.Series([None if isinstance(each, NoValue) else each for each in meant], dtype=dtype)
-        unknown = [cell for cell, each in zip(cells, meant, strict=True) if each is NoValue.UNKNOWN]
+        understood = cells.filter(pl.Series([each is not NoValue.UNKNOWN for each in meant], dtype=pl.Boolean))
         decoded = text.replace_strict(cells, values, default=None, return_dtype=dtype)
-        return decoded, text.is_in(unknown) if unknown else pl.zeros(len(text), pl.Boolean, eager=True)
+        is_unknown = pl.zeros(len(text), pl.Boolean, eager=True)
+        if len(understood) < distinct:
+            is_unknown = ~text.is_in(understood.implode()).fill_null(True)
+        return decoded, is_unknown
 
     def _meaning(self, cell: str) -> Scalar | NoValue:
         for reading in (self._of_answer, self._of_list, self._of_spoilt_genotype):

@@ -214,9 +214,11 @@ def _tidied(text: pl.Series, way: Column, words: Collection[str]) -> pl.Series:
         # 290.1 and 290.10 can be different codes.
         spellings = {codes.canonical(word): word for word in words if "." not in word}
         declared = {codes.canonical(code) for code in way.missing}
-        meant = [cell.strip() if cell.strip() in words else spellings.get(codes.canonical(cell)) for cell in cells]
+        # A column of measurements has as many different cells as rows, and none of them is a word.
+        possible = cells if any(map(codes.is_number, words)) else cells.filter(~cells.str.contains(r"^-?\d[\d.e+-]*$"))
+        meant = [cell.strip() if cell.strip() in words else spellings.get(codes.canonical(cell)) for cell in possible]
         meant = [None if word and codes.canonical(word) in declared else word for word in meant]
-        tidy = pl.Series(meant, dtype=pl.String).fill_null(tidy)
+        tidy = cells.replace_strict(possible, pl.Series(meant, dtype=pl.String), default=None).fill_null(tidy)
     return text if tidy.equals(cells) else text.replace_strict(cells, tidy, default=None, return_dtype=pl.String)
 
 

@@ -172,3 +172,10 @@ def test_a_condition_is_true_if_any_answer_in_a_list_says_so(study, spelling):
 def test_a_list_gives_no_category_unless_its_answers_agree(study):
     settings = 'columns.cause = { column = "why", codes = { 1 = "ad", 2 = "other", 3 = "other" } }'
     assert values(study.read_table("participant_id,why\na,2|3\nb,1|2\n", settings), "cause") == ["other", None]
+
+
+def test_codes_are_found_among_thousands_of_other_numbers(study):
+    rows = "".join(f"p{number},{number / 2}\n" for number in range(1500))
+    tables = study.read_table(f"participant_id,stroke\n{rows}x,yes\ny,NaN\n", "columns.stroke = { column = 'stroke', missing = 9 }")  # fmt: skip
+    assert tables["visits"].drop_nulls("stroke").select("participant_id", "stroke").rows() == [("p0", False), ("p2", True), ("x", True)]  # fmt: skip
+    assert len(found(tables)) == 1497
