@@ -299,7 +299,7 @@ def test_a_photograph_replaced_under_its_name(study):
     photographs[19].write_text("eye 91")
     assert reasons(study)["models/m"] == "its files have changed"
     assert run(study) == {"predict"}
-    photographs[0].write_text("eye 9")
+    photographs[0].write_text("another eye")
     assert run(study) == TRAINED_AND_SCORED
     assert "cohorts/clinic" in study.made
     shutil.move(study.folder / "album", study.folder / "unplugged")
