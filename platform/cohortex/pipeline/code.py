@@ -59,6 +59,7 @@ def code_of(
     uncalled: Collection[str] = (),
     unentered: Collection[str] = (),
     is_for_pages: bool = False,
+    download: Collection[Path] = (),
     memory: Path | None = None,
 ) -> Code:
     """Return the code that some functions, classes or their instances can run, with the data files that it can read.
@@ -69,6 +70,8 @@ def code_of(
         The methods, and the modules, to leave out. See `Reach`.
     is_for_pages : bool
         Include templates and docstrings, since a page can show them.
+    download : collection of Path
+        The places whose files are a cohort's data, even if its adapter's code names them.
     memory : Path, optional
         Where the digests of data files are remembered.
     """
@@ -82,6 +85,7 @@ def code_of(
     entries = {part: [_entry(module, is_for_pages) for module in modules] for part, modules in by_part.items()}
     files = {file: part for part, modules in by_part.items() for file in data_files(modules)}
     read = [file for file in files if is_for_pages or file.suffix not in TEMPLATE_SUFFIXES]
+    read = [file for file in read if not any(map(file.is_relative_to, download))]
     for file, contents in file_digests(read, memory).items():
         entries[files[file]].append([file.name, contents])
     for each in definitions:

@@ -97,8 +97,8 @@ class CohortStep(Step):
 
     @cached_property
     def used_code(self) -> Code:
-        roots = [self, self.study.cohorts[self.cohort]]
-        return code_of(roots, uncalled=("simulate", "write_simulated"), memory=self._memory("code"))
+        adapter, simulating = self.study.cohorts[self.cohort], ("simulate", "write_simulated")
+        return code_of([self, adapter], uncalled=simulating, download=adapter.paths(), memory=self._memory("code"))
 
     def download_version(self) -> str | None:
         """Return a digest of the download's contents, or None if it is offline."""
