@@ -7,7 +7,7 @@ import polars as pl
 
 import cohortex.stats as stats
 from cohortex.dictionary import BUILT_IN
-from cohortex.evaluation import follow_up
+from cohortex.scoring import follow_up
 from cohortex.scoring.rows import CohortRows
 
 PEOPLE = 300

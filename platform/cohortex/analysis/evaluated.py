@@ -24,10 +24,14 @@ class FollowUp:
     method: str
     """How the times were found, for a report's methods."""
     caution: str | None = None
+    reason: str | None = None
+    """Why no figure may be made from the rows, if none may."""
 
     CENSORED: ClassVar[int] = 0
     ONSET: ClassVar[int] = 1
     DEATH: ClassVar[int] = 2
+    EVENTS: ClassVar[Mapping[str, int]] = {"none": CENSORED, "dementia": ONSET, "death": DEATH}
+    TO_DEMENTIA: ClassVar[str] = "no dementia to dementia"
 
 
 class Source:
@@ -36,6 +40,10 @@ class Source:
     def follow_up(self) -> Mapping[str, FollowUp]:
         """Return each kind of progression that the data can show."""
         return {}
+
+    def dementia_follow_up(self) -> FollowUp | None:
+        """Return the follow-up to dementia of everyone who is free of it, if the data have any."""
+        return self.follow_up().get(FollowUp.TO_DEMENTIA)
 
     def carried(self, variable: str, most_years: float) -> tuple[pl.Series, pl.Series] | None:
         """Return a variable from the latest earlier visit within so many years, and how many years ago that was."""

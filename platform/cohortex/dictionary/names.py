@@ -3,6 +3,7 @@
 from pydantic import ValidationInfo
 
 from cohortex.dictionary.dictionary import Dictionary
+from cohortex.dictionary.people import FOLLOW_UP_VARIABLES
 from cohortex.wording import suggestion
 
 
@@ -10,7 +11,7 @@ def known_variable(name: str, info: ValidationInfo) -> str:
     if not info.context:
         return name
     dictionary: Dictionary = info.context["dictionary"]
-    unusable = dictionary.identifying
+    unusable = [*dictionary.identifying, *FOLLOW_UP_VARIABLES]
     usable = [key for key, variable in dictionary.per_visit.items() if variable.kind != "date" and key not in unusable]
     if name not in usable:
         raise ValueError(f"'{name}' is not a variable that can be analysed. {suggestion(name, usable)}")

@@ -2,6 +2,12 @@
 
 from cohortex.dictionary.variable import Variable
 
+FOLLOW_UP_VARIABLES = (
+    *("years_to_event", "event"),
+    *("dementia_date", "alzheimers_date", "death_date", "lost_to_follow_up_date"),
+)
+"""What is known only once a person has been followed."""
+
 VARIABLES = [
     Variable("participant_id", "The person's identifier within the cohort", kind="identifier", table="participants"),
     Variable(
@@ -45,6 +51,22 @@ VARIABLES = [
     Variable("death_date", "Date of death", kind="date", table="participants"),
     Variable(
         "lost_to_follow_up_date", "Date when follow-up ended for another reason", kind="date", table="participants"
+    ),
+    Variable(
+        "years_to_event",
+        "Time from the first visit to dementia, death or the end of follow-up",
+        (0, 100),
+        "years",
+        table="participants",
+    ),
+    Variable(
+        "event",
+        "What ended follow-up",
+        kind="category",
+        table="participants",
+        categories=("none", "dementia", "death"),
+        spellings={"0": "none", "1": "dementia", "2": "death", "censored": "none"}
+        | {"no": "none", "false": "none", "yes": "dementia", "true": "dementia"},
     ),
     Variable("visit_id", "The visit's identifier within the person", kind="identifier"),
     Variable("date", "Date of the visit", kind="date"),

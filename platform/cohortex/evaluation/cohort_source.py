@@ -1,14 +1,16 @@
 """What a harmonised cohort can tell an analysis about the evaluated people, beyond their scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
 from cohortex.analysis.evaluated import FollowUp, Source
 from cohortex.errors import PluginError
-from cohortex.evaluation import follow_up
+from cohortex.scoring import follow_up
 from cohortex.scoring.card import Card
+from cohortex.scoring.dementia_follow_up import dementia_follow_up, has_stated_times
 from cohortex.scoring.rows import KEYS, CohortRows, years_ago
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.visits.derived import compute
@@ -16,20 +18,9 @@ from cohortex.wording import suggestion
 
 _WORSE = {"unimpaired": ("mci", "dementia"), "mci": ("dementia",)}
 _BY_RECORDS = "no record of dementia to a first record"
-_VISITS_METHOD = (
-    "In follow-up by visits, progression was a worse diagnosis at a later visit. Its onset was spread evenly over the "
-    "time since the visit before, and put at the midpoint in Cox models. Others were followed to their last diagnosis. "
-    f"A death competed, as of the last visit, if it came within {follow_up.OVERDUE:g} times the upper quartile of the "
-    "gaps between visits."
-)
-_RECORDS_METHOD = (
-    "In follow-up by records, progression was a first record of dementia. Others were followed to death, to loss or to "
-    "the end of the records."
-)
-_NO_RECORDS_END = (
-    "The cohort states no `records_end`, the date up to which its records of dementia are complete. So follow-up was "
-    f"ended early, at the first of the latest {follow_up.LATE_SHARE:.0%} of those records (at least "
-    f"{follow_up.FEWEST_LATE}), and is too long if more than that came late. State the date to use all of it."
+_LAST_VISIT = (
+    "each person's last visit was evaluated, and which visit is the last depends on what happened afterwards. "
+    'Evaluate with `visit = "first"`'
 )
 
 
@@ -48,6 +39,10 @@ class CohortSource(Source):
     """The evaluated visit of each person, in their order."""
     trained: Trained | None = None
     """Given where the cohort is not the one that the model was trained on."""
+    inputs: Collection[str] = ()
+    """The variables that the score is computed from."""
+    is_last_visit: bool = False
+    """Whether each person's last visit was chosen."""
 
     def variables(self, names: Sequence[str]) -> pl.DataFrame:
         """Return some variables at the evaluated visits."""
@@ -55,12 +50,18 @@ class CohortSource(Source):
         return self._at_evaluated_visits(self.cohort.select(names, at_scan=True)).select(names)
 
     def follow_up(self) -> Mapping[str, FollowUp]:
-        knows_deaths = {"death_date", "date"} <= self.cohort.measured
-        found = {}
-        for transition, followed, method, caution in self._transitions():
-            rows = self._at_evaluated_visits(followed.lazy()).select("years", "event", "window")
-            found[transition] = FollowUp(rows, knows_deaths, method, caution)
+        cohort, found = self.cohort, {}
+        if "diagnosis" in cohort.measured:
+            for stage, worse in _WORSE.items():
+                found[f"{stage} to {' or '.join(worse)}"] = follow_up.by_visits(self.keys, cohort, worse, stage)
+        if "dementia_date" in cohort.measured:
+            found[_BY_RECORDS] = follow_up.by_records(self.keys, cohort)
+        if has_stated_times(cohort) and self._to_dementia and not self._to_dementia.reason:
+            found[FollowUp.TO_DEMENTIA] = self._to_dementia
         return found
+
+    def dementia_follow_up(self) -> FollowUp | None:
+        return self._to_dementia
 
     def carried(self, variable: str, most_years: float) -> tuple[pl.Series, pl.Series]:
         self._require([variable])
@@ -85,22 +86,22 @@ class CohortSource(Source):
         timed = paired.with_columns(years=follow_up.years_from_baseline()).sort("person", "visit_number")
         return timed.select("person", "years", *variables).collect()
 
-    def _transitions(self) -> Iterator[tuple[str, pl.DataFrame, str, str | None]]:
-        cohort = self.cohort
-        if "diagnosis" in cohort.measured:
-            diagnosis = self.variables(["diagnosis"]).to_series()
-            for stage, worse in _WORSE.items():
-                followed = follow_up.from_visits(self.keys.filter(diagnosis == stage), cohort, worse)
-                yield f"{stage} to {' or '.join(worse)}", followed, _VISITS_METHOD, None
-        if "dementia_date" in cohort.measured:
-            caution = None if cohort.records_end else _NO_RECORDS_END
-            yield _BY_RECORDS, follow_up.from_records(self.keys, cohort), _RECORDS_METHOD, caution
+    @cached_property
+    def _to_dementia(self) -> FollowUp | None:
+        found = dementia_follow_up(self.keys, self.cohort, self.inputs)
+        if found is None or not self.is_last_visit or not self._has_earlier_visits():
+            return found
+        return replace(found, reason=found.reason or _LAST_VISIT)
+
+    def _has_earlier_visits(self) -> bool:
+        is_later = pl.col("visit_number") > pl.col("visit_number").min().over("participant_id")
+        return self._at_evaluated_visits(self.cohort.select([]).select(*KEYS, is_later=is_later))["is_later"].any()
 
     def _numbered(self) -> pl.LazyFrame:
         return self.keys.lazy().with_columns(person=pl.int_range(pl.len()))
 
     def _at_evaluated_visits(self, rows: pl.LazyFrame) -> pl.DataFrame:
-        return self.keys.lazy().join(rows, on=KEYS, how="left", maintain_order="left").collect()
+        return follow_up.aligned(rows, self.keys)
 
     def _require(self, names: Sequence[str]) -> None:
         named = (*self.cohort.dictionary, *self.cohort.scores, *EXTRA_COLUMNS)

@@ -162,7 +162,14 @@ class ScoredCohort:
             *(labels.alias(grouping_column(text)) for text, labels in groupings.items()),
             is_positive=output.is_positive(pl.col("score"), settings.thresholds[0]),
         )
-        source = CohortSource(self.cohort, rows.select(KEYS), None if self.is_training_cohort else self.trained)
+        inputs = [*scorer.required(), *scorer.imputable(), *scorer.optional()]
+        source = CohortSource(
+            self.cohort,
+            rows.select(KEYS),
+            trained=None if self.is_training_cohort else self.trained,
+            inputs=inputs,
+            is_last_visit=(settings.sample or Sample()).visit == "last",
+        )
         people = Evaluated.of(
             columns,
             rows["participant_id"],
@@ -177,7 +184,7 @@ class ScoredCohort:
             role="held_out" if self.is_training_cohort else "external",
             score_column=settings.score,
             score_columns=score_columns,
-            inputs=related_to([*scorer.required(), *scorer.imputable(), *scorer.optional()], self.cohort.dictionary),
+            inputs=related_to(inputs, self.cohort.dictionary),
             groupings={text: grouping_column(text) for text in groupings},
             source=source,
             seed=scorer.seed,

@@ -15,7 +15,7 @@ from cohortex.errors import SourceError
 from cohortex.evaluation.evaluate import PreparedEvaluation
 from cohortex.evaluation.groupings import grouping_column, labelled
 from cohortex.evaluation.table_columns import Request, ScoreTable, as_truth, variable_name
-from cohortex.evaluation.table_follow_up import TRANSITION, follow_up_of
+from cohortex.evaluation.table_follow_up import follow_up_of
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Selection
 from cohortex.tables.codes import canonical
@@ -34,7 +34,7 @@ class _TableSource(Source):
     followed: FollowUp | None
 
     def follow_up(self) -> Mapping[str, FollowUp]:
-        return {TRANSITION: self.followed} if self.followed else {}
+        return {FollowUp.TO_DEMENTIA: self.followed} if self.followed else {}
 
 
 def name_for_analyses(column: str) -> str:

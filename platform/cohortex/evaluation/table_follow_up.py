@@ -6,7 +6,6 @@ from cohortex.analysis.evaluated import FollowUp
 from cohortex.errors import SourceError
 from cohortex.wording import counted
 
-TRANSITION = "no dementia to dementia"
 _CODES = {
     **dict.fromkeys(("0", "none", "censored", "no", "false"), FollowUp.CENSORED),
     **dict.fromkeys(("1", "dementia", "yes", "true"), FollowUp.ONSET),

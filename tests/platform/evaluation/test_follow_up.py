@@ -8,7 +8,7 @@ import pytest
 
 from cohortex import StudyError
 from cohortex.dictionary import BUILT_IN
-from cohortex.evaluation import follow_up
+from cohortex.scoring import follow_up
 from cohortex.scoring.rows import CohortRows
 from cohortex.stats.incidence import CENSORED, DEATH, ONSET
 from studies import table_cohort

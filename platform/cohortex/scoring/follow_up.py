@@ -14,8 +14,8 @@ from collections.abc import Collection
 import polars as pl
 
 from cohortex.analysis.evaluated import FollowUp
-from cohortex.harmonise.derived import years_between
 from cohortex.scoring.rows import KEYS, CohortRows
+from cohortex.visits.years import years_between
 
 CLOCKS = ("date", "follow_up_years", "age")
 AT_BASELINE = " at baseline"
@@ -27,6 +27,42 @@ OVERDUE = 1.25
 """A visit is overdue after this many times the usual gap, which is the upper quartile of the gaps between visits."""
 # Ages in whole years can put two visits at one time, and a later visit must come after the start.
 _SOONEST_YEARS = 0.01
+_VISITS_METHOD = (
+    "In follow-up by visits, progression was a worse diagnosis at a later visit. Its onset was spread evenly over the "
+    "time since the visit before, and put at the midpoint in Cox models. Others were followed to their last diagnosis. "
+    f"A death competed, as of the last visit, if it came within {OVERDUE:g} times the upper quartile of the "
+    "gaps between visits."
+)
+_RECORDS_METHOD = (
+    "In follow-up by records, progression was a first record of dementia. Others were followed to death, to loss or to "
+    "the end of the records."
+)
+_NO_RECORDS_END = (
+    "The cohort states no `records_end`, the date up to which its records of dementia are complete. So follow-up was "
+    f"ended early, at the first of the latest {LATE_SHARE:.0%} of those records (at least "
+    f"{FEWEST_LATE}), and is too long if more than that came late. State the date to use all of it."
+)
+
+
+def by_visits(
+    keys: pl.DataFrame, cohort: CohortRows, worse: Collection[str] = ("dementia",), stage: str | None = None
+) -> FollowUp:
+    """Return `from_visits` in a row for each of some visits. With a `stage`, only those in it are at risk."""
+    baseline = keys
+    if stage:
+        baseline = aligned(cohort.select(["diagnosis"]), keys).filter(diagnosis=stage).select(KEYS)
+    return _described(from_visits(baseline, cohort, worse), keys, cohort, _VISITS_METHOD)
+
+
+def by_records(keys: pl.DataFrame, cohort: CohortRows) -> FollowUp:
+    """Return `from_records` in a row for each of some visits."""
+    caution = None if cohort.records_end else _NO_RECORDS_END
+    return _described(from_records(keys, cohort), keys, cohort, _RECORDS_METHOD, caution)
+
+
+def aligned(rows: pl.LazyFrame, keys: pl.DataFrame) -> pl.DataFrame:
+    """Return a row for each of some visits, in their order. It is null where `rows` lacks the visit."""
+    return keys.lazy().join(rows, on=KEYS, how="left", maintain_order="left").collect()
 
 
 def from_visits(baseline: pl.DataFrame, cohort: CohortRows, worse: Collection[str] = ("dementia",)) -> pl.DataFrame:
@@ -78,6 +114,13 @@ def years_from_baseline() -> pl.Expr:
     """Return the years since baseline by the first of the `CLOCKS` that both visits have. See `AT_BASELINE`."""
     dates = years_between(pl.col(f"date{AT_BASELINE}"), pl.col("date"))
     return pl.coalesce(dates, *(pl.col(name) - pl.col(name + AT_BASELINE) for name in CLOCKS[1:]))
+
+
+def _described(
+    followed: pl.DataFrame, keys: pl.DataFrame, cohort: CohortRows, method: str, caution: str | None = None
+) -> FollowUp:
+    rows = aligned(followed.lazy(), keys).select("years", "event", "window")
+    return FollowUp(rows, {"death_date", "date"} <= cohort.measured, method, caution)
 
 
 def _cautious_end(cohort: CohortRows) -> object:
