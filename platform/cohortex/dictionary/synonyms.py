@@ -15,6 +15,13 @@ def _condition(*names: str) -> str:
     return ", ".join(f"{name} {word}".strip() for name in names for word in ("", "history", "has", "had", "prior"))
 
 
+def _pressure(phase: str, short: str) -> str:
+    names = (short, phase, f"{phase} bp", f"{phase} pressure", f"{phase} blood pressure")
+    return ", ".join(
+        f"{word} {name}".strip() for name in names for word in ("", "mean", "average", "sitting", "seated")
+    )
+
+
 def _timed(letter: str) -> str:
     tests = ("trails", "trail", "tmt", "trail making")
     return ", ".join(f"{test} {letter}{word}" for test in tests for word in ("", " time", " completion time"))
@@ -44,10 +51,10 @@ SYNONYMS = _names(
     "anos escolaridad, 受教育年限, 教育年限",
     handedness="dominant hand, hand dominance, hand preference, handed, pthand, handigkeit",
     site="centre, center, site id, site code, site name, study site, study centre, study center, clinic site, "
-    "centre id, center id, zentrum",
-    diagnosis="dx, diag, diagnostic, clinical diagnosis, cognitive status, cognitive diagnosis, cognitive stage, "
+    "centre id, center id, clinic, hospital, zentrum",
+    diagnosis="diag, diagnostic, clinical diagnosis, cognitive status, cognitive diagnosis, cognitive stage, "
     "consensus diagnosis, diagnostic group, diagnosis group, diagnostic category, syndrome diagnosis, "
-    "visit diagnosis, dxcurren, diagnose, diagnostico, diagnosi, 诊断",
+    "visit diagnosis, working diagnosis, dxcurren, diagnose, diagnostico, diagnosi, 诊断",
     apoe_genotype="apoe, apoe haplotype, apoe type, apoe gen, apoe geno, apolipoprotein e, "
     "apolipoprotein e genotype, apoegn, naccapoe, apoe genotyp",
     apoe4_count="apoe4 alleles, apoe4 allele count, apoe4 copies, apoe4 dose, apoe4 dosage, number apoe4 alleles, "
@@ -88,12 +95,10 @@ SYNONYMS = _names(
     trails_a_s=f"{_timed('a')}, traascor",
     trails_b_s=f"{_timed('b')}, trabscor",
     animal_fluency="animals, animal naming, animals fluency, category fluency animals, semantic fluency animals, "
-    "verbal fluency animals, catanimsc",
+    "animal fluency 60s, animals 60s, animals 1 min, verbal fluency animals, catanimsc",
     vegetable_fluency="vegetables fluency, category fluency vegetables, catvegesc",
-    systolic_mmhg="systolic, sbp, systolic bp, systolic pressure, systolic blood pressure, bp sys, sys bp, "
-    "rr systolisch, rr sys, 收缩压",
-    diastolic_mmhg="diastolic, dbp, diastolic bp, diastolic pressure, diastolic blood pressure, bp dia, dia bp, "
-    "bp dias, dias bp, rr diastolisch, rr dia, 舒张压",
+    systolic_mmhg=f"{_pressure('systolic', 'sbp')}, bp sys, sys bp, rr systolisch, rr sys, 收缩压",
+    diastolic_mmhg=f"{_pressure('diastolic', 'dbp')}, bp dia, dia bp, bp dias, dias bp, rr diastolisch, rr dia, 舒张压",
     height_cm="height, body height, standing height, stature, ht, vsheight, grosse, korpergrosse, talla, 身高",
     weight_kg="weight, body weight, wt, vsweight, gewicht, poids, peso, 体重",
     bmi="body mass index, naccbmi, imc, 体重指数",
@@ -131,6 +136,7 @@ LOOSE_NAMES = _names(
     ravlt_immediate="ravlt, avlt",
     cholesterol_mmol_l="tc",
     diabetes="dm",
+    physically_inactive="physically active",
 )
 """Names that may mean something else, so that the values must bear them out."""
 
@@ -141,6 +147,7 @@ TOPICS = _names(
     apoe4_carrier="apoe, apoe status",
     amyloid_positive="amyloid, amyloid pet, amyloid pet visual read, abeta",
     handedness="hand",
+    physically_inactive="physical activity, activity level",
     married="marital status, marital, civil status, ptmarry, maristat",
     current_smoker="smoker, smoking, smoke, smoking status, smoker status, smoking history, tobacco, tobacco use",
     ever_smoked="smoker, smoking, smoke, smoking status, smoker status, smoking history, tobacco, tobacco use",

@@ -93,6 +93,9 @@ def _meanings(words: Mapping[str, str], cells: Cells, hint: Hint, variable: Vari
         # The header names one sex, and the cells say yes or no. Unless they are labelled, F is "false" or "female".
         named, other = ("female", "male") if "female" in words_of(cells.name) else ("male", "female")
         spellings |= {word: named if truth else other for word, truth in _TRUTHS.items() if word not in "tf"}
+    if variable.name == "physically_inactive" and hint.basis is Basis.LOOSE:
+        # The header asks the opposite.
+        spellings, known = {word: not truth for word, truth in _TRUTHS.items()}, {}
     found = {cell: spellings.get(codes.canonical(word), known.get(word_key(word))) for cell, word in words.items()}
     return {cell: meaning for cell, meaning in found.items() if meaning is not None}
 

@@ -92,8 +92,9 @@ def _missing_codes(numbers: pl.Series, variable: Variable) -> tuple[int, ...]:
         return ()
     least, greatest = variable.plausible or (0, float("inf"))
     low = [code for code in present if code < 0 <= min(least, others[0])]
+    beyond = [code for code in present if code > 1.2 * others[-1]]
     # One person of 99 among the seventy-year-olds is real.
-    high = [code for code in present if code > 1.2 * others[-1] and (code > greatest or code > 99)]
+    high = [code for code in beyond if code > min(greatest, 1.5 * others[-1]) or (numbers == code).sum() > 1]
     return (*low, *high)
 
 

@@ -64,6 +64,7 @@ _WORDS = {
     | _meaning(False, "single, unmarried, never married, divorced, widowed, widow, widower, separated"),
     "current_smoker": _meaning(True, _CURRENT) | _meaning(False, f"{_NEVER}, {_FORMER}, non-smoker"),
     "ever_smoked": _meaning(True, f"{_CURRENT}, {_FORMER}, ever") | _meaning(False, _NEVER),
+    "physically_inactive": _meaning(True, "inactive, sedentary") | _meaning(False, "active"),
     "diabetes": _meaning(True, "type 1, type 2, type I, type II, T1DM, T2DM, diabetic")
     | _meaning(False, "non-diabetic"),
 }

@@ -24,7 +24,11 @@ _SPELLINGS = {
         "subject": "subj",
         "id": "identifier",
         "date": "dt",
-        "education": "edu educ",
+        "education": "ed edu educ",
+        "diagnosis": "dx",
+        "assessment": "assess",
+        "circumference": "circ",
+        "positive": "pos",
         "years": "year yr",
         "exam": "examination",
         "history": "hx",
@@ -47,8 +51,8 @@ _WITH_ASIDE = (
     re.compile(r"(.*)[\s_,.]+([^\s_.]+[\s_./]+[^\s_.]+)"),
 )
 _TOP_SCORE = re.compile(r"(?:/|out of|max\.?|0\s*(?:-|\u2013|to))\s*(\d+)", re.IGNORECASE)
-_YES_OR_NO = r"y(es)?\s*/\s*no?|0\s*/\s*1|1\s*/\s*0|m\s*/\s*f|f\s*/\s*m"
-_OF_THE_CELLS = re.compile(rf".*=.*|{_YES_OR_NO}|[dmy]{{2,4}}([-/. ][dmy]{{2,4}}){{2}}", re.IGNORECASE)
+_CHOICES = re.compile(r"(\w{1,3}|(fe)?male|left|right|never|normal|control)(\s*/\s*\w+)+", re.IGNORECASE)
+_OF_THE_CELLS = re.compile(r".*=.*|[dmy]{2,4}([-/. ][dmy]{2,4}){2}", re.IGNORECASE)
 _FOREIGN_UNIT = re.compile(r"mmol[/_ ]mol", re.IGNORECASE)
 
 
@@ -139,6 +143,8 @@ class Hints:
             return hint._replace(unit=None if unit == variable.unit else unit, aside=unit)
         if any(form.fullmatch(aside) for form in (_TOP_SCORE, _OF_THE_CELLS, _FOREIGN_UNIT)):
             return hint._replace(aside=aside)
+        if variable.kind in ("boolean", "category") and _CHOICES.fullmatch(aside):
+            return hint
         is_said_twice = any(other[:2] == hint[:2] and not other.occasion for other in self._named(aside))
         return hint if is_said_twice else None
 
@@ -152,6 +158,7 @@ def _words(name: str) -> list[str]:
     """Split a name into the words that tell it from others, each in one spelling and without accents."""
     decomposed = unicodedata.normalize("NFKD", name.replace("ε", "e").replace("β", "beta"))
     bare = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    bare = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", bare)
     bare = re.sub(r"['\u2019]s\b", "", bare)
     bare = re.sub(r"(?i)apo[ _.-]?e(?:[ _.-]*e(?=4))?", "apoe ", bare)
     return [_SPELLINGS.get(word, word) for word in words_of(bare) if word not in _FILLERS]
