@@ -7,13 +7,21 @@ from pathlib import Path
 
 import click
 
+from cohortex.completion import complete_cohorts
 from cohortex.options import format_option, seed_option, study_option
 
 _COLOURS = {"ok": "green", "note": None, "warning": "yellow", "error": "red"}
 
 
 @click.command()
-@click.option("--cohort", "cohorts", multiple=True, metavar="NAME", help="Only this cohort. Can be repeated.")
+@click.option(
+    "--cohort",
+    "cohorts",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=complete_cohorts,
+    help="Only this cohort. Can be repeated.",
+)
 @click.option("--unread", is_flag=True, help="List every column that was not read.")
 @format_option
 @study_option

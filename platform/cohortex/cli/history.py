@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from cohortex.completion import complete_cohorts, complete_models
 from cohortex.options import format_option, study_option
 
 _TRACED = {"key", "fingerprint", "created", "version", "code", "settings", "inputs", "upstream"}
@@ -79,6 +80,7 @@ def diff(earlier: int | None, later: int | None, form: str, folder: Path) -> Non
     "cohorts",
     multiple=True,
     metavar="NAME",
+    shell_complete=complete_cohorts,
     help="Delete this cohort's earlier freezes instead, with their scores, figures and pages. Can be repeated.",
 )
 @click.option(
@@ -86,6 +88,7 @@ def diff(earlier: int | None, later: int | None, form: str, folder: Path) -> Non
     "models",
     multiple=True,
     metavar="NAME",
+    shell_complete=complete_models,
     help="Delete this model's earlier trainings instead. Can be repeated.",
 )
 @click.option("--dry-run", is_flag=True, help="Only say what would be deleted, and what would be spared.")
@@ -133,8 +136,8 @@ def prune(keep: int, cohorts: tuple[str, ...], models: tuple[str, ...], dry_run:
 
 
 @click.command()
-@click.argument("model")
-@click.argument("cohort")
+@click.argument("model", shell_complete=complete_models)
+@click.argument("cohort", shell_complete=complete_cohorts)
 @click.argument("participant", required=False)
 @study_option
 def trace(model: str, cohort: str, participant: str | None, folder: Path) -> None:

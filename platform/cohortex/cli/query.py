@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from cohortex.completion import complete_cohorts, complete_models
 from cohortex.options import format_option, study_option
 
 
@@ -23,8 +24,22 @@ def sql(query: str, form: str, folder: Path) -> None:
 @click.command()
 @click.argument("table")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--cohort", "cohorts", multiple=True, metavar="NAME", help="Keep only this cohort. Can be repeated.")
-@click.option("--model", "models", multiple=True, metavar="NAME", help="Keep only this model. Can be repeated.")
+@click.option(
+    "--cohort",
+    "cohorts",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=complete_cohorts,
+    help="Keep only this cohort. Can be repeated.",
+)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=complete_models,
+    help="Keep only this model. Can be repeated.",
+)
 @click.option(
     "--threshold", type=float, help="For `eligible`: the score from which people are positive.  [default: the model's]"
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from cohortex.completion import complete_models
 from cohortex.options import study_option
 
 
@@ -56,7 +57,7 @@ def new(kind: str, name: str, folder: Path) -> None:
 
 
 @click.command()
-@click.argument("model")
+@click.argument("model", shell_complete=complete_models)
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @study_option
