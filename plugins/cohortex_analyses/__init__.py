@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 def register_analyses(register: Callable[[type["Analysis"]], None]) -> None:
     # Imported here, so that commands which need no analysis start quickly.
     from cohortex_analyses.calibration import Calibration
+    from cohortex_analyses.decline import Decline
     from cohortex_analyses.discrimination import Discrimination
     from cohortex_analyses.outcomes import Association, Groups, Piecewise
     from cohortex_analyses.participants import Participants
@@ -21,5 +22,5 @@ def register_analyses(register: Callable[[type["Analysis"]], None]) -> None:
     from cohortex_analyses.uncertainty import Uncertainty
 
     of_the_score = (Participants, Discrimination, Calibration, Uncertainty, InputShifts)
-    for analysis in (*of_the_score, Groups, Piecewise, Association, Progression):
+    for analysis in (*of_the_score, Groups, Piecewise, Association, Progression, Decline):
         register(analysis)

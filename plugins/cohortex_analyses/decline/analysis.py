@@ -1,0 +1,172 @@
+"""A mixed model of each cognitive outcome over the visits that follow the evaluated one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from cohortex import (
+    FEWEST_PEOPLE,
+    Curve,
+    Effect,
+    Evaluated,
+    Headcount,
+    Method,
+    OneOrMore,
+    Results,
+    Row,
+    Section,
+    VariableName,
+    listed,
+)
+from cohortex_analyses.decline.report import (
+    FAMILY,
+    PATHS,
+    SEEN_AGAIN,
+    SLOPE,
+    THIRDS,
+    decline_findings,
+    decline_section,
+)
+from cohortex_analyses.outcomes.battery import (
+    Adjustment,
+    ChosenOutcome,
+    OutcomeAnalysis,
+    OutcomeSettings,
+    joined,
+    with_progress,
+)
+
+if TYPE_CHECKING:
+    from cohortex import stats
+
+_OWN_INPUT = (
+    "The score is computed from this outcome or its measurements. A result that was extreme by chance tends to be less "
+    "so next time, so regression to the mean is part of the difference in change."
+)
+_POINTS_ON_A_PATH = 11
+_SHARE_FOLLOWED_LONGER = 0.1
+
+
+class Decline(OutcomeAnalysis):
+    """Relates the score at baseline to the yearly change in each cognitive outcome that was measured again."""
+
+    name = "decline"
+    order = 48
+    tripod = ("21",)
+
+    decline_covariates: OneOrMore[VariableName] = ("age", "sex")
+    """Taken at baseline. They adjust the outcome's level, and not its rate of change."""
+
+    def run(self, people: Evaluated) -> Iterator[Row]:
+        candidates = self._candidates(people)
+        visits = people.source.visits(list(candidates)) if candidates else None
+        if visits is None:
+            return
+        visits = visits.filter(pl.col("years") >= 0)
+        repeated = [name for name in candidates if len(_followed_years(visits.select("person", "years", name)))]
+        chosen = [self._chosen(people, name, candidates[name]) for name in repeated]
+        outcomes = [outcome for outcome in chosen if outcome.is_continuous]
+        if not outcomes:
+            return
+
+        are_stated = "decline_covariates" in self.model_fields_set
+        covariates = Adjustment.of(people, self.decline_covariates, are_stated=are_stated).names
+        has_covariates = people.select("score", *covariates).select(pl.all_horizontal(pl.all().is_not_null()))
+        visits = visits.filter(has_covariates.to_series().gather(visits["person"]))
+        for outcome in with_progress(people, outcomes):
+            yield outcome.described(is_input=outcome.name in people.inputs)
+            yield from _fit(people, outcome, visits.select("person", "years", outcome.name).drop_nulls(), covariates)
+        yield Method(_method(covariates))
+
+    def findings(self, results: Results) -> Iterator[str]:
+        return decline_findings(results)
+
+    def section(self, results: Sequence[Results]) -> Section:
+        return decline_section(results)
+
+    def _candidates(self, people: Evaluated) -> dict[str, OutcomeSettings]:
+        """Return the stated outcomes that can change, or else the cognitive ones, the score's inputs among them."""
+        if self.outcomes is not None:
+            fixed = {name for name, variable in people.variables.items() if variable.table == "participants"}
+            return {name: how for name, how in self.outcomes.items() if name not in fixed}
+        return {
+            name: OutcomeSettings()
+            for name, variable in people.variables.items()
+            if variable.outcome and variable.outcome.domain == "cognition"
+        }
+
+
+def _followed_years(visits: pl.DataFrame) -> pl.DataFrame:
+    """Return the `years` to the last complete row of each `person` who has such rows at two times or more."""
+    spans = visits.drop_nulls().group_by("person").agg(pl.col("years").max(), first=pl.col("years").min())
+    return spans.filter(pl.col("years") > pl.col("first"))
+
+
+def _fit(people: Evaluated, outcome: ChosenOutcome, visits: pl.DataFrame, covariates: Sequence[str]) -> Iterator[Row]:
+    from cohortex import stats
+
+    person = visits["person"]
+    at_baseline = {name: people[name].gather(person) for name in covariates}
+    model = stats.mixed_model(visits[outcome.name], visits["years"], person, people.score.gather(person), at_baseline)
+
+    followed = _followed_years(visits)
+    position = pl.int_range(pl.len())
+    fitted = people.where(position.is_in(person.unique().implode()))
+    seen_again = fitted.where(position.is_in(followed["person"].implode()))
+    note = _OWN_INPUT if outcome.name in people.inputs else None
+    slope = Effect(outcome.name, FAMILY, SLOPE, scale="outcome", covariates=covariates, note=note, people=fitted)
+    yield from _effects(model, slope)
+    yield Headcount(SEEN_AGAIN, seen_again, part=outcome.name)
+    if model.reason is None:
+        yield from _paths(model, outcome.name, fitted, followed["years"])
+
+
+def _effects(model: "stats.MixedModel", slope: Effect) -> Iterator[Effect]:
+    """Give the model's terms, each labelled as `slope` is. Only that one is tested, so only it can be a discovery."""
+    if model.reason:
+        yield replace(slope, reason=model.reason)
+    for term, found in model.coefficients.items():
+        p = found.p if term == SLOPE else None
+        yield replace(slope, term=term, mean=found.value, lower=found.lower, upper=found.upper, sd=found.se, p=p)
+    if model.variance:
+        for term in ("sd_intercept", "sd_slope", "sd_residual"):
+            yield replace(slope, term=term, mean=getattr(model.variance, term))
+
+
+def _paths(model: "stats.MixedModel", outcome: str, fitted: Evaluated, followed: pl.Series) -> Iterator[Curve]:
+    """Give the fitted path at the mean score of each third of the people. Equal scores stay in one third."""
+    # Rounded down to a half-year, so that the end is nobody's own time.
+    longest = np.quantile(followed.to_numpy(), 1 - _SHARE_FOLLOWED_LONGER)
+    years = np.linspace(0, max(math.floor(2 * longest) / 2, 0.5), _POINTS_ON_A_PATH).tolist()
+    score = fitted.score.to_numpy()
+    third = (len(THIRDS) * (fitted.score.rank().to_numpy() - 0.5) / len(score)).astype(int)
+    for number, label in enumerate(THIRDS):
+        scores = score[third == number]
+        if len(scores) >= FEWEST_PEOPLE:
+            means = [model.mean_at(float(scores.mean()), time) for time in years]
+            yield Curve(
+                PATHS,
+                years,
+                [mean.value for mean in means],
+                lower=[mean.lower for mean in means],
+                upper=[mean.upper for mean in means],
+                panel=outcome,
+                series=label,
+                people=fitted,
+            )
+
+
+def _method(covariates: Sequence[str]) -> str:
+    return joined(
+        "Each outcome that was measured again was modelled from the evaluated visit onwards by a linear mixed model, "
+        "fitted by restricted maximum likelihood. It had the score at that visit, the years since, their product, and "
+        "a correlated random intercept and slope for each person.",
+        f"The level, but not the rate of change, was adjusted for {listed(covariates)} at baseline."
+        if covariates
+        else None,
+        "People with one result were included, and missed visits were taken to be missing at random.",
+    )
