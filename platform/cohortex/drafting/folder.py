@@ -125,16 +125,17 @@ def _open(path: Path, sheet: str | None, reader: Reader, matcher: Hints) -> Tabl
     if format_suffix(path) in STATISTICS_SUFFIXES:
         # Such a file names its columns itself, often in codes that only their titles explain.
         return reader.recognise(path, lambda _: True)
-    for fewest in (3, 2, 1):
-        if table := reader.recognise(path, partial(_is_header, matcher=matcher, fewest=fewest), sheet=sheet):
+    for fewest, allow_numbers in ((3, False), (2, False), (1, False), (3, True)):
+        is_header = partial(_is_header, matcher=matcher, fewest=fewest, allow_numbers=allow_numbers)
+        if table := reader.recognise(path, is_header, sheet=sheet):
             return table
     return None
 
 
-def _is_header(row: Header, matcher: Hints, fewest: int) -> bool:
+def _is_header(row: Header, matcher: Hints, fewest: int, allow_numbers: bool) -> bool:
     """Someone's row must never pass, since the draft quotes the header. A cell of theirs may well say "Stroke"."""
     names = [name for name in row.names if name]
-    if len(names) < 2 or (fewest < 3 and any(map(is_number, names))):
+    if len(names) < 2 or (not allow_numbers and any(map(is_number, names))):
         return False
     known = {hint.variable for name in names for hint in matcher.candidates(name) if hint.basis is Basis.NAME}
     return len(known) >= fewest or BrainColumns.are_in(row)

@@ -78,6 +78,13 @@ def test_users_text_cannot_break_out_of_the_file(study):
     assert '/it\'s "a" file.csv' in (study.folder / ".gitignore").read_text()
 
 
+def test_a_row_whose_cells_name_variables_is_not_the_header(study):
+    study.write("c.csv", "ID,Age,First,Second,Third\nZQ901,71,Stroke,Diabetes,Cancer\n")
+    text, settings, _ = drafted(study, "c.csv")
+    assert settings["columns"] == {"participant_id": "ID", "age": "Age"}
+    assert "ZQ901" not in text
+
+
 def test_a_doubtful_column_is_not_read_for_its_name(study):
     study.write("c.csv", "id,age,diabetes,date\n1,70,1,02/03/2020\n2,75,2,04/05/2020\n")
     text, _, tables = drafted(study, "c.csv")
