@@ -10,9 +10,10 @@ from cohortex.pipeline.plan import plan
 from cohortex.pipeline.run import Result
 from cohortex.pipeline.shared_run import Publication, SharedRun
 from cohortex.study import StudyFile
-from cohortex_assets.factory import LogWatcher, Runner, Tags, build_assets
+from cohortex_assets.factory import Runner, Tags, build_assets
 from cohortex_assets.graph import DATABASE, StudyGraph
 from cohortex_assets.history import AssetHistory
+from cohortex_assets.logs import LogWatcher
 from cohortex_assets.sensor import update_sensor
 from cohortex_assets.sync import refresh_and_sync, sync
 

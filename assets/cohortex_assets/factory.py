@@ -3,18 +3,18 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 
 import dagster as dg
 
-from cohortex.errors import CohortexError
 from cohortex.pipeline.contents import Contents
-from cohortex.pipeline.run import Result, Watcher
+from cohortex.pipeline.run import Result
 from cohortex.pipeline.step import Step
 from cohortex_assets import metadata
 from cohortex_assets.graph import DATABASE, StudyGraph
+from cohortex_assets.history import AssetHistory
+from cohortex_assets.logs import as_failure
 
 Tags = Mapping[str, str]
 
@@ -40,20 +40,6 @@ class Runner(ABC):
         """Bring the database and the reports up to date."""
 
 
-class LogWatcher(Watcher):
-    """Puts a run's warnings in Dagster's log."""
-
-    def __init__(self, log: dg.DagsterLogManager | None) -> None:
-        self._log = log
-
-    def waiting(self) -> None:
-        self.told("Waiting for another run of this study.")
-
-    def told(self, message: str) -> None:
-        if self._log:
-            self._log.warning(message)
-
-
 def build_assets(runner: Runner) -> list[dg.AssetsDefinition]:
     """Return an asset for each download and each step of the study, and one for the database."""
     downloads = [_download_asset(runner, key) for key in runner.graph.downloads]
@@ -72,11 +58,11 @@ def _download_asset(runner: Runner, key: str) -> dg.AssetsDefinition:
     )
 
     def observe(context: dg.AssetExecutionContext) -> dg.ObserveResult:
-        with _as_failure():
+        with as_failure(graph.study, key):
             version = runner.observe(context, key)
-        if version is None:
-            raise dg.Failure(f"The files of {cohort} cannot be found or opened.")
-        return dg.ObserveResult(asset_key=spec.key, data_version=dg.DataVersion(version))
+        # Files that are out of reach have not changed. The cohort's own asset gives the cause.
+        known = dg.DataVersion(version or AssetHistory(context.instance, graph).data_version(key))
+        return dg.ObserveResult(asset_key=spec.key, data_version=known, metadata={"reachable": version is not None})
 
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         resources = set(runner.resource_keys)
@@ -96,7 +82,7 @@ def _step_asset(runner: Runner, step: Step) -> dg.AssetsDefinition:
         name=graph.name(step.key), specs=[spec], check_specs=checks, required_resource_keys=runner.resource_keys
     )
     def materialise(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-        with _as_failure():
+        with as_failure(graph.study, step.key):
             result, tags = runner.execute(context, step.key)
         yield dg.MaterializeResult(
             asset_key=spec.key,
@@ -116,7 +102,7 @@ def _database_asset(runner: Runner) -> dg.AssetsDefinition:
 
     @dg.multi_asset(name=graph.name(DATABASE), specs=[spec], required_resource_keys=runner.resource_keys)
     def publish(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-        with _as_failure():
+        with as_failure(graph.study, DATABASE):
             contents, tags = runner.publish(context)
         yield dg.MaterializeResult(
             asset_key=spec.key,
@@ -142,12 +128,3 @@ def _group(step: Step) -> str:
     if "model" in step.constants:
         return f"model_{step.constants['model']}"
     return "cohorts" if "cohort" in step.constants else "comparisons"
-
-
-@contextmanager
-def _as_failure() -> Iterator[None]:
-    """Show an error as its message alone."""
-    try:
-        yield
-    except CohortexError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None

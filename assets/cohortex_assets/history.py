@@ -57,9 +57,10 @@ class AssetHistory:
             self._observed[event.asset_key] = event.tags
 
     def remark(self, key: str, text: str) -> None:
-        """Put a sentence among an asset's events, unless it is the last that was put there."""
+        """Put a sentence among an asset's events, unless that is its latest event already."""
         asset_key = self._graph.asset_key(key)
-        latest = self._latest_observation(asset_key)
+        records = self._instance.fetch_materializations(asset_key, limit=1).records
+        latest = self._latest_observation(asset_key, after=records[0].storage_id if records else None)
         if latest is None or latest.description != text:
             self._instance.report_runless_asset_event(dg.AssetObservation(asset_key, description=text))
 
@@ -82,6 +83,7 @@ class AssetHistory:
             self._observed[asset_key] = latest.tags if latest else {}
         return self._observed[asset_key].get(DATA_VERSION, _NEVER_RECORDED)
 
-    def _latest_observation(self, asset_key: dg.AssetKey) -> dg.AssetObservation | None:
-        records = self._instance.fetch_observations(asset_key, limit=1).records
+    def _latest_observation(self, asset_key: dg.AssetKey, after: int | None = None) -> dg.AssetObservation | None:
+        wanted = dg.AssetRecordsFilter(asset_key, after_storage_id=after)
+        records = self._instance.fetch_observations(wanted, limit=1).records
         return records[0].asset_observation if records else None

@@ -2,9 +2,9 @@
 
 import dagster as dg
 
-from cohortex.errors import CohortexError
 from cohortex.pipeline.fingerprints import digest
 from cohortex_assets.graph import DATABASE, StudyGraph
+from cohortex_assets.logs import as_failure
 from cohortex_assets.sync import refresh_and_sync
 
 
@@ -16,11 +16,9 @@ def update_sensor(graph: StudyGraph) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.STOPPED,
     )
     def keep_up_to_date(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        try:
+        with as_failure(graph.study, "sensor"):
             latest = graph.reloaded()
             contents = refresh_and_sync(context.instance, latest)
-        except CohortexError as error:
-            return dg.SkipReason(str(error))
         if contents is None:
             return dg.SkipReason("A run is under way.")
         if contents.is_complete:

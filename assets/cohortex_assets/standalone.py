@@ -9,9 +9,10 @@ from cohortex.pipeline.contents import Contents
 from cohortex.pipeline.plan import plan
 from cohortex.pipeline.run import Result, Run, Watcher, running
 from cohortex.study import StudyFile
-from cohortex_assets.factory import LogWatcher, Runner, Tags, build_assets
-from cohortex_assets.graph import StudyGraph
+from cohortex_assets.factory import Runner, Tags, build_assets
+from cohortex_assets.graph import DATABASE, StudyGraph
 from cohortex_assets.history import AssetHistory
+from cohortex_assets.logs import LogWatcher, as_failure
 from cohortex_assets.sensor import update_sensor
 from cohortex_assets.sync import observe_downloads, sync
 
@@ -27,7 +28,7 @@ def standalone_definitions(study: StudyFile, watcher: Watcher | None = None) -> 
         assert context.run
         selection = context.run.asset_selection
         selected = [key for key in graph.steps if selection is None or graph.asset_key(key) in selection]
-        with running(study, watcher or LogWatcher(context.log), selected) as run:
+        with as_failure(study, DATABASE), running(study, watcher or LogWatcher(context.log), selected) as run:
             as_run = replace(graph, steps=run.steps)
             observe_downloads(AssetHistory(context.instance, as_run), as_run)
             try:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import dagster as dg
 
 from cohortex.pipeline.contents import Contents
-from cohortex.pipeline.refresh import idle_run
+from cohortex.pipeline.idle_run import idle_run
 from cohortex.pipeline.step import summary_of
 from cohortex_assets import metadata
 from cohortex_assets.graph import DATABASE, StudyGraph

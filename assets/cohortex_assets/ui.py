@@ -68,11 +68,13 @@ class _Monitor:
             # The store is locked only when there is something to pass on.
             if state != self._passed_on and refresh_and_sync(self._instance, graph):
                 self._passed_on = state
-        except CohortexError as error:
-            # A file that is being edited is often wrong for a while.
-            if str(error) != self._problem:
-                self._tell(str(error))
-            self._problem = str(error)
+        except Exception as error:
+            # A file that is being edited is often wrong for a while. Other errors' messages can quote participants.
+            is_safe = isinstance(error, CohortexError)
+            problem = str(error) if is_safe else f"Changes cannot be followed at the moment: {type(error).__name__}."
+            if problem != self._problem:
+                self._tell(problem)
+            self._problem = problem
             return
         self._problem = ""
         if graph.definitions_digest() != self._loaded:

@@ -12,6 +12,7 @@ import pytest
 
 from cohortex import StudyError
 from cohortex_assets import study_assets
+from cohortex_assets.standalone import standalone_definitions
 from dagster_view import dagster_states, latest_metadata
 from shared import ROOT
 from studies import StudyFolder, table_cohort
@@ -91,6 +92,22 @@ def test_two_studies_leave_the_hosts_executor_job_and_resources_alone(tmp_path, 
 def test_a_misspelt_cohort_in_deps(tmp_path):
     with pytest.raises(StudyError, match="Did you mean 'site'"):
         study_assets(one_cohort(tmp_path, 10).folder, deps={"sitte": ["download"]})
+
+
+def test_an_error_in_listing_a_download_reaches_dagsters_log_without_its_message(tmp_path, instance, monkeypatch):
+    def crash(_):
+        raise ValueError("person1".upper())
+
+    study = one_cohort(tmp_path / "study", 10)
+    study.run()
+    monkeypatch.setattr("cohortex_table.adapter.TableAdapter.files", crash)
+    for definitions in (study_assets(study.folder), standalone_definitions(study.load())):
+        job = definitions.resolve_implicit_global_asset_job_def()
+        result = job.execute_in_process(instance=instance, raise_on_error=False)
+        log = repr(instance.all_logs(result.run_id))
+        assert not result.success
+        assert "ValueError" in log
+        assert "PERSON1" not in log
 
 
 def test_the_sensor_asks_for_one_run_for_each_change(tmp_path, instance):

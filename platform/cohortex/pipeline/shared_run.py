@@ -4,7 +4,8 @@ No process lasts as long as the run, so its record is kept in a file. Each step 
 it may read the database at once, and the last to end finishes the run.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,18 +41,31 @@ class SharedRun:
 
     def execute(self, key: str) -> Result:
         """Execute one step, and publish its result or its failure."""
-        self._begin()
-        record = RunRecord()
-        try:
-            with step_lock(self.study.store.folder, key, self.watcher.waiting):
-                return Run(self.study, self.watcher, record).execute(key)
-        finally:
-            self._publish(key, record)
+        with self._turn(key) as done:
+            return Run(self.study, self.watcher, done).execute(key)
 
     def publish(self) -> None:
         """Publish, and execute no step."""
+        with self._turn("publish"):
+            pass
+
+    @contextmanager
+    def _turn(self, name: str) -> Iterator[RunRecord]:
+        """Hold the store beside other steps, give a record to fill in, and publish however the block ends."""
         self._begin()
-        self._publish("publish", RunRecord())
+        folder, done = self.study.store.folder, RunRecord()
+        with ExitStack() as afterwards, step_lock(folder, name, self.watcher.waiting):
+            try:
+                yield done
+            finally:
+                with commit_lock(folder):
+                    # A new Run looks at the files afresh. Another cohort's download may have arrived meanwhile.
+                    run = Run(self.study, self.watcher, self._add(done))
+                    contents, pending = run.publish(), _pending(run.steps, run.record)
+                    if pending:
+                        self.on_publish(Publication(run.steps, contents, run.record, pending))
+                    else:
+                        afterwards.callback(self._finish, run.record)
 
     @property
     def _file(self) -> Path:
@@ -65,18 +79,9 @@ class SharedRun:
                     apply_withdrawals(self.study, self.watcher)
                 write_document(RunRecord(id=self.id, selected=set(self.selected)), self._file)
 
-    def _publish(self, key: str, done: RunRecord) -> None:
-        folder = self.study.store.folder
-        with step_lock(folder, key, self.watcher.waiting), commit_lock(folder):
-            record = self._add(done)
-            # A new Run looks at the files afresh. Another cohort's download may have arrived since this step began.
-            run = Run(self.study, self.watcher, record)
-            pending = _pending(run.steps, record)
-            if pending:
-                self.on_publish(Publication(run.steps, run.publish(), record, pending))
-                return
+    def _finish(self, record: RunRecord) -> None:
         with resuming(self.study, self.watcher, record.model_copy(deep=True)) as run:
-            self.on_publish(Publication(run.steps, run.finish(), record, pending))
+            self.on_publish(Publication(run.steps, run.finish(), record, pending=set()))
 
     def _add(self, done: RunRecord) -> RunRecord:
         record = read_document(RunRecord, self._file)

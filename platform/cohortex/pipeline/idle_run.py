@@ -1,4 +1,4 @@
-"""Mark the results that have become stale, without making or removing any."""
+"""A run that makes and removes nothing. Publishing it marks the results that have become stale."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
