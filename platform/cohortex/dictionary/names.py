@@ -10,6 +10,8 @@ from cohortex.wording import suggestion
 def known_variable(name: str, info: ValidationInfo) -> str:
     if not info.context:
         return name
+    if name in FOLLOW_UP_VARIABLES:
+        raise ValueError(f"'{name}' is known only after baseline, so it cannot be analysed as a variable of a visit")
     dictionary: Dictionary = info.context["dictionary"]
     unusable = [*dictionary.identifying, *FOLLOW_UP_VARIABLES]
     usable = [key for key, variable in dictionary.per_visit.items() if variable.kind != "date" and key not in unusable]

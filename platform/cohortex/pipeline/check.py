@@ -45,9 +45,8 @@ def check_cohort(
         remarks = list(_tables(reader))
         remarks += [("error", "reading", line) for line in str(error).splitlines()]
     else:
-        rows = CohortRows(
-            name, {table: rows.lazy() for table, rows in cohort.tables.items()}, study.dictionary, study.folder
-        )
+        tables = {table: rows.lazy() for table, rows in cohort.tables.items()}
+        rows = CohortRows(name, tables, study.dictionary, study.folder, records_end=adapter.records_end)
         remarks = [
             *_tables(reader, rows.measured),
             *_unread_columns(reader, rows, adapter.columns, list_unread),

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from cohortex.dictionary import Dictionary, Variable
 from cohortex.dictionary.brain import CORTICAL_FEATURES
 from cohortex.dictionary.output import Output
+from cohortex.dictionary.people import FOLLOW_UP_VARIABLES
 from cohortex.scoring.combat import SiteReference
 from cohortex.scoring.definitions import Definition, definitions_behind, disagreement
 from cohortex.scoring.rows import SCAN_DESCRIPTION, CohortRows, years_ago
@@ -20,6 +21,7 @@ from cohortex.visits.derived import is_of_scans, sources_of
 
 NO_SCAN = "no MRI scan at this visit"
 NO_PHOTOGRAPH = "no photograph at this visit"
+_SHOW_DEMENTIA = ("diagnosis", "dementia_date", "date")
 # The adapters recognise these pipelines from their files, so a scan of unstated origin is not theirs.
 _RECOGNISED = ("synthseg", "recon-all-clinical")
 
@@ -37,6 +39,8 @@ class Card(BaseModel):
     scorer: str
     output: Output = Output()
     """What the scorer declared its score to be. A model of release 0.1.0 recorded nothing."""
+    learnt_from_follow_up: bool = False
+    """Whether its target was the time to dementia. It then scores nobody who already has dementia."""
     required: list[str]
     imputable: list[str] = []
     optional: list[str] = []
@@ -69,6 +73,7 @@ class Card(BaseModel):
         return cls(
             scorer=scorer.name,
             output=output_of(scorer),
+            learnt_from_follow_up=scorer.learns_from_follow_up,
             required=required,
             imputable=imputable,
             optional=[*scorer.optional(), *(["eye"] if reads_pictures(scorer) else [])],
@@ -94,7 +99,14 @@ class Card(BaseModel):
     @property
     def columns(self) -> list[str]:
         """What `obstacle` and `flags` look at."""
-        return list(dict.fromkeys([*self.inputs, *self.sources, *(SCAN_DESCRIPTION if self.uses_scans else ())]))
+        of_scans = SCAN_DESCRIPTION if self.uses_scans else ()
+        of_dementia = _SHOW_DEMENTIA if self.learnt_from_follow_up else ()
+        return list(dict.fromkeys([*self.inputs, *self.sources, *of_scans, *of_dementia]))
+
+    @property
+    def known_after_baseline(self) -> list[str]:
+        """The variables that would tell a model of the time to dementia its own outcome."""
+        return [name for name in self.sources if self.learnt_from_follow_up and name in FOLLOW_UP_VARIABLES]
 
     def disagreements(self, dictionary: Mapping[str, Variable]) -> list[str]:
         """Say which of the model's own variables mean something else in a dictionary."""
@@ -107,6 +119,9 @@ class Card(BaseModel):
     def obstacle(self) -> pl.Expr:
         """Return why a visit cannot be scored, or null where it can."""
         obstacles: list[pl.Expr] = []
+        if self.learnt_from_follow_up:
+            has_dementia = (pl.col("diagnosis") == "dementia") | (pl.col("dementia_date") <= pl.col("date"))
+            obstacles.append(pl.when(has_dementia).then(pl.lit("already has dementia")))
         if self.uses_scans:
             obstacles += [
                 pl.when(pl.col("scan_id").is_null()).then(pl.lit(NO_SCAN)),

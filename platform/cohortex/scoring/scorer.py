@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
@@ -28,7 +28,7 @@ class Training:
     rows : DataFrame
         One row a person: the required and optional variables, and the imputable ones that the cohort has.
     target : ndarray
-        0 or 1 for a condition, otherwise the number to predict.
+        0 or 1 for a condition, or the number to predict. With `follow_up`, it is 1 where that ended in dementia.
     is_tuning : ndarray of bool
         The rows kept for choices such as the checkpoint, if the scorer has a `tuning_share`.
     seed : int
@@ -36,6 +36,9 @@ class Training:
         Call it with the share of the fit that is done.
     workspace : Path or None
         A folder for this one fit, for checkpoints. It survives an interruption, and is removed on success.
+    follow_up : DataFrame
+        For a scorer that `learns_from_follow_up`, each person's `years`, `event` and `window`, as
+        `stats.cumulative_incidence` takes them. For any other it is empty.
     """
 
     rows: pl.DataFrame
@@ -44,6 +47,7 @@ class Training:
     seed: int
     progress: Callable[[float], None] = lambda share: None
     workspace: Path | None = None
+    follow_up: pl.DataFrame = field(default_factory=pl.DataFrame)
 
 
 class Scorer(Settings, ABC):
@@ -61,6 +65,8 @@ class Scorer(Settings, ABC):
     """What the score is and which end is worse, such as `Output.probability()`. Calibration and "positive" follow."""
     requires: ClassVar[Sequence[str]] = ()
     """The variables without which nobody is scored. With `image_path`, it and `eye` hold a list for each visit."""
+    learns_from_follow_up: ClassVar[bool] = False
+    """Whether its target is the time to dementia, with death competing. `fit` then gets `Training.follow_up`."""
     most_imputed: ClassVar[float] = 1.0
     """The largest share of the imputable variables that a scored person may lack."""
     tuning_share: ClassVar[float] = 0.0

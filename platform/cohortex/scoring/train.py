@@ -18,7 +18,8 @@ from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.splits import deal, share_of
 from cohortex.scoring.spread import Spread
-from cohortex.scoring.training_set import TrainingSet, training_set
+from cohortex.scoring.time_to_event import follow_up_in
+from cohortex.scoring.training_set import TrainingSet, balanced_on, training_of, training_set
 
 CASES = "cases"
 """What a training flow calls those whose target is true."""
@@ -43,7 +44,7 @@ class TrainingPlan:
     def of(cls, engine: Engine, cohort: CohortRows) -> "TrainingPlan":
         scorer = engine.scorer
         chosen = training_set(scorer, cohort, engine.screen)
-        balance_on = _balanced_on(scorer)
+        balance_on = balanced_on(scorer)
         is_held_out = share_of(chosen.people, balance_on, 0 if scorer.folds else scorer.held_out_share, scorer.seed)
         held_out, people = chosen.people.filter(is_held_out), chosen.people.filter(~is_held_out)
         fold = (
@@ -61,13 +62,13 @@ class TrainingPlan:
         scorer = self.scorer
         rows = self.people if left_out is None else self.people.filter(pl.col("fold") != left_out)
         seed = int(np.random.SeedSequence([scorer.seed, 0 if left_out is None else left_out + 1]).generate_state(1)[0])
-        is_tuning = share_of(rows, _balanced_on(scorer), scorer.tuning_share, seed)
-        target = rows["target"].cast(pl.Float64).to_numpy(writable=True)
-        return Training(rows.select(self.chosen.card.inputs), target, is_tuning, seed)
+        return training_of(scorer, self.chosen.card, rows, seed)
 
     def values(self) -> Iterator[pl.DataFrame]:
         """Give tables of all that the fits learn from, and of whose it is."""
         yield self.people.select(*dict.fromkeys([*KEYS, "fold", "target", *self.chosen.card.inputs]))
+        if self.scorer.learns_from_follow_up:
+            yield follow_up_in(self.people)
         yield self.held_out.select(KEYS)
         yield from (pl.DataFrame({"is_tuning": self.training(left_out).is_tuning}) for left_out in self.folds)
 
@@ -105,10 +106,6 @@ def train(
     plan = TrainingPlan.of(engine, cohort)
     plan.fit(folder, progress, workspace)
     return plan.summarise(folder)
-
-
-def _balanced_on(scorer: Scorer) -> list[str]:
-    return list(dict.fromkeys(["target", *scorer.balance_on]))
 
 
 def _counted(selection: Selection, people: pl.DataFrame, tally: Tally, folder: Path) -> Flow:

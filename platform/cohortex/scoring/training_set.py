@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from cohortex.errors import ModelError
+from cohortex.scoring import time_to_event
 from cohortex.scoring.card import Card, Measurement
 from cohortex.scoring.combat import PRESERVED
 from cohortex.scoring.flow import Selection, choose
 from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.sample import Reference, Sample, lacking
-from cohortex.scoring.scorer import Scorer, reference_of, sample_of
+from cohortex.scoring.scorer import Scorer, Training, reference_of, sample_of
+from cohortex.scoring.splits import share_of
 from cohortex.wording import preview
 
 FEWEST_OF_A_CLASS = 5
@@ -30,23 +32,29 @@ class TrainingSet:
 
 
 def training_set(scorer: Scorer, cohort: CohortRows, screen: Screen | None = None) -> TrainingSet:
-    """Return a row for each person, with their `target`, or raise a ModelError that says why there are too few."""
+    """Return a row for each person, with their `target`, or raise a ModelError that says why there are too few.
+
+    For a scorer that learns from follow-up, the rows also have `time_to_event.COLUMNS`.
+    """
     sample, sample_note = sample_of(scorer, scorer.train_sample, cohort.measured)
     reference = _reference(scorer, cohort, sample)
     card, visits = _candidates(scorer, cohort, reference, sample)
     chosen, selection = choose(_screened(screen or scorer.screen, card, visits, sample, reference), sample)
-    people = chosen.with_columns(target=reference.value).drop_nulls("target")
-    why = (
-        f"outside the comparison ({reference.label})"
-        if people["target"].dtype == pl.Boolean
-        else f"no {reference.label}"
-    )
-    selection = selection.without(why, chosen.filter(reference.value.is_null())["participant_id"])
+    if scorer.learns_from_follow_up:
+        chosen, notes = time_to_event.followed(chosen, cohort, card)
+        why = time_to_event.NOT_FOLLOWED
+    else:
+        chosen, notes = chosen.with_columns(target=reference.value), [reference.note] if reference.note else []
+        is_condition = chosen["target"].dtype == pl.Boolean
+        why = f"outside the comparison ({reference.label})" if is_condition else f"no {reference.label}"
+    people = chosen.drop_nulls("target")
+    selection = selection.without(why, chosen.filter(pl.col("target").is_null())["participant_id"])
     _require_enough(people["target"], scorer, cohort.name, reference, selection.left_out)
 
     card.trained_on, card.simulated, card.source = cohort.name, cohort.simulated, cohort.source
     card.reference, card.sample = reference.label, sample.label or sample.where
-    notes = [note for note in (reference.note, sample_note) if note]
+    if sample_note:
+        notes.append(sample_note)
     if unused := lacking(scorer.imputable(), card.imputable):
         notes.append(
             f"Trained on {len(card.imputable)} of the scorer's {len(scorer.imputable())} features. "
@@ -55,8 +63,21 @@ def training_set(scorer: Scorer, cohort: CohortRows, screen: Screen | None = Non
     return TrainingSet(card, people, selection, notes)
 
 
+def balanced_on(scorer: Scorer) -> list[str]:
+    """Return the columns of a training set on which its splits are balanced, the most important first."""
+    outcome = time_to_event.COLUMNS["event"] if scorer.learns_from_follow_up else "target"
+    return list(dict.fromkeys([outcome, *scorer.balance_on]))
+
+
+def training_of(scorer: Scorer, card: Card, people: pl.DataFrame, seed: int) -> Training:
+    """Return what one fit is given of some people of a training set."""
+    is_tuning = share_of(people, balanced_on(scorer), scorer.tuning_share, seed)
+    target = people["target"].cast(pl.Float64).to_numpy(writable=True)
+    return Training(people.select(card.inputs), target, is_tuning, seed, follow_up=time_to_event.follow_up_in(people))
+
+
 def _reference(scorer: Scorer, cohort: CohortRows, sample: Sample) -> Reference:
-    reference = reference_of(scorer, cohort.measured)
+    reference = time_to_event.REFERENCE if scorer.learns_from_follow_up else reference_of(scorer, cohort.measured)
     if reference is None:
         raise ModelError(f"The scorer {scorer.name} has no target of its own. Set `target` for this model.")
     stated = sample.variables if scorer.train_sample.where else []
@@ -127,7 +148,7 @@ def _require_enough(
     else:
         problem = f"{len(target)} people with {target.n_unique()} values of {reference.label}, which is too few"
     reasons = "".join(f" Left out, {why}: {people}." for why, people in left_out.items())
-    raise ModelError(
-        f"The training set from {cohort} has {problem}.{reasons} "
-        f"Check {' and '.join(reference.variables)} under [cohorts.{cohort}.columns], or set train_sample or target."
-    )
+    fix = f"Check {' and '.join(reference.variables)} under [cohorts.{cohort}.columns], or set train_sample or target."
+    if scorer.learns_from_follow_up:
+        fix = f"Follow-up comes from {time_to_event.SOURCES}. Check them under [cohorts.{cohort}.columns]."
+    raise ModelError(f"The training set from {cohort} has {problem}.{reasons} {fix}")

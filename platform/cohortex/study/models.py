@@ -1,7 +1,7 @@
 """Read the `[models.NAME]` tables, and order the models so that each comes after those whose scores it uses."""
 
 import graphlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -63,6 +63,12 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
         if name not in dictionary
     ]
     problems += [
+        f"'{name}' is known only after baseline, so it cannot be an input, even through a formula."
+        for name in Card.of(scorer, dictionary).known_after_baseline
+    ]
+    if scorer.learns_from_follow_up and settings.train:
+        problems += _follow_up_problems(scorer)
+    problems += [
         f"'{name}' is not under `score`."
         for name in (*settings.site_correction, *settings.recalibrate)
         if name not in scored
@@ -79,6 +85,13 @@ def read_model(validator: Validator, where: str, table: dict[str, Any], cohorts:
     scorer = scorer.with_bundled_output(bundled_output)
     cached = scorer.with_cache(validator.context["folder"] / "store" / "cache" / scorer.name)
     return None if problems else ModelEntry(cached, settings.train, scored, settings)
+
+
+def _follow_up_problems(scorer: Scorer) -> Iterator[str]:
+    if scorer.target:
+        yield f"{scorer.name} learns the time to dementia. Leave out `target`."
+    if scorer.train_sample.visit == "last":
+        yield 'which visit is the last depends on what happened afterwards. Train with `visit = "first"`.'
 
 
 def _with_bundled_settings(table: dict[str, Any], bundle: Bundle, validator: Validator) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from cohortex.dictionary import Dictionary
@@ -20,14 +21,27 @@ _SIMULATED_PEOPLE = 80
 
 
 class Everything(Adapter):
-    """Simulated people with every variable that a population has."""
+    """Simulated people with every variable that a population has, and a time to dementia."""
 
     name = "everything"
 
     def read(self, reader: Reader) -> Iterator[Records]:
         people = Population(stages={"unimpaired": 0.45, "mci": 0.3, "dementia": 0.25}).draw(240, seed=0)
         people = people.with_columns(participant_id=pl.format("SIMULATED{}", pl.col("person") + 1000))
+        people = people.hstack(_follow_up(people["severity"]))
         yield Records(people.select(name for name in people.columns if name in reader.dictionary))
+
+
+def _follow_up(severity: pl.Series) -> pl.DataFrame:
+    """Follow people for up to 15 years, or to death, or to dementia, which comes sooner the greater the severity."""
+    random, people = np.random.default_rng(0), len(severity)
+    times = {
+        "none": random.uniform(5, 15, people),
+        "dementia": random.exponential(25 * np.exp(-severity.to_numpy())),
+        "death": random.exponential(25, people),
+    }
+    years = np.array(list(times.values()))
+    return pl.DataFrame({"years_to_event": years.min(axis=0), "event": np.array(list(times))[years.argmin(axis=0)]})
 
 
 def scratch_folder() -> Path:

@@ -15,10 +15,9 @@ from cohortex.harmonise.cohort import harmonise
 from cohortex.scoring import privacy
 from cohortex.scoring.card import Card
 from cohortex.scoring.rows import CohortRows
-from cohortex.scoring.scorer import Scorer, Training
-from cohortex.scoring.splits import share_of
+from cohortex.scoring.scorer import Scorer
 from cohortex.scoring.trained import TrainedModel
-from cohortex.scoring.training_set import training_set
+from cohortex.scoring.training_set import training_of, training_set
 from cohortex.testing.cohorts import configured, dictionary, scratch_folder
 
 Sample = Adapter | type[Adapter] | None
@@ -115,12 +114,7 @@ def _assert_same(found: pl.DataFrame, expected: pl.DataFrame) -> None:
 def _fitted(scorer: Scorer, card: Card, people: pl.DataFrame) -> Scorer:
     fitted = scorer.model_copy(deep=True)
     if scorer.is_trained():
-        is_tuning = share_of(people, ["target"], scorer.tuning_share, 0)
-        fitted.fit(
-            Training(
-                people.select(card.inputs), people["target"].cast(float).to_numpy(writable=True), is_tuning, seed=0
-            )
-        )
+        fitted.fit(training_of(scorer, card, people, seed=0))
     return fitted
 
 
@@ -128,8 +122,9 @@ def _trial(scorer: Scorer, cohort: Sample) -> _Trial:
     """Train a scorer once for all the rules."""
     if _trials and _trials[0].scorer is scorer:
         return _trials[0]
-    tables = harmonise(configured(cohort), Path.cwd(), dictionary()).tables
-    rows = CohortRows("sample", {name: table.lazy() for name, table in tables.items()}, dictionary(), Path.cwd())
+    adapter = configured(cohort)
+    tables = {name: table.lazy() for name, table in harmonise(adapter, Path.cwd(), dictionary()).tables.items()}
+    rows = CohortRows("sample", tables, dictionary(), Path.cwd(), records_end=adapter.records_end)
     if scorer.is_trained():
         chosen = training_set(scorer, rows)
         card, training = chosen.card, chosen.people
