@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from cohortex.completion import complete_cohorts, complete_models
 from cohortex.options import study_option
 
 _A_STEP_FAILED = 1
@@ -13,9 +14,21 @@ _A_CHECK_FAILED = 3
 
 
 @click.command()
-@click.option("--cohort", "cohorts", multiple=True, metavar="NAME", help="Only this cohort. Can be repeated.")
 @click.option(
-    "--model", "models", multiple=True, metavar="NAME", help="Only this model and what it needs. Can be repeated."
+    "--cohort",
+    "cohorts",
+    multiple=True,
+    shell_complete=complete_cohorts,
+    metavar="NAME",
+    help="Only this cohort. Can be repeated.",
+)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    shell_complete=complete_models,
+    metavar="NAME",
+    help="Only this model and what it needs. Can be repeated.",
 )
 @click.option(
     "--format",
