@@ -36,17 +36,17 @@ class Freezes:
     done: StudyFolder
     seconds: float
 
-    def assert_old_or_new(self, study):
-        """Return how many assets are new."""
+    def assert_old_or_new(self, study, redrawn=()):
+        """Return how many assets are new. The pages in `redrawn` may have been drawn from part of the new results."""
         assert tables(study) in (tables(self.due), tables(self.done))
         old, new, found = map(snapshots, (self.due, self.done, study))
         assert found.keys() == old.keys()
-        assert all(found[key] in (old[key], new[key]) for key in found)
+        assert all(found[key] in (old[key], new[key]) for key in found if key not in redrawn)
         assert all(page.read_text().rstrip().endswith("</html>") for page in study.folder.glob("reports/**/*.html"))
         return sum(found[key] == new[key] for key in found)
 
-    def assert_recovers(self, study, log):
-        kept = self.assert_old_or_new(study)
+    def assert_recovers(self, study, log, redrawn=()):
+        kept = self.assert_old_or_new(study, redrawn)
         code, printed = ForkedRun(study, log).finish()
         assert code == 0, printed
         assert printed.count("reused  ") >= kept
@@ -143,4 +143,5 @@ def test_a_full_disk(study, freezes, tmp_path, kilobytes_free):
     assert "exit code 1" in run.stdout
     assert "No space left" in run.stderr or "0 MB of disk space left" in run.stderr, run.stderr
     assert "Traceback" not in run.stderr, run.stderr
-    freezes.assert_recovers(StudyFolder(tmp_path / "after"), tmp_path / "next")
+    # After a failure this page is still drawn, and what it may show depends on which counts were made.
+    freezes.assert_recovers(StudyFolder(tmp_path / "after"), tmp_path / "next", redrawn=["harmonisation/report"])
