@@ -41,9 +41,9 @@ from cohortex.harmonise.partial_dates import approximate_date
 from cohortex.harmonise.recall_norms import RecallNorms
 from cohortex.harmonise.stacks import StackedTable, open_stack
 from cohortex.hookspecs import hookimpl
-from cohortex.notebook import Study, load_bundle
 from cohortex.options import format_option, seed_option, study_option
 from cohortex.output import show
+from cohortex.pipeline.study import Study, load_bundle
 from cohortex.reports.unaudited import count_and_share, describe_groups, masked
 from cohortex.scoring.arrays import load_arrays, save_arrays
 from cohortex.scoring.card import Card

@@ -63,7 +63,7 @@ def new(kind: str, name: str, folder: Path) -> None:
 @study_option
 def bundle(model: str, file: Path, force: bool, folder: Path) -> None:
     """Write a trained MODEL to one FILE, which another study can score with."""
-    from cohortex.notebook import Study
+    from cohortex.pipeline.study import Study
 
     if file.exists() and not force:
         raise click.ClickException(f"{file} exists. Choose another name, or add --force.")

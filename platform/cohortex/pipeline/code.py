@@ -25,7 +25,7 @@ NUMERICAL_LIBRARIES = (
 _PLUMBING = tuple(
     f"cohortex.{name}"
     for name in (
-        *("study", "store", "plugins", "notebook", "hookspecs", "code_graph", "errors"),
+        *("study", "store", "plugins", "hookspecs", "code_graph", "errors"),
         *("pipeline.code", "pipeline.fingerprints", "pipeline.cluster"),
     )
 )
