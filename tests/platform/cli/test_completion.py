@@ -21,6 +21,8 @@ def completed(*words):
     ("words", "expected"),
     [
         (["check", "--cohort", "o"], ["oasis", "odir"]),
+        (["run", "--cohort", "c"], ["clinic"]),
+        (["run", "--model", ""], ["ad"]),
         (["export", "--model", ""], ["ad"]),
         (["prune", "--cohort", "c"], ["clinic"]),
         (["bundle", ""], ["ad"]),
