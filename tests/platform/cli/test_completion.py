@@ -1,20 +1,28 @@
 """Shell completion."""
 
 import os
+import shlex
 import subprocess
 import sys
 
 import pytest
-from click.shell_completion import ShellComplete
+from click.testing import CliRunner
 
 from cohortex.cli import main
 
 STUDY = '[cohorts.oasis]\n[cohorts.odir]\n[cohorts.clinic]\n[models.ad]\nscorer = "not yet valid"'
 
 
+def at_tab(*words):
+    """Return the environment in which Bash asks for the completions of the last word."""
+    line = shlex.join(["cohortex", *words])
+    return {"_COHORTEX_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(len(words))}
+
+
 def completed(*words):
-    completer = ShellComplete(main, {}, "cohortex", "_COHORTEX_COMPLETE")
-    return [item.value for item in completer.get_completions(list(words[:-1]), words[-1])]
+    result = CliRunner().invoke(main, env=at_tab(*words), prog_name="cohortex")
+    assert result.exit_code == 0
+    return [line.removeprefix("plain,") for line in result.stdout.split()]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +51,7 @@ def test_a_study_file_that_is_absent_or_broken_completes_nothing(study, text):
 
 def test_completion_in_the_current_folder_imports_nothing_heavy(study):
     study.configure(STUDY)
-    line = {"_COHORTEX_COMPLETE": "bash_complete", "COMP_WORDS": "cohortex check --cohort cl", "COMP_CWORD": "3"}
+    line = at_tab("check", "--cohort", "cl")
     program = "from cohortex.cli import main; main(prog_name='cohortex')"
     command = [sys.executable, "-X", "importtime", "-c", program]
     result = subprocess.run(command, env=os.environ | line, cwd=study.folder, capture_output=True, text=True)
