@@ -32,7 +32,8 @@ def interval(row: Mapping[str, Any] | None, decimals: int | None = 2) -> str:
         return DASH
     value, lower, upper = row["value" if "value" in row else "mean"], row["lower"], row["upper"]
     if "roughly" in row:
-        return f"about {row['roughly']:.1f}"
+        # "About 0.0" would misstate a rare event, and "about 1.0" one that is nearly certain.
+        return {0: "near 0", 1: "near 1"}.get(row["roughly"], f"about {row['roughly']:.1f}")
     if value is None:
         return WITHHELD if row.get("reason") == WITHHELD else "not estimated"
     if lower is None or upper is None:

@@ -1,28 +1,23 @@
 """Choose the counts of a cohort that can all be published exactly, by working out what a reader could.
 
 A reader solves each cross-tabulation for its cells, subtracts cells from totals, and compares any two groups of which
-one lies within the other, on whichever pages they stand. A request is granted unless a small count would follow.
+one lies within the other, on whichever pages they stand. The reader also knows what "<5" says (see `bounds`). A request
+is granted unless a small count would follow.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from cohortex.disclosure.bounds import Sum, TightBounds
 from cohortex.disclosure.groups import BUCKETS, Sketches, Tally, keys_of
 
 _NEGLIGIBLE = 1e-9
 _MOST_CELLS_SOLVED = 2500
 """A larger table, as of hundreds of sites, is followed along its rows and columns only."""
-
-
-class _Sum(NamedTuple):
-    """A row of some cross-tabulation: the keys of its total and of the cells that are not empty."""
-
-    total: int
-    cells: tuple[int, ...]
 
 
 class _Equations:
@@ -46,11 +41,9 @@ class _Equations:
 
 def audit(tallies: Sequence[Tally], smallest: int) -> set[int]:
     """Return the keys of the counts that may be exact. The tallies are of one cohort, the more important first."""
-    reader = _Reader(smallest)
-    for tally in tallies:
-        for table in tally.tables:
-            reader.learn_layout(table, tally.cohort)
     requests = dict.fromkeys(request for tally in tallies for request in tally.requests)
+    # A count that is asked for by itself is printed, if only roughly. Several together stand behind a figure.
+    reader = _Reader(tallies, {keys[0] for _, *keys in requests if len(keys) == 1}, smallest)
     for _, *keys in sorted(requests, key=lambda request: request[0]):
         reader.tell_if_safe(keys)
     return set(reader.known)
@@ -59,19 +52,23 @@ def audit(tallies: Sequence[Tally], smallest: int) -> set[int]:
 class _Reader:
     """Knows how the tables are laid out, and follows what each count that is published gives away."""
 
-    def __init__(self, smallest: int) -> None:
+    def __init__(self, tallies: Sequence[Tally], printed: Collection[int], smallest: int) -> None:
         self.known: dict[int, None] = {0: None}
         """The keys of the counts that have been told or worked out, in that order. Nobody, 0, needs no telling."""
         self._smallest = smallest
         self._sketches: dict[int, Sketches] = {}
         self._sizes: dict[int, int] = {}
-        self._sums_with: dict[int, set[_Sum]] = defaultdict(set)
+        self._sums_with: dict[int, set[Sum]] = defaultdict(set)
         self._layouts: set[bytes] = set()
         self._equations_with: dict[int, list[_Equations]] = defaultdict(list)
         self._known_sketches = np.zeros((1024, BUCKETS), np.int32)
         self._known_sizes = np.zeros(1024, np.int64)
+        for tally in tallies:
+            for table in tally.tables:
+                self._learn_layout(table, tally.cohort)
+        self._bounds = TightBounds(self._sizes, self._sums_with, printed, smallest)
 
-    def learn_layout(self, table: Sketches, cohort: str) -> None:
+    def _learn_layout(self, table: Sketches, cohort: str) -> None:
         cell_keys = np.asarray(keys_of(table, cohort))
         if (layout := repr(table.shape).encode() + cell_keys.tobytes()) in self._layouts:
             return
@@ -87,20 +84,22 @@ class _Reader:
                 self._equations_with[key].append(equations)
         for axis, length in enumerate(np.shape(keys)):
             for *cells, total in np.moveaxis(keys, axis, -1).reshape(-1, length).tolist():
-                row = _Sum(total, tuple(sorted(filter(None, cells))))
+                row = Sum(total, tuple(sorted(filter(None, cells))))
                 for key in (total, *row.cells) if len(row.cells) > 1 else ():
                     self._sums_with[key].add(row)
 
     def tell_if_safe(self, keys: Sequence[int]) -> None:
         if any(self._is_small(self._sizes[key]) for key in keys if key):
             return
-        known_before = len(self.known)
+        known_before, bounds_before = len(self.known), len(self._bounds.found)
         unknown_before: dict[_Equations, Any] = {}
         if not self._follow([key for key in keys if key not in self.known], unknown_before):
             for equations, unknown in unknown_before.items():
                 equations.unknown = unknown
             while len(self.known) > known_before:
                 self.known.popitem()
+            while len(self._bounds.found) > bounds_before:
+                self._bounds.found.popitem()
 
     def _follow(self, pending: list[int], unknown_before: dict[_Equations, Any]) -> bool:
         """Learn some counts and all that follows from them. Return False as soon as that includes a small one."""
@@ -119,7 +118,7 @@ class _Reader:
         return True
 
     def _gives_away(self, key: int) -> bool:
-        """Learn a count. Tell whether it is small, or that of a known group but for a few people."""
+        """Learn a count. Tell whether it is small, is that of a known group but for a few people, or pins a small one."""
         sketch, size, held = self._sketches[key], self._sizes[key], len(self.known)
         gaps = self._known_sizes[:held] - size
         near = np.flatnonzero((np.abs(gaps) < self._smallest) & (gaps != 0))
@@ -128,9 +127,9 @@ class _Reader:
             self._known_sketches = np.resize(self._known_sketches, (2 * held, BUCKETS))
             self._known_sizes = np.resize(self._known_sizes, 2 * held)
         self.known[key], self._known_sketches[held], self._known_sizes[held] = None, sketch, size
-        return bool((differences >= 0).all(axis=1).any())
+        return bool((differences >= 0).all(axis=1).any()) or self._bounds.pins_a_small_count(key)
 
-    def _worked_out(self, row: _Sum) -> Iterator[int]:
+    def _worked_out(self, row: Sum) -> Iterator[int]:
         """Give the sum of a row's known cells and, if its total is known, the sum of the others."""
         told = [key for key in row.cells if key in self.known]
         untold = [key for key in row.cells if key not in self.known]
@@ -141,7 +140,7 @@ class _Reader:
                 self._sizes[key] = sum(self._sizes[cell] for cell in cells)
             yield key
 
-    def _pins_small_cells(self, row: _Sum) -> bool:
+    def _pins_small_cells(self, row: Sum) -> bool:
         """Two cells that are each shown as under 5, and add up to 8, are both 4."""
         sizes = {self._sizes[key] for key in row.cells if key not in self.known}
         return row.total in self.known and self._smallest > 1 and sizes in ({1}, {self._smallest - 1})

@@ -83,7 +83,7 @@ class Disclosure:
 
         `n` becomes a `Shown`. Where the `figures` would give away a count that is not exact, they become None and the
         row's `reason` says so, unless they are shares of so many people that two decimals give away nothing.
-        A withheld `value` that is a share, of cells that are not small themselves, is given to a tenth as `roughly`.
+        A withheld `value` that is a share of enough people is blurred, and given to a tenth as `roughly`.
         """
         return [self._row(row, figures) for row in stored.iter_rows(named=True)]
 
@@ -94,18 +94,19 @@ class Disclosure:
             return row
         row["n"] = self.count(people if people_key is None else Count(people, people_key))
         given = {name: row[name] for name in figures if row[name] is not None}
-        is_safe = self.exact.issuperset(filter(None, count_keys)) and not 0 < fewest < self.smallest
-        if is_safe or not given or self.smallest == 1:
+        has_small = 0 < fewest < self.smallest
+        if self.smallest == 1 or (not has_small and self.exact.issuperset(filter(None, count_keys))):
             return row
+        if not given:
+            # Why there is no figure, such as "fewer than 5 cases", can narrow down a small count too.
+            return row | {"reason": WITHHELD} if has_small and count_keys else row
         are_shares = all(isinstance(value, float) and abs(value) <= 1 for value in given.values())
         if are_shares and denominator >= 100 * self.smallest:
             return row | {name: round(value, 2) for name, value in given.items()}
         withheld = row | dict.fromkeys(given) | {"reason": WITHHELD}
-        if are_shares and "value" in given and fewest >= self.smallest and denominator >= 10 * self.smallest:
+        if are_shares and "value" in given and denominator >= 10 * self.smallest and given["value"] >= 0:
             rough = round(given["value"] + self._shift(sum(count_keys)) / denominator, 1)
-            # "About 0.0" would misstate a rare event, and "about 1.0" one that is nearly certain.
-            if 0 < rough < 1:
-                return withheld | {"roughly": rough}
+            return withheld | {"roughly": min(max(rough, 0.0), 1.0)}
         return withheld
 
     def _shift(self, key: int) -> float:

@@ -14,7 +14,7 @@ from cohortex.evaluation.evaluate import PreparedEvaluation
 from cohortex.evaluation.groupings import grouping, grouping_column
 from cohortex.formatting import spelt
 from cohortex.scoring.evaluation import Evaluation
-from cohortex.scoring.flow import Selection, choose
+from cohortex.scoring.flow import Selection, choose, usable
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.sample import Reference, Sample
 from cohortex.scoring.scorer import Scorer, output_of, reference_of, sample_of
@@ -109,10 +109,7 @@ class ScoredCohort:
 
     def usable_visits(self, evaluation: Evaluation) -> pl.DataFrame:
         """Return every visit that an evaluation could choose, with its scores and `truth`."""
-        visits, sample, seen = self._visits(evaluation, [])
-        return visits.filter(
-            sample.includes, pl.col("reason").is_null(), ~pl.any_horizontal(seen.values()).fill_null(False)
-        )
+        return usable(*self._visits(evaluation, []))
 
     def _visits(
         self, evaluation: Evaluation, variables: Sequence[str]

@@ -34,6 +34,8 @@ class Harmonised:
         """Write the share of people who have a variable or, where the published counts give none, their number."""
         if variable not in self.profile.coverage:
             return ""
+        if self.profile.coverage[variable] == self.profile.sizes["participants"]:
+            return "100%"
         having = self.having(variable)
         return having.percent_of(self.people) or f"{having} people"
 

@@ -64,6 +64,22 @@ class Selection:
         )
 
 
+def usable(visits: pl.DataFrame, sample: Sample, further: Mapping[str, pl.Expr] = {}) -> pl.DataFrame:
+    """Return every visit among which `choose` chooses."""
+    return visits.filter(pl.coalesce(_exclusions(sample, further)).is_null())
+
+
+def _exclusions(sample: Sample, further: Mapping[str, pl.Expr]) -> list[pl.Expr]:
+    """Return the reasons to leave a visit out, in the order in which they apply. Each is null where it does not."""
+    reason = pl.col("reason")
+    return [
+        pl.when(reason.is_in([NO_SCAN, NO_PHOTOGRAPH])).then(reason.str.strip_suffix(" at this visit")),
+        pl.when(~sample.includes).then(pl.lit(f"outside the sample ({sample.label or sample.where})")),
+        reason,
+        *(pl.when(condition).then(pl.lit(why)) for why, condition in further.items()),
+    ]
+
+
 def choose(visits: pl.DataFrame, sample: Sample, further: Mapping[str, pl.Expr] = {}) -> tuple[pl.DataFrame, Selection]:
     """Return one visit for each person in a sample, and why the others are not in it.
 
@@ -74,13 +90,7 @@ def choose(visits: pl.DataFrame, sample: Sample, further: Mapping[str, pl.Expr] 
     further : mapping
         More reasons to leave a visit out, each with its condition.
     """
-    reason = pl.col("reason")
-    stages = [
-        pl.when(reason.is_in([NO_SCAN, NO_PHOTOGRAPH])).then(reason.str.strip_suffix(" at this visit")),
-        pl.when(~sample.includes).then(pl.lit(f"outside the sample ({sample.label or sample.where})")),
-        reason,
-        *(pl.when(condition).then(pl.lit(why)) for why, condition in further.items()),
-    ]
+    stages = _exclusions(sample, further)
     stage = pl.coalesce(pl.when(why.is_not_null()).then(number) for number, why in enumerate(stages))
     chosen = visits.filter(sample.is_chosen_among(stage.is_null())).sort("participant_id")
     marked = visits.select("participant_id", "visit_number", why=pl.coalesce(stages), stage=stage)

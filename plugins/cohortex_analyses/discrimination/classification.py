@@ -55,13 +55,16 @@ def _figures(people: Evaluated) -> Iterator[Row]:
         auc = stats.auc(people.truth, oriented_score(people))
     else:
         auc = stats.Estimate.not_estimated(len(people), f"fewer than {FEWEST_PEOPLE} cases or controls")
+    # To say that a subgroup has too few cases, or too few controls, narrows down their numbers.
+    of_absence = [] if people.subgroup == EVERYONE else [_TRUTH]
     # The interval of perfect separation follows from the size of the smaller class alone.
-    yield Metric("auc", auc, people=people, counts=[_TRUTH] if auc.value in (0, 1) else ())
+    of_auc = [_TRUTH] if auc.value in (0, 1) else []
+    yield Metric("auc", auc, people=people, counts=of_auc if has_both else of_absence)
 
     for threshold in people.thresholds:
         figures = stats.threshold_metrics(people.truth, oriented_score(people), people.output.oriented(threshold))
         for name, estimate in (figures if has_both else _of_one_class(figures, people)).items():
-            counts = threshold_counts(name, people.positive_at(threshold)) if estimate.value is not None else []
+            counts = threshold_counts(name, people.positive_at(threshold)) if estimate.value is not None else of_absence
             yield Metric(name, estimate, people=people, counts=counts, threshold=threshold)
     if has_both:
         yield from _youden_point(people)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # No variable can have these names.
 YEARS, IS_ONSET, _EVENT, _WINDOW = "follow-up: years", "follow-up: is onset", "follow-up: event", "follow-up: window"
 FIGURE = "progression"
+_MOST_WINDOWS_SOLVED = 2
 GROUPS = {"score-negative": False, "score-positive": True}
 
 
@@ -26,6 +27,20 @@ def at_risk(people: Evaluated, follow_up: FollowUp) -> Evaluated:
 
 def onset_by(years: float) -> pl.Expr:
     return pl.col(IS_ONSET) & (pl.col(YEARS) <= years)
+
+
+def counted_by_risk(people: Evaluated, years: float) -> pl.Expr:
+    """Return the factor by which the risk at a time counts people.
+
+    An onset is spread over the time between two visits. Where visits keep to a timetable, the onsets that are under way
+    all weigh the same, and so the risk gives their number as well as the number that are over.
+    """
+    start, end = (pl.col(YEARS) + side * pl.col(_WINDOW) / 2 for side in (-1, 1))
+    has_begun, is_over = pl.col(IS_ONSET) & (start < years), pl.col(IS_ONSET) & (end <= years)
+    under_way = people.select(IS_ONSET, YEARS, _WINDOW).filter(has_begun & ~is_over)
+    if under_way.select(YEARS, _WINDOW).n_unique() > _MOST_WINDOWS_SOLVED:
+        return onset_by(years)
+    return pl.sum_horizontal(has_begun | is_over, onset_by(years), is_over)
 
 
 def risks(people: Evaluated, at: Sequence[float]) -> "list[Incidence]":
@@ -53,7 +68,7 @@ def incidence_curves(transition: str, people: Evaluated) -> Iterator[Curve]:
             panel=transition,
             series=name,
             people=group,
-            counts=[[onset_by(years)] for years in points],
+            counts=[[counted_by_risk(group, years)] for years in points],
         )
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import Field, PositiveFloat
 
 from cohortex import FEWEST_PEOPLE, Evaluated, Priority, Record, ResultTable, Settings
-from cohortex_analyses.progression.risks import onset_by, risks
+from cohortex_analyses.progression.risks import counted_by_risk, onset_by, risks
 
 TRIALS = ResultTable(
     "trials",
@@ -41,7 +41,9 @@ def trial_rows(transition: str, people: Evaluated, trial: Trial) -> Iterator[Rec
         values = {"transition": transition, "threshold": threshold, **_sized(eligible, len(people), trial)}
         # Where two rows are a few events apart, a stated threshold is published before a quantile.
         priority = Priority.FLOW if threshold in (None, *people.thresholds) else Priority.DETAIL
-        yield Record(TRIALS, values, people=eligible, counts=[onset_by(trial.years)], priority=priority)
+        yield Record(
+            TRIALS, values, people=eligible, counts=[counted_by_risk(eligible, trial.years)], priority=priority
+        )
 
 
 def _thresholds(people: Evaluated) -> list[float]:

@@ -1,4 +1,4 @@
-"""A share that is withheld only because it nearly repeats another is still given to a tenth."""
+"""A share whose exact value is withheld is still given to a tenth."""
 
 import polars as pl
 import pytest
@@ -22,8 +22,9 @@ class TwoCuts(Analysis):
     [
         (200, 60, "about 0.7"),
         (49, 15, "withheld"),  # A tenth is under five people.
-        (60, 56, "withheld"),  # The four above the cut are a small count themselves.
-        (400, 392, "withheld"),  # It would round to nothing.
+        (200, 196, "near 0"),  # The four above the cut are a small count themselves.
+        (400, 392, "near 0"),
+        (400, 8, "near 1"),
     ],
 )
 def test_a_share_two_people_from_a_published_one(size, cut, shown):

@@ -111,6 +111,8 @@ def test_the_summary_and_the_page_hold_counts_and_no_id(study):
     page = (study.folder / "reports/changes-1-to-2.html").read_text()
     assert all("unimpaired to MCI" in text and "PERSON" not in text for text in (shown, page))
     assert "&lt;5" in page
+    # Specificity went from 20 of 20 to 18 of 19, which only the terminal may say.
+    assert ("specificity" in shown, "specificity" in page) == (True, False)
 
 
 def test_prune_keeps_old_freezes_and_trained_models_unless_named(study):

@@ -1,0 +1,94 @@
+"""Follow the bounds that "<5" and "about" give a reader, who can pin a count between two of them.
+
+Suppose that 82 people have a diagnosis and "<5" do not, and that 85 have a score and "<5" do not. There are then at
+most 86 people and at least 86, so the small counts are 4 and 1. Only a bound that equals the true count can pin
+anything, so no other is followed.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+_AT_MOST, _AT_LEAST = 1, -1
+
+
+class Sum(NamedTuple):
+    """A row of some cross-tabulation: the keys of its total and of the cells that are not empty."""
+
+    total: int
+    cells: tuple[int, ...]
+
+
+class _Bound(NamedTuple):
+    key: int
+    side: int
+    rests_on_small: bool
+    """Whether it holds only because some small count is the least, or the most, that it could be."""
+
+
+class TightBounds:
+    """The counts that a reader knows to be at most, or at least, what they really are.
+
+    Parameters
+    ----------
+    sizes : mapping
+        Each count by its key.
+    sums_with : mapping
+        The rows in which each key stands.
+    printed : collection of int
+        The keys of the counts that pages show in some form.
+    """
+
+    def __init__(
+        self, sizes: Mapping[int, int], sums_with: Mapping[int, set[Sum]], printed: Collection[int], smallest: int
+    ) -> None:
+        self.found: dict[_Bound, None] = {}
+        """In the order in which they were found."""
+        self._sizes, self._sums_with = sizes, sums_with
+        by_size = {size: [key for key in printed if sizes.get(key) == size] for size in (1, smallest - 1, smallest)}
+        # Under a limit of 2, a small count can only be 1, and nothing could hide that.
+        ones, largest = (by_size[1], by_size[smallest - 1]) if smallest > 2 else ([], [])
+        # Keys add and subtract as their groups do.
+        self._steps = [*largest, *(-key for key in ones)]
+        self._spread([_Bound(key, _AT_MOST, rests_on_small=True) for key in largest])
+        self._spread([_Bound(key, _AT_LEAST, rests_on_small=True) for key in ones])
+        self._spread([_Bound(key, _AT_LEAST, rests_on_small=False) for key in by_size[smallest]])
+
+    def pins_a_small_count(self, key: int) -> bool:
+        """Learn an exact count. Tell whether two bounds then meet, of which one rests on a small count."""
+        learnt = self._spread([_Bound(key, side, rests_on_small=False) for side in (_AT_MOST, _AT_LEAST)])
+        return any(
+            self._rests_on_small(bound.key, -bound.side) or (bound.rests_on_small and self._has(bound.key, -bound.side))
+            for bound in learnt
+        )
+
+    def _spread(self, pending: list[_Bound]) -> list[_Bound]:
+        """Record some bounds and all that follow from them. Return those that are new."""
+        learnt = []
+        while pending and self._steps:
+            bound = pending.pop()
+            if bound not in self.found:
+                self.found[bound] = None
+                learnt.append(bound)
+                pending += self._following(bound)
+        return learnt
+
+    def _following(self, bound: _Bound) -> Iterator[_Bound]:
+        for step in self._steps:
+            if (neighbour := bound.key + bound.side * step) in self._sizes and neighbour:
+                yield _Bound(neighbour, bound.side, rests_on_small=True)
+        for row in self._sums_with.get(bound.key, ()):
+            yield from self._from_row(row, -bound.side if bound.key == row.total else bound.side)
+
+    def _from_row(self, row: Sum, side: int) -> Iterator[_Bound]:
+        """Cells that are bounded on one side, and their total on the other, bound whichever of them is left over."""
+        members = [(row.total, -side), *((cell, side) for cell in row.cells)]
+        unbounded = [member for member in members if not self._has(*member)]
+        if len(unbounded) == 1:
+            ((key, lacking),) = unbounded
+            yield _Bound(key, -lacking, any(self._rests_on_small(*member) for member in members))
+
+    def _has(self, key: int, side: int) -> bool:
+        return (key, side, False) in self.found or self._rests_on_small(key, side)
+
+    def _rests_on_small(self, key: int, side: int) -> bool:
+        return (key, side, True) in self.found
