@@ -106,6 +106,7 @@ class Evidence:
     smallest_count: int = 5
 
     def metric(self, cohort: str, metric: str, evaluation: str = "primary", **where: Any) -> dict[str, Any] | None:
-        """Return one row of `metrics`, for everyone unless a `subgroup` is given."""
+        """Return one row of `metrics`, for everyone unless a `subgroup` is given. A `horizon` must be named."""
         chosen = {"cohort": cohort, "metric": metric, "evaluation": evaluation, "subgroup": "all"} | where
-        return next(self.metrics.filter(**chosen).iter_rows(named=True), None)
+        rows = self.metrics if "horizon" in where else self.metrics.filter(pl.col("horizon").is_null())
+        return next(rows.filter(**chosen).iter_rows(named=True), None)

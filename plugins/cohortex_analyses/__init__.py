@@ -17,10 +17,11 @@ def register_analyses(register: Callable[[type["Analysis"]], None]) -> None:
     from cohortex_analyses.discrimination import Discrimination
     from cohortex_analyses.outcomes import Association, Groups, Piecewise
     from cohortex_analyses.participants import Participants
+    from cohortex_analyses.prognosis import Prognosis
     from cohortex_analyses.progression import Progression
     from cohortex_analyses.shifts import InputShifts
     from cohortex_analyses.uncertainty import Uncertainty
 
     of_the_score = (Participants, Discrimination, Calibration, Uncertainty, InputShifts)
-    for analysis in (*of_the_score, Groups, Piecewise, Association, Progression, Decline):
+    for analysis in (*of_the_score, Prognosis, Groups, Piecewise, Association, Progression, Decline):
         register(analysis)

@@ -1,16 +1,20 @@
 """Whether a probability can be taken at its word, and whether acting on it would do good."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
 import cohortex
 from cohortex import Analysis, Block, Curve, DataTable, Evaluated, Method, Metric, Picture, Results, Row, Section
 from cohortex_analyses.reference import has_both_classes, has_value, subgroup_label
-from cohortex_analyses.score_cuts import bin_count, score_cuts
+from cohortex_analyses.score_cuts import bin_count, bin_factor, equal_bin_edges, score_cuts
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+NET_BENEFIT_CAPTION = "Net benefit of acting on the score, on everyone and on nobody, at this sample's prevalence."
 _COLUMNS = {"calibration_intercept": "Intercept", "calibration_slope": "Slope", "brier": "Brier score"}
 _RISKS_TO_ACT_ON = [step / 20 for step in range(1, 20)]
 
@@ -52,10 +56,10 @@ class Calibration(Analysis):
 
     def section(self, results: Sequence[Results]) -> Section:
         blocks: list[Block] = []
-        if drawn := [each for each in results if _has_a_line(each, "calibration", "")]:
+        if drawn := [each for each in results if has_a_line(each, "calibration", "")]:
             blocks.append(_calibration_picture(drawn))
         blocks.append(_table(results))
-        if drawn := [each for each in results if _has_a_line(each, "net_benefit", "the score")]:
+        if drawn := [each for each in results if has_a_line(each, "net_benefit", "the score")]:
             blocks.append(_decision_picture(drawn))
         return Section("Calibration", blocks)
 
@@ -69,7 +73,7 @@ def _calibration_curve(people: Evaluated, cuts: Sequence[float]) -> Iterator[Cur
     from cohortex import stats
 
     for wider, narrower in pairwise(_bin_edges(people, cuts)):
-        side = people.positive_at(wider).cast(pl.Int8) + people.positive_at(narrower).cast(pl.Int8)
+        side = bin_factor(people, wider, narrower)
         inside = people.where(side, level=1)
         share = float(inside.truth.to_numpy().mean())
         lower, upper = stats.wilson_interval(share, len(inside))
@@ -80,13 +84,8 @@ def _calibration_curve(people: Evaluated, cuts: Sequence[float]) -> Iterator[Cur
 
 
 def _bin_edges(people: Evaluated, cuts: Sequence[float]) -> list[float]:
-    """Return the cuts that come nearest to bins of equal size, from the best end of the score to the worst."""
-    score = people.score.to_numpy()
-    cut_by_positives = {int(people.output.is_positive(score, cut).sum()): cut for cut in (*cuts, -np.inf, np.inf)}
-    positives = np.array(list(cut_by_positives))
-    wanted = np.linspace(0, len(score), bin_count(len(score)) + 1)
-    nearest = {int(positives[np.abs(positives - each).argmin()]) for each in wanted}
-    first, *inner, last = (cut_by_positives[each] for each in sorted(nearest, reverse=True))
+    """Return the edges of bins of about equal size, from the best end of the score to the worst."""
+    first, *inner, last = equal_bin_edges(people, cuts, bin_count(len(people)))
 
     # Cuts may leave no case between them but not a few, so inner bins of one class would be too common to draw.
     kept = inner[:1]
@@ -108,7 +107,7 @@ def _decision_curves(people: Evaluated) -> Iterator[Curve]:
     yield Curve("net_benefit", risks, found.treat_all.tolist(), series="everyone", people=people, counts=by_class)
 
 
-def _has_a_line(results: Results, figure: str, series: str) -> bool:
+def has_a_line(results: Results, figure: str, series: str) -> bool:
     points = results.curves(figure).get(series)
     return points is not None and len(points.x) > 1
 
@@ -138,15 +137,17 @@ def _calibration_picture(results: Sequence[Results]) -> Picture:
 def _decision_picture(results: Sequence[Results]) -> Picture:
     figure, plots = cohortex.panels(len(results), 3, height=2.4)
     for axes, each in zip(plots, results, strict=True):
-        curves = each.curves("net_benefit")
-        axes.axhline(0, color="black", linewidth=0.8, linestyle=":", label="nobody")
-        for index, (label, points) in enumerate(curves.items()):
-            style = {"linestyle": cohortex.LINES[index], "marker": "" if index else ".", "label": label}
-            cohortex.draw_band(axes, points, cohortex.colour(index), **style)
-        # Acting on everyone does harm without limit at high thresholds, which would flatten the rest.
-        top = max(0.01, *(points.y.max() for points in curves.values()))
-        axes.set(xlabel="Threshold", ylabel="Net benefit", ylim=(-0.15 * top, 1.35 * top))
+        draw_net_benefit(axes, each.curves("net_benefit"))
         cohortex.name_panel(axes, each.title)
     plots[0].legend(fontsize=7, ncols=3, loc="upper center", columnspacing=0.6, handlelength=1.2, handletextpad=0.3)
-    caption = "Net benefit of acting on the score, on everyone and on nobody, at this sample's prevalence."
-    return Picture("decision-curves", figure, caption)
+    return Picture("decision-curves", figure, NET_BENEFIT_CAPTION)
+
+
+def draw_net_benefit(axes: "Axes", curves: Mapping[str, cohortex.Points]) -> None:
+    axes.axhline(0, color="black", linewidth=0.8, linestyle=":", label="nobody")
+    for index, (label, points) in enumerate(curves.items()):
+        style = {"linestyle": cohortex.LINES[index], "marker": "" if index else ".", "label": label}
+        cohortex.draw_band(axes, points, cohortex.colour(index), **style)
+    # Acting on everyone does harm without limit at high thresholds, which would flatten the rest.
+    top = max(0.01, *(points.y.max() for points in curves.values()))
+    axes.set(xlabel="Threshold", ylabel="Net benefit", ylim=(-0.15 * top, 1.35 * top))

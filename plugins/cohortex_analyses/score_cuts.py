@@ -1,9 +1,11 @@
 """Where the figures of a score divide people: at round values that are several people apart."""
 
 import bisect
+from collections.abc import Sequence
 
 import numpy as np
 import numpy.typing as npt
+import polars as pl
 
 from cohortex import FEWEST_PEOPLE, Evaluated
 from cohortex_analyses.reference import has_reference, is_condition
@@ -16,6 +18,20 @@ _QUANTILES = 20
 def bin_count(people: int) -> int:
     """Return how many bins of equal size leave some twenty people in each."""
     return max(min(people // _PEOPLE_IN_A_BIN, _MOST_BINS), 1)
+
+
+def equal_bin_edges(people: Evaluated, cuts: Sequence[float], bins: int) -> list[float]:
+    """Return the cuts that come nearest to bins of equal size, from the best end of the score to the worst."""
+    score = people.score.to_numpy()
+    cut_by_positives = {int(people.output.is_positive(score, cut).sum()): cut for cut in (*cuts, -np.inf, np.inf)}
+    positives = np.array(list(cut_by_positives))
+    nearest = {int(positives[np.abs(positives - each).argmin()]) for each in np.linspace(0, len(score), bins + 1)}
+    return [cut_by_positives[each] for each in sorted(nearest, reverse=True)]
+
+
+def bin_factor(people: Evaluated, wider: float, narrower: float) -> pl.Expr:
+    """Return the factor that is 1 between two cuts, 0 on their better side and 2 on their worse."""
+    return people.positive_at(wider).cast(pl.Int8) + people.positive_at(narrower).cast(pl.Int8)
 
 
 def classes(people: Evaluated) -> dict[str, Evaluated]:

@@ -53,7 +53,7 @@ def test_the_network_was_blocked(demo):
 
 def test_the_demo_recovers_the_planted_atrophy(demo):
     aucs = demo.sql(
-        "SELECT lower FROM metrics WHERE model = 'ad' AND metric = 'auc' AND evaluation = 'primary' AND subgroup = 'all'"
+        "SELECT lower FROM metrics WHERE model = 'ad' AND metric = 'auc' AND horizon IS NULL AND evaluation = 'primary' AND subgroup = 'all'"
     )
     assert len(aucs) >= 2
     assert min(aucs)[0] > 0.8

@@ -30,9 +30,9 @@ def follow(tutorial, study, monkeypatch):
 
 def test_the_scorer_tutorial(study, monkeypatch):
     assert len(follow("scorer.md", study, monkeypatch)) <= 25
-    assert study.sql("SELECT lower > 0.7, role FROM metrics WHERE metric = 'auc' AND subgroup = 'all'") == [
-        (True, "held_out")
-    ]
+    assert study.sql(
+        "SELECT lower > 0.7, role FROM metrics WHERE metric = 'auc' AND horizon IS NULL AND subgroup = 'all'"
+    ) == [(True, "held_out")]
     study.write(
         "my_score.py",
         (study.folder / "my_score.py").read_text().replace("LogisticRegression()", "LogisticRegression(C=0.1)"),

@@ -70,7 +70,7 @@ def test_each_algorithm_is_evaluated_in_people_with_scd_or_mci(demo, cohort, vis
     }.items():
         people = [row for row in evaluated(demo, cohort, f"amyloid_positive, {column}", visit) if row[1] is not None]
         assert demo.sql(f"""
-            SELECT value, n, role FROM metrics WHERE cohort = '{cohort}' AND evaluation = '{evaluation}' AND metric = 'auc' AND subgroup = 'all'
+            SELECT value, n, role FROM metrics WHERE cohort = '{cohort}' AND evaluation = '{evaluation}' AND metric = 'auc' AND horizon IS NULL AND subgroup = 'all'
             """) == [(pytest.approx(roc_auc_score(*zip(*people, strict=True))), len(people), role)]
 
 
@@ -80,7 +80,9 @@ def test_the_secondary_samples(demo):
         "mild_dementia": "diagnosis = 'dementia' AND cdr_global <= 1",
     }.items():
         assert (
-            demo.sql(f"SELECT n FROM metrics WHERE cohort = 'adni' AND evaluation = '{evaluation}' AND metric = 'auc'")
+            demo.sql(
+                f"SELECT n FROM metrics WHERE cohort = 'adni' AND evaluation = '{evaluation}' AND metric = 'auc' AND horizon IS NULL"
+            )
             == demo.sql(f"""
             SELECT count(DISTINCT participant_id) FROM visits WHERE cohort = 'adni' AND {where} AND amyloid_positive IS NOT NULL AND recall_z IS NOT NULL""")
         )
@@ -337,7 +339,7 @@ def test_csf_amyloid_in_real_people(study):
     study.run()
     assert study.failures == {}
     rows = study.sql(
-        "SELECT evaluation, value, lower, upper, n, role FROM metrics WHERE metric = 'auc' AND subgroup = 'all'"
+        "SELECT evaluation, value, lower, upper, n, role FROM metrics WHERE metric = 'auc' AND horizon IS NULL AND subgroup = 'all'"
     )
     print(*rows, sep="\n")
     evaluation, auc, *_, people, role = rows[0]

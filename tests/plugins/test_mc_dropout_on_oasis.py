@@ -54,7 +54,7 @@ def trained(tmp_path_factory):
 
 def test_out_of_fold_auc(trained):
     ((auc, people, role),) = trained.sql(
-        "SELECT value, n, role FROM metrics WHERE metric = 'auc' AND evaluation = 'primary' AND subgroup = 'all'"
+        "SELECT value, n, role FROM metrics WHERE metric = 'auc' AND horizon IS NULL AND evaluation = 'primary' AND subgroup = 'all'"
     )
     scores = trained.sql("""
         SELECT diagnosis = 'dementia', score FROM training JOIN scores USING (cohort, participant_id, visit_id, model)
@@ -82,7 +82,7 @@ def test_shuffled_labels_give_a_chance_auc(study):
         study.configure(oasis("shuffled.csv"))
         study.run()
         aucs += study.sql(
-            "SELECT value FROM metrics WHERE metric = 'auc' AND evaluation = 'primary' AND subgroup = 'all'"
+            "SELECT value FROM metrics WHERE metric = 'auc' AND horizon IS NULL AND evaluation = 'primary' AND subgroup = 'all'"
         )[0]
     print(f"Shuffled labels: AUC {aucs}")
     # One AUC of 94 against 94 has a standard error of 0.042 by chance.

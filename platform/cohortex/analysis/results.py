@@ -103,10 +103,15 @@ class Results:
         """Return the rows of a table that have these values."""
         return [row for row in self.tables.get(table, ()) if all(row[name] == value for name, value in where.items())]
 
-    def metric(self, name: str, subgroup: str = EVERYONE, threshold: float | None = None) -> StoredRow | None:
-        """Return a row of `metrics`. One that has a threshold is given at the first, unless another is named."""
+    def metric(
+        self, name: str, subgroup: str = EVERYONE, threshold: float | None = None, horizon: float | None = None
+    ) -> StoredRow | None:
+        """Return a row of `metrics`. One that has a threshold is given at the first, unless another is named.
+
+        One that has a horizon is given only when that is named.
+        """
         at = self.scope.thresholds[0] if threshold is None else threshold
-        return self._metrics.get((name, subgroup, None)) or self._metrics.get((name, subgroup, at))
+        return self._metrics.get((name, subgroup, None, horizon)) or self._metrics.get((name, subgroup, at, horizon))
 
     def effect(self, outcome: str, family: str, term: str) -> StoredRow | None:
         return self._effects.get((outcome, family, term))
@@ -128,8 +133,8 @@ class Results:
         return list(dict.fromkeys(row["text"] for row in self.rows("notes", kind=kind)))
 
     @cached_property
-    def _metrics(self) -> dict[tuple[str, str, float | None], StoredRow]:
-        return {(row["metric"], row["subgroup"], row["threshold"]): row for row in self.rows("metrics")}
+    def _metrics(self) -> dict[tuple[str, str, float | None, float | None], StoredRow]:
+        return {(row["metric"], row["subgroup"], row["threshold"], row["horizon"]): row for row in self.rows("metrics")}
 
     @cached_property
     def _effects(self) -> dict[tuple[str, str, str], StoredRow]:
@@ -160,4 +165,6 @@ def metrics_table(name: str, results: Sequence[Results], caption: str = "With 95
 
 
 def _metric_label(row: StoredRow) -> str:
-    return in_words(row["metric"]) + ("" if row["threshold"] is None else f" at {row['threshold']:g}")
+    threshold = "" if row["threshold"] is None else f" at {row['threshold']:g}"
+    horizon = "" if row["horizon"] is None else f" by {row['horizon']:g} years"
+    return in_words(row["metric"]) + threshold + horizon

@@ -64,9 +64,9 @@ def _texts(*names: str) -> dict[str, pl.DataType]:
 
 METRICS = ResultTable(
     "metrics",
-    _texts("role", "subgroup") | _numbers("threshold") | _texts("metric"),
+    _texts("role", "subgroup") | _numbers("threshold", "horizon") | _texts("metric"),
     _numbers("value", "lower", "upper", "p"),
-    first=("role", "subgroup", "threshold", "metric", "value", "lower", "upper", "n"),
+    first=("role", "subgroup", "threshold", "metric", "horizon", "value", "lower", "upper", "n"),
 )
 EFFECTS = ResultTable(
     "effects",
@@ -134,6 +134,8 @@ class Metric(Row):
     people: Evaluated | None = None
     counts: Sequence[Factor] = ()
     threshold: float | None = None
+    horizon: float | None = None
+    """For a figure about what had happened by some time, the years from baseline."""
     p: float | None = None
 
     def records(self) -> Iterator[Record]:
@@ -141,7 +143,7 @@ class Metric(Row):
             figures = {name: getattr(self.estimate, name) for name in ("value", "lower", "upper", "n", "reason")}
         else:
             figures = {"value": self.estimate}
-        values = {"metric": self.name, "threshold": self.threshold, "p": self.p, **figures}
+        values = {"metric": self.name, "threshold": self.threshold, "horizon": self.horizon, "p": self.p, **figures}
         yield Record(METRICS, values, people=self.people, counts=self.counts, priority=Priority.HEADLINE)
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _SWITCHES = ("piecewise", "association")
 """The options that switch on the analysis of the same name."""
+_YEARS = click.FloatRange(0, 100, min_open=True)
 
 
 @click.command()
@@ -49,8 +50,17 @@ _SWITCHES = ("piecewise", "association")
 )
 @click.option("--by", "subgroups", multiple=True, metavar="COL", help="Also give the figures in its subgroups.")
 @click.option("--sd", metavar="COL", help="The score's own uncertainty.")
-@click.option("--time", metavar="COL", help="Years to the event or to the end of follow-up. Gives progression.")
+@click.option("--time", metavar="COL", help="Years to the event or to the end of follow-up. Gives prognosis.")
 @click.option("--event", metavar="COL", help="0 (censored), 1 (dementia) or 2 (death), or none, dementia or death.")
+@click.option(
+    "--horizon",
+    "horizons",
+    type=_YEARS,
+    multiple=True,
+    metavar="YEARS",
+    help="Judge the score on dementia by then. Can be repeated.  [default: round ones that the follow-up supports]",
+)
+@click.option("--risk-by", type=_YEARS, metavar="YEARS", help="The score is the risk of dementia by then.")
 @click.option("--piecewise", is_flag=True, help="Also fit breakpoints to the continuous outcomes.")
 @click.option("--association", is_flag=True, help="Also give their slopes, quartile contrasts and interactions.")
 @click.option("--as-published", is_flag=True, help="Give slopes and breakpoints the papers' errors, with one scale.")
@@ -130,6 +140,8 @@ def _request(given: dict[str, Any]) -> "Request":
         raise click.BadParameter("give each column once.", param_hint="--outcome")
     if bool(given["time"]) != bool(given["event"]):
         raise click.UsageError("--time and --event go together.")
+    if (given["horizons"] or given["risk_by"]) and not given["time"]:
+        raise click.UsageError("--horizon and --risk-by need --time and --event.")
     levels = {name: order.split(",") for name, order in _pairs(given["levels"]).items()}
     columns = ("score", "truth", "sd", "covariates", "subgroups", "person", "time", "event")
     return Request(outcomes=outcomes, levels=levels, **{name: given[name] for name in columns})
@@ -142,6 +154,10 @@ def _output(given: dict[str, Any]) -> "Output":
 
     worse: Worse = "lower" if given["low_is_worse"] else "higher"
     output = Output.probability(worse=worse) if given["probability"] else Output(worse=worse)
+    if given["risk_by"]:
+        if given["low_is_worse"] or not given["risk_by"] > 0:
+            raise click.BadParameter("it takes years, and cannot go with --low-is-worse.", param_hint="--risk-by")
+        output = Output.risk(years=given["risk_by"])
     thresholds = pl.Series(given["thresholds"])
     if not thresholds.is_finite().all():
         raise click.BadParameter("it must be a finite number.", param_hint="--threshold")
@@ -174,6 +190,7 @@ def _settings(table: "ScoredTable", request: "Request", registry: "Registry", gi
     of_options = {
         "outcomes": {name_for_analyses(name): {"family": family} for name, family in request.outcomes.items()},
         "characteristics": table.characteristics,
+        "horizons": given["horizons"],
         "as_published": given["as_published"],
         "priors": {name: _value(text) for name, text in _pairs(given["priors"]).items()},
     }

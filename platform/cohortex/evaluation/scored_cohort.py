@@ -38,6 +38,10 @@ class ScoredCohort:
     of_recalibrated: tuple[str, ...] = ()
     """The analyses to make of a recalibrated score."""
 
+    @property
+    def inputs(self) -> list[str]:
+        return [*self.scorer.required(), *self.scorer.imputable(), *self.scorer.optional()]
+
     def evaluations(self, overrides: Mapping[str, Evaluation]) -> dict[str, Evaluation]:
         """Return the scorer's evaluations for this cohort with the user's laid over them, and every gap filled."""
         scorer = self.scorer
@@ -159,12 +163,11 @@ class ScoredCohort:
             *(labels.alias(grouping_column(text)) for text, labels in groupings.items()),
             is_positive=output.is_positive(pl.col("score"), settings.thresholds[0]),
         )
-        inputs = [*scorer.required(), *scorer.imputable(), *scorer.optional()]
         source = CohortSource(
             self.cohort,
             rows.select(KEYS),
             trained=None if self.is_training_cohort else self.trained,
-            inputs=inputs,
+            inputs=self.inputs,
             is_last_visit=(settings.sample or Sample()).visit == "last",
         )
         people = Evaluated.of(
@@ -181,7 +184,7 @@ class ScoredCohort:
             role="held_out" if self.is_training_cohort else "external",
             score_column=settings.score,
             score_columns=score_columns,
-            inputs=related_to(inputs, self.cohort.dictionary),
+            inputs=related_to(self.inputs, self.cohort.dictionary),
             groupings={text: grouping_column(text) for text in groupings},
             source=source,
             seed=scorer.seed,

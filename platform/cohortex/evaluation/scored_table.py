@@ -56,7 +56,7 @@ class ScoredTable:
         if not output.allows(self._score):
             raise SourceError(
                 f"{request.score} has values outside 0 to 1, so it is not a probability. Divide percentages by 100, "
-                "empty any codes for a missing score, or leave out --probability."
+                f"empty any codes for a missing score, or leave out {'--risk-by' if output.years else '--probability'}."
             )
         self._truth = as_truth(self._rows[request.truth]) if request.truth else None
         self._columns = {name_for_analyses(name): self._column(name) for name in request.columns}
@@ -131,6 +131,8 @@ class ScoredTable:
         is_condition = self._truth is not None and self._truth.dtype == pl.Boolean
         if is_condition and not self._output.is_probability and Output.probability().allows(self._score):
             yield "If the score is a probability, add --probability for its calibration."
+        if self._request.time and not self._output.years and Output.probability().allows(self._score):
+            yield "If the score is the risk of dementia within some years, add --risk-by YEARS for its calibration."
 
     def _column(self, name: str) -> tuple[pl.Series, Variable]:
         """Return a column's values and what they are. An outcome's categories must have an order."""

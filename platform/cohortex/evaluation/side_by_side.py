@@ -1,6 +1,6 @@
 """How two scores agree, in the people whom both models' primary evaluations are about."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from cohortex.disclosure.groups import Group, Priority, Tally
 from cohortex.disclosure.requests import audit_columns
 from cohortex.evaluation.scored_cohort import ScoredCohort
 from cohortex.formatting import FEWEST_PEOPLE
+from cohortex.scoring.dementia_follow_up import dementia_follow_up
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.rows import KEYS
 from cohortex.scoring.sample import Reference, Sample
@@ -18,7 +19,7 @@ from cohortex.scoring.sample import Reference, Sample
 FIGURES = ("value", "lower", "upper", "p")
 COMPARISONS = pl.Schema(
     dict.fromkeys(("cohort", "model", "other_model", "reference", "metric"), pl.String())
-    | dict.fromkeys(FIGURES, pl.Float64())
+    | dict.fromkeys(("horizon", *FIGURES), pl.Float64())
     | {"n": pl.Int64(), "reason": pl.String()}
 )
 _FEWEST = 20
@@ -30,6 +31,8 @@ class Compared:
 
     scored: ScoredCohort
     primary: Evaluation
+    horizons: Collection[float] = ()
+    """Those at which that evaluation has an AUC."""
 
     @property
     def reference(self) -> Reference | None:
@@ -70,6 +73,31 @@ def compare(first: Compared, second: Compared, tally: Tally) -> Iterator[dict[st
         judged = people.where(pl.col(truth).is_not_null())
         for row in _paired_aucs(*judged.select(truth, "first", "second")):
             yield {"reference": label, **row, **audit_columns(judged, Priority.DETAIL)}
+    if first.horizons and second.horizons:
+        yield from _by_horizon(first, second, people)
+
+
+def _by_horizon(first: Compared, second: Compared, people: Group) -> Iterator[dict[str, Any]]:
+    """Contrast the AUCs at either's horizons, and the Brier scores of two risks that have the same horizon."""
+    from cohortex import stats
+
+    inputs = [*first.scored.inputs, *second.scored.inputs]
+    follow_up = dementia_follow_up(people.select(*KEYS), first.scored.cohort, inputs)
+    if follow_up is None or follow_up.reason:
+        return
+    followed = people.with_columns(**follow_up.rows.to_dict()).where(pl.col("years").is_not_null())
+    if len(followed) < _FEWEST:
+        return
+    years, event, window, *scores = followed.select("years", "event", "window", "first", "second")
+    own_horizons = {each.scored.output(each.primary).years for each in (first, second)}
+    for horizon in sorted({*first.horizons, *second.horizons}):
+        contrasts = {"auc": stats.auc_contrast} | ({"brier": stats.brier_contrast} if own_horizons == {horizon} else {})
+        place = {"reference": f"dementia within {horizon:g} years", "horizon": horizon}
+        for name, contrast in contrasts.items():
+            found = contrast(years, event, scores[0], scores[1], horizon, window)
+            figures = {name: found.first, f"other_{name}": found.second, f"{name}_difference": found.difference}
+            for metric, figure in figures.items():
+                yield {"metric": metric, **place, **vars(figure), **audit_columns(followed, Priority.DETAIL)}
 
 
 def _agreement(people: Group) -> Iterator[dict[str, Any]]:

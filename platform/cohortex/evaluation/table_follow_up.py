@@ -3,14 +3,12 @@
 import polars as pl
 
 from cohortex.analysis.evaluated import FollowUp
+from cohortex.dictionary import BUILT_IN
 from cohortex.errors import SourceError
+from cohortex.scoring.dementia_follow_up import onsets_at_baseline
 from cohortex.wording import counted
 
-_CODES = {
-    **dict.fromkeys(("0", "none", "censored", "no", "false"), FollowUp.CENSORED),
-    **dict.fromkeys(("1", "dementia", "yes", "true"), FollowUp.ONSET),
-    **dict.fromkeys(("2", "death"), FollowUp.DEATH),
-}
+_CODES = {**FollowUp.EVENTS, **{word: FollowUp.EVENTS[event] for word, event in BUILT_IN["event"].spellings.items()}}
 _LONGEST_YEARS = 100
 _METHOD = "Times and events were taken from the table as exact, with times in years."
 
@@ -43,7 +41,8 @@ def follow_up_of(time: pl.Series, event: pl.Series) -> FollowUp:
             "1 (dementia) and 2 (death), or the words none, dementia and death."
         )
     rows = pl.DataFrame({"years": years, "event": codes}).with_columns(window=pl.col("years") * 0)
-    return FollowUp(rows, knows_deaths=bool((codes == FollowUp.DEATH).any()), method=_METHOD)
+    knows_deaths = bool((codes == FollowUp.DEATH).any())
+    return FollowUp(rows, knows_deaths, _METHOD, caution=onsets_at_baseline(rows))
 
 
 def _codes(event: pl.Series) -> pl.Series:

@@ -20,7 +20,7 @@ CHANGES = pl.Schema(dict.fromkeys(_TEXT, pl.String()))
 # These follow from the rows around them, and say nothing new of their own row.
 _FOLLOWING = ("visit_number",)
 _TIEBREAK = "which of several"
-_FIGURE = ["evaluation", "subgroup", "metric", "threshold"]
+_FIGURE = ["evaluation", "subgroup", "metric", "threshold", "horizon"]
 _TERM = ["evaluation", "outcome", "family", "term", "scale"]
 SMALLEST_MOVE = 0.0005
 
@@ -89,10 +89,16 @@ def changed_figures(metrics: Sequence[pl.DataFrame], effects: Sequence[pl.DataFr
     """Give the metrics that moved and the evidence grades that changed. Each table is given before, then after."""
     differs = pl.col("before").ne_missing(pl.col("after"))
     moved = (pl.col("before") - pl.col("after")).abs().ge(SMALLEST_MOVE).fill_null(differs)
-    values = _paired(metrics[0], metrics[1], _FIGURE, "value", "full")
-    yield _described(values.filter(moved), "metric moved", ["evaluation", "subgroup", "threshold"], "metric")
+    values = _paired(_with_horizon(metrics[0]), _with_horizon(metrics[1]), _FIGURE, "value", "full")
+    yield _described(values.filter(moved), "metric moved", ["evaluation", "subgroup", "threshold", "horizon"], "metric")
     grades = _paired(effects[0], effects[1], _TERM, "evidence", "full")
     yield _described(grades.filter(differs), "evidence changed", ["evaluation", "term"], "outcome")
+
+
+def _with_horizon(metrics: pl.DataFrame) -> pl.DataFrame:
+    """Put each horizon into words. The metrics of release 0.1.0 have no such column."""
+    years = pl.col("horizon") if "horizon" in metrics.columns else pl.lit(None)
+    return metrics.with_columns(horizon="by " + years.cast(pl.String).str.strip_suffix(".0") + " years")
 
 
 def _paired(

@@ -57,7 +57,9 @@ class ComparisonStep(GatheringStep):
         def compared(model: str, cohort: str) -> Compared:
             step = EvaluationStep(self.study, model, cohort)
             scored = step.scored_cohort(context.upstream)
-            return Compared(scored, scored.evaluations(step.overrides)["primary"])
+            aucs = context.upstream[step.key].read("metrics").filter(evaluation="primary", subgroup="all", metric="auc")
+            horizons = aucs.drop_nulls(["horizon", "value"])["horizon"].to_list()
+            return Compared(scored, scored.evaluations(step.overrides)["primary"], horizons)
 
         tallies = {cohort: Tally(cohort) for cohort in self.cohorts}
         rows = [

@@ -28,6 +28,10 @@ _ALL_HAD_DEMENTIA = "only those who developed dementia have a time. A risk needs
 _NOBODY_CENSORED = (
     "Everyone's `event` is dementia or death. If the file has 1 for censored and 2 for dementia, map its `codes`."
 )
+_AT_TIME_ZERO = (
+    "Dementia at time 0 was counted as new, as where times are rounded. For anyone who already had it, empty both the "
+    "time and the event."
+)
 _DELAYED = " Where a scan or sample that the score uses was made after the visit, follow-up began on its day."
 
 
@@ -53,7 +57,13 @@ def dementia_follow_up(baseline: pl.DataFrame, cohort: CohortRows, inputs: Colle
 
     delay = _delay_years(keys, cohort, sources)
     rows = _starting_later(found.rows.with_columns(delay=delay, had_dementia=_had_dementia(keys, cohort)))
-    return replace(found, rows=rows, method=found.method + (_DELAYED if delay.sum() else ""))
+    caution = " ".join(filter(None, [found.caution, onsets_at_baseline(rows)])) or None
+    return replace(found, rows=rows, method=found.method + (_DELAYED if delay.sum() else ""), caution=caution)
+
+
+def onsets_at_baseline(rows: pl.DataFrame) -> str | None:
+    """Return a caution if any onset has a time of 0. Rounded times have such onsets, and so do prevalent cases."""
+    return _AT_TIME_ZERO if rows.filter(years=0, event=FollowUp.ONSET).height else None
 
 
 def has_stated_times(cohort: CohortRows) -> bool:
@@ -80,7 +90,8 @@ def _as_stated(keys: pl.DataFrame, cohort: CohortRows) -> FollowUp:
 
     elapsed = pl.when("is_first").then(0.0).otherwise(follow_up.years_from_baseline())
     event = pl.col("event").replace_strict(FollowUp.EVENTS, return_dtype=pl.Int8)
-    rows = people.select(years=pl.col("years_to_event") - elapsed, event=event, window=0.0)
+    years = pl.col("years_to_event") - elapsed
+    rows = people.select(years=pl.when(pl.col("is_first") | (years > 0)).then(years), event=event, window=0.0)
 
     events = set(people["event"].drop_nulls())
     is_incomplete = pl.col("years_to_event").is_null() != pl.col("event").is_null()
@@ -132,7 +143,8 @@ def _starting_later(rows: pl.DataFrame) -> pl.DataFrame:
     half_window = pl.col("window") / 2
     end = pl.col("years") + half_window - pl.col("delay")
     start = (pl.col("years") - half_window - pl.col("delay")).clip(lower_bound=0)
-    is_followed = pl.when(pl.col("event") == FollowUp.ONSET).then(end > 0).otherwise(end >= 0)
+    # An onset at a stated time of 0 came soon after baseline, but one on the day of a later start was there already.
+    is_followed = pl.when(pl.col("event") == FollowUp.ONSET, pl.col("delay") > 0).then(end > 0).otherwise(end >= 0)
     at_risk = pl.when(is_followed, pl.col("event").is_not_null(), ~pl.col("had_dementia"))
     return rows.select(
         years=at_risk.then((start + end) / 2), event=at_risk.then("event"), window=at_risk.then(end - start)

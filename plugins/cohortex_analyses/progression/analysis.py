@@ -24,8 +24,9 @@ from cohortex import (
     interval,
     spelt,
 )
+from cohortex_analyses.followed import IS_ONSET, YEARS, at_risk
 from cohortex_analyses.progression import report
-from cohortex_analyses.progression.risks import IS_ONSET, YEARS, at_risk, hazard_ratios, incidence_curves
+from cohortex_analyses.progression.risks import hazard_ratios, incidence_curves
 from cohortex_analyses.progression.trials import TRIALS, Trial, trial_rows
 
 TRANSITIONS = ResultTable(
@@ -54,7 +55,7 @@ class Progression(Analysis):
         assessed, too_few = [], []
         for transition, follow_up in people.source.follow_up().items():
             followed = at_risk(people, follow_up)
-            seen_again = followed.where(pl.col(YEARS) > 0)
+            seen_again = followed.where((pl.col(YEARS) > 0) | pl.col(IS_ONSET))
             if len(seen_again) >= FEWEST_FOLLOWED:
                 assessed.append(follow_up)
                 yield from self._rows(transition, followed, seen_again, knows_deaths=follow_up.knows_deaths)
@@ -64,7 +65,7 @@ class Progression(Analysis):
         if assessed:
             yield Detail("has_reference", people.truth.count() > 0)
             yield Detail("trial", self.trial.model_dump())
-            yield Method(" ".join([*dict.fromkeys(each.method for each in assessed), self._method()]))
+            yield from map(Method, [*dict.fromkeys(each.method for each in assessed), self._method()])
             yield from (Caution(each.caution) for each in assessed if each.caution)
         elif too_few:
             yield Caution(f"Progression was not assessed, since fewer than {FEWEST_FOLLOWED} people were followed.")

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
-
 from cohortex import (
     DASH,
     FEWEST_PEOPLE,
@@ -27,6 +25,7 @@ from cohortex import (
     panels,
     spelt,
 )
+from cohortex_analyses.followed import NO_DEATHS, from_baseline
 from cohortex_analyses.progression.risks import FIGURE, GROUPS
 
 # Ten for each term of the Cox model.
@@ -66,9 +65,7 @@ def blocks(results: Results) -> Iterator[Block]:
         if events.people and events.people < _COMFORTABLE_EVENTS:
             yield Note(f"All below rests on only {events} events. Read the intervals, and not the estimates.")
         if not followed["knows_deaths"]:
-            yield Note(
-                "No deaths could be dated, so anyone who died counts as censored. That overstates the risk in the old."
-            )
+            yield Note(NO_DEATHS)
         if curves := results.curves(FIGURE, transition):
             yield _picture(results, transition, curves)
         yield _hazard_table(results, transition)
@@ -95,10 +92,7 @@ def _picture(results: Results, transition: str, curves: Mapping[str, Points]) ->
     figure, (axes,) = panels(1, 2, height=2.6)
     for name, points in curves.items():
         index = int(GROUPS[name])
-        # A risk of 0 or 1 has no interval.
-        lower, upper = (np.where(np.isnan(bound), points.y, bound) for bound in (points.lower, points.upper))
-        x, y, lower, upper = (np.insert(part, 0, 0) for part in (points.x, points.y, lower, upper))
-        draw_band(axes, Points(x, y, lower, upper, []), colour(index), linestyle=LINES[index], label=name)
+        draw_band(axes, from_baseline(points), colour(index), linestyle=LINES[index], label=name)
     axes.set(xlabel="Years from baseline", ylabel="Share who progressed", ylim=(0, None))
     axes.legend(loc="upper left")
     name_panel(axes, results.title)

@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import Field, PositiveFloat
 
 from cohortex import FEWEST_PEOPLE, Evaluated, Priority, Record, ResultTable, Settings
-from cohortex_analyses.progression.risks import counted_by_risk, onset_by, risks
+from cohortex_analyses.followed import counted_by_risk, onset_by, risks
 
 TRIALS = ResultTable(
     "trials",

@@ -36,9 +36,10 @@ def test_stated_events_are_codes_or_words_and_dementia_at_baseline_is_not_at_ris
         e,1,Dementia,dementia
         f,0,dementia,""",
     )
-    assert rounded(found) == [(4, 0, 0), (3, 1, 0), (2, 2, 0), (5, 0, 0), NOT_AT_RISK, NOT_AT_RISK]
+    assert rounded(found) == [(4, 0, 0), (3, 1, 0), (2, 2, 0), (5, 0, 0), NOT_AT_RISK, (0, 1, 0)]
     assert found.knows_deaths
-    assert (found.reason, found.caution) == (None, None)
+    assert found.reason is None
+    assert found.caution.startswith("Dementia at time 0")
 
 
 def test_stated_times_are_shortened_for_a_later_baseline(study):

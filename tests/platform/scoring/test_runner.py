@@ -57,7 +57,9 @@ def test_no_visit_of_a_person_is_scored_by_a_model_that_saw_them(study):
         ("train", 108, "1"),
         ("tuning", 12, "1"),
     ]
-    assert study.sql("SELECT DISTINCT n FROM metrics WHERE metric = 'auc' AND subgroup = 'all'") == [(120,)]
+    assert study.sql(
+        "SELECT DISTINCT n FROM metrics WHERE metric = 'auc' AND horizon IS NULL AND subgroup = 'all'"
+    ) == [(120,)]
 
 
 def test_without_folds_those_trained_on_give_no_figure(study):

@@ -11,6 +11,7 @@ from cohortex_analyses.calibration import Calibration
 from cohortex_analyses.discrimination import Discrimination
 from cohortex_analyses.outcomes import Association, Groups
 from cohortex_analyses.participants import Participants
+from cohortex_analyses.prognosis import Prognosis
 from cohortex_analyses.progression import Progression
 from cohortex_analyses.uncertainty import Uncertainty
 
@@ -18,7 +19,7 @@ OF_OUTCOMES = [Groups(outcomes=["moca"], draws=1000), Association(outcomes=["moc
 
 
 @cohortex.testing.analysis_checks(
-    [Participants(), Discrimination(), Calibration(), Uncertainty(), Progression(), *OF_OUTCOMES]
+    [Participants(), Discrimination(), Calibration(), Uncertainty(), Prognosis(), Progression(), *OF_OUTCOMES]
 )
 def test_built_in_analyses(analysis, check):
     check(analysis)

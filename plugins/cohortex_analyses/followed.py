@@ -1,0 +1,75 @@
+"""The people who were followed, and their risk by a time."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from cohortex import Curve, Evaluated, FollowUp, Points
+
+if TYPE_CHECKING:
+    from cohortex.stats import Incidence
+
+# No variable can have these names.
+YEARS, IS_ONSET, EVENT, WINDOW = "follow-up: years", "follow-up: is onset", "follow-up: event", "follow-up: window"
+NO_DEATHS = "No deaths could be dated, so anyone who died counts as censored. That overstates the risk in the old."
+_MOST_WINDOWS_SOLVED = 2
+
+
+def at_risk(people: Evaluated, follow_up: FollowUp) -> Evaluated:
+    """Return the people who could progress, with their follow-up among their columns."""
+    years, event, window = follow_up.rows.select("years", "event", "window")
+    columns = {YEARS: years, EVENT: event, WINDOW: window, IS_ONSET: event == FollowUp.ONSET}
+    return people.with_columns(**columns).having(YEARS)
+
+
+def onset_by(years: float) -> pl.Expr:
+    return pl.col(IS_ONSET) & (pl.col(YEARS) <= years)
+
+
+def counted_by_risk(people: Evaluated, years: float) -> pl.Expr:
+    """Return the factor by which the risk at a time counts people.
+
+    An onset is spread over the time between two visits. Where visits keep to a timetable, the onsets that are under way
+    all weigh the same, and so the risk gives their number as well as the number that are over.
+    """
+    start, end = (pl.col(YEARS) + side * pl.col(WINDOW) / 2 for side in (-1, 1))
+    has_begun, is_over = pl.col(IS_ONSET) & (start < years), pl.col(IS_ONSET) & (end <= years)
+    under_way = people.select(IS_ONSET, YEARS, WINDOW).filter(has_begun & ~is_over)
+    if under_way.select(YEARS, WINDOW).n_unique() > _MOST_WINDOWS_SOLVED:
+        return onset_by(years)
+    return pl.sum_horizontal(has_begun | is_over, onset_by(years), is_over)
+
+
+def risks(people: Evaluated, at: Sequence[float]) -> "list[Incidence]":
+    from cohortex import stats
+
+    return stats.cumulative_incidence(people[YEARS], people[EVENT], at, people[WINDOW])
+
+
+def longest_years(people: Evaluated) -> float:
+    return float(np.max((people[YEARS] + people[WINDOW] / 2).to_numpy()))
+
+
+def incidence_curve(figure: str, people: Evaluated, at: Sequence[float], *, series: str, panel: str = "") -> Curve:
+    """Return the cumulative incidence at those of some times to which enough people were followed."""
+    points = {years: risk for years, risk in zip(at, risks(people, at), strict=True) if risk.value is not None}
+    return Curve(
+        figure,
+        list(points),
+        [risk.value for risk in points.values()],
+        lower=[risk.lower for risk in points.values()],
+        upper=[risk.upper for risk in points.values()],
+        panel=panel,
+        series=series,
+        people=people,
+        counts=[[counted_by_risk(people, years)] for years in points],
+    )
+
+
+def from_baseline(points: Points) -> Points:
+    """Return a curve of incidence as it is drawn: from 0, and with no band at a risk of 0 or 1."""
+    lower, upper = (np.where(np.isnan(bound), points.y, bound) for bound in (points.lower, points.upper))
+    x, y, lower, upper = (np.insert(part, 0, 0) for part in (points.x, points.y, lower, upper))
+    return Points(x, y, lower, upper, [])

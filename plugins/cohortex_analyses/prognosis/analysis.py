@@ -1,0 +1,147 @@
+"""The analysis of prognosis: its horizons, its metrics and its headline."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from cohortex import (
+    Analysis,
+    Caution,
+    Detail,
+    Evaluated,
+    Headcount,
+    Headline,
+    Method,
+    Metric,
+    OneOrMore,
+    Priority,
+    Results,
+    Row,
+    Section,
+    interval,
+)
+from cohortex_analyses.followed import EVENT, IS_ONSET, WINDOW, YEARS, at_risk, counted_by_risk, risks
+from cohortex_analyses.prognosis import curves, report
+
+_METHOD = (
+    "Prognosis was judged in those free of dementia at baseline. The risk of dementia is the cumulative incidence "
+    "(Aalen-Johansen), with any recorded death competing. The AUC at a horizon compares those who had dementia by then "
+    "with those who were followed beyond it or died first, weighted by the inverse chance of not being censored "
+    "(Blanche et al., 2013). That takes censoring to be independent of the score. Harrell's C is over all follow-up, "
+    "with the dead ranked after every onset. Standard errors come from influence functions."
+)
+_RISK_METHOD = (
+    " The Brier score and net benefit have the same weights. The index of prediction accuracy (IPA) is the share by "
+    "which the Brier score beats that of one risk for everyone. Observed over expected is the cumulative incidence "
+    "over the mean predicted risk."
+)
+
+
+class Prognosis(Analysis):
+    """The risk of dementia by some horizons, and how well the score foretells it, with death competing."""
+
+    name = "prognosis"
+    order = 22
+    tripod = ("21", "23a", "23b")
+
+    horizons: OneOrMore[Annotated[float, Field(gt=0, allow_inf_nan=False)]] = ()
+    """In years. Left out: that of a declared risk, or else up to three round ones that the follow-up supports."""
+
+    def run(self, people: Evaluated) -> Iterator[Row]:
+        follow_up = people.source.dementia_follow_up()
+        if follow_up is None or not (follow_up.rows["years"] > 0).any():
+            if self.horizons:
+                yield Caution("Prognosis was not assessed, since nobody who was free of dementia was followed.")
+            return
+        if follow_up.reason:
+            yield from self._declined(people, follow_up.reason)
+            return
+
+        followed = at_risk(people, follow_up)
+        horizons = self._horizons(followed)
+        yield Headcount("followed", followed, priority=Priority.HEADLINE)
+        yield Headcount("onsets", followed.where(IS_ONSET), priority=Priority.HEADLINE)
+        for part in (followed, *followed.subgroups()):
+            yield from _metrics(part, horizons)
+        yield from curves.of(followed)
+
+        yield Detail("knows_deaths", follow_up.knows_deaths)
+        yield Detail("has_reference", people.truth.count() > 0)
+        yield Method(follow_up.method)
+        yield Method(_METHOD + (_RISK_METHOD if people.output.years else ""))
+        if follow_up.caution:
+            yield Caution(follow_up.caution)
+
+    def headline(self, results: Results) -> Headline | None:
+        """Return a declared risk's AUC. Any other score is summed up by its reference or its hazard ratio."""
+        auc = report.main_auc(results)
+        if results.scope.output.kind != "risk" or auc is None or auc["value"] is None:
+            return None
+        return Headline(
+            "auc_at_horizon",
+            auc["value"],
+            f"{auc['horizon']:g}-year AUC {interval(auc)}",
+            beats_chance=(auc["lower"] or auc["value"]) > 0.5,
+            precedence=2,
+        )
+
+    def findings(self, results: Results) -> Iterator[str]:
+        if results.is_primary:
+            yield from report.findings(results)
+
+    def section(self, results: Sequence[Results]) -> Sequence[Section]:
+        blocks = [block for each in results for block in report.blocks(each)]
+        return [Section("Prognosis", blocks)] if blocks else []
+
+    def _horizons(self, people: Evaluated) -> list[float]:
+        """Return the horizons in order. A risk's own is always among them, and there is at least one."""
+        from cohortex import stats
+
+        own = [people.output.years] if people.output.years else []
+        if self.horizons:
+            return sorted({*self.horizons, *own})
+        years, event, window = people.select(YEARS, EVENT, WINDOW)
+        if own and not stats.unsupported_horizon(years, event, own[0], window):
+            return own
+        # Where none is supported, the figures at the median follow-up say why.
+        median = max(np.floor(np.median(years.to_numpy())), 1.0)
+        return sorted({*stats.round_horizons(years, event, window), *own}) or [float(median)]
+
+    def _declined(self, people: Evaluated, reason: str) -> Iterator[Row]:
+        from cohortex import stats
+
+        nothing = stats.Estimate.not_estimated(len(people), reason)
+        yield Caution(f"Prognosis was not assessed: {reason}.")
+        yield Metric("c_index", nothing)
+        for years in sorted({*self.horizons, *filter(None, [people.output.years])}):
+            yield from (Metric(name, nothing, horizon=years) for name in ("cumulative_incidence", "auc"))
+
+
+def _metrics(people: Evaluated, horizons: Sequence[float]) -> Iterator[Metric]:
+    from cohortex import stats
+
+    years, event, window = people.select(YEARS, EVENT, WINDOW)
+    score = people.output.oriented(people.score)
+    aucs = stats.auc_by_time(years, event, score, horizons, window)
+    for horizon, risk, auc in zip(horizons, risks(people, horizons), aucs, strict=True):
+        yield Metric(
+            "cumulative_incidence", risk, horizon=horizon, people=people, counts=[counted_by_risk(people, horizon)]
+        )
+        yield Metric("auc", auc, horizon=horizon, people=people)
+        if horizon == people.output.years:
+            yield from _risk_metrics(people, horizon)
+    yield Metric("c_index", stats.c_index(years, event, score), people=people)
+
+
+def _risk_metrics(people: Evaluated, horizon: float) -> Iterator[Metric]:
+    from cohortex import stats
+
+    years, event, window = people.select(YEARS, EVENT, WINDOW)
+    error = stats.prediction_error(years, event, people.score, horizon, window)
+    calibration = stats.risk_calibration(years, event, people.score, horizon, window, bins=1)
+    yield Metric("brier", error.brier, horizon=horizon, people=people)
+    # With the Brier score or the mean risk, each of these gives the incidence.
+    for name, estimate in {"ipa": error.ipa, "observed_over_expected": calibration.observed_over_expected}.items():
+        yield Metric(name, estimate, horizon=horizon, people=people, counts=[counted_by_risk(people, horizon)])
