@@ -118,7 +118,7 @@ class _Reader:
         return True
 
     def _gives_away(self, key: int) -> bool:
-        """Learn a count. Tell whether it is small, is that of a known group but for a few people, or pins a small one."""
+        """Learn a count. Tell whether it is small, is a few people from a known group, or pins a small one."""
         sketch, size, held = self._sketches[key], self._sizes[key], len(self.known)
         gaps = self._known_sizes[:held] - size
         near = np.flatnonzero((np.abs(gaps) < self._smallest) & (gaps != 0))
