@@ -18,6 +18,7 @@ from cohortex_adni import (
     deaths,
     diagnosis,
     freesurfer,
+    history,
     simulator,
 )
 from cohortex_adni.fields import KEYS, MISSING_CODES, PERSON, VISIT_CODES
@@ -32,6 +33,7 @@ _LAYOUTS = (
     diagnosis.LAYOUT,
     *clinical.LAYOUTS,
     *deaths.LAYOUTS,
+    *history.LAYOUTS,
 )
 _LOOK_ALIKES = {
     r"_DICT|DATADIC": "it is a data dictionary",

@@ -12,6 +12,7 @@ NOT_COLLECTED = -4
 _NOT_TESTED = (95, 96, 97, 98)
 _NOT_TIMED = (995, 996, 997, 998)
 _SEE_EACH_ARM = 777
+_NO_YES = {0: False, 1: True}
 
 MISSING_CODES = MissingCodes(
     (NOT_COLLECTED,),
@@ -47,6 +48,15 @@ def _test(name: str, best: int, *missing: int) -> Column:
 
 def _coded(name: str, codes: dict[int, str] | dict[int, bool], *missing: int) -> Column:
     return column(name, codes=codes, missing=(NOT_COLLECTED, *missing))
+
+
+def _history(name: str) -> Column:
+    """A condition that is absent, active or remote."""
+    return _coded(name, {0: False, 1: True, 2: True}, 9)
+
+
+def _condition(expr: str, most: int, *missing: int) -> Column:
+    return Column(expr=expr, valid=(0, most), missing=(NOT_COLLECTED, *missing))
 
 
 def _pressure(single: str, valid: tuple[float, float], *both_arms: str) -> list[Column]:
@@ -109,7 +119,17 @@ _COLUMNS: dict[Any, Ways] = {
     "bmi": _measure("NACCBMI", (10, 100), 888.8),
     "systolic_mmhg": _pressure("BPSYS", (70, 230), "NACCBPSYS", "BPSYS"),
     "diastolic_mmhg": _pressure("BPDIAS", (30, 140), "NACCBPDIA", "BPDIAS"),
-    "high_cholesterol": _coded("HYPERCHO", {0: False, 1: True, 2: True}, 9),
+    "high_cholesterol": _history("HYPERCHO"),
+    # DIABET is the type of diabetes.
+    "diabetes": [_history("DIABETES"), _coded("DIABET", {0: False, 1: True, 2: True, 3: True}, 9)],
+    "hypertension": [_history("HYPERTEN"), _coded("HYPERT", _NO_YES, 8)],
+    "stroke": _history("CBSTROKE"),
+    "depression": [_history("MAJORDEP"), _coded("DEP2YRS", _NO_YES, 9)],
+    "depressive_symptoms": _condition("NACCGDS >= 5", 15, 88),
+    "parental_dementia": _condition("NACCMOM = 1 OR NACCDAD = 1", 1, 9),
+    "lives_alone": _coded("NACCLIVS", {1: True, **dict.fromkeys((2, 3, 4, 5), False)}, 9),
+    "current_smoker": _coded("TOBAC30", _NO_YES, 9),
+    "needs_help_money_or_medication": _condition("GREATEST(BILLS, TAXES) >= 2", 3, 8, 9),
     "physically_inactive": _coded("EXRTIME", {1: True, 2: True, 3: False, 4: False}, 8, 9),
 }
 

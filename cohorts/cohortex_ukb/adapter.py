@@ -14,6 +14,7 @@ from cohortex_ukb.dialects import EID, Fields
 from cohortex_ukb.export import PERSON, Export
 from cohortex_ukb.fields import FIELDS
 from cohortex_ukb.folder import Contents, list_contents, release
+from cohortex_ukb.histories import HISTORIES
 from cohortex_ukb.joining import join_exports
 from cohortex_ukb.rules import RULES
 from cohortex_ukb.simulator import simulate
@@ -61,8 +62,7 @@ class UkbAdapter(cohortex.Adapter):
         read = [export.read(self._mapped_variables(), reader) for export in exports]
         _note_unrelated_exports([parts[None] for parts in read], reader)
         people = pl.concat(parts[None].frame[PERSON] for parts in read)
-        constants = [name for name, ways in self.columns.items() if not all(way.inputs for way in ways)]
-        parts = list(join_exports(read, constants))
+        parts = list(join_exports(read, self.columns))
         del read
         _list_exports(exports, {name for part in parts for name in part.frame.columns} | set(self.columns), reader)
         # Genetic data give negative ids to those who withdrew. An id with separators would escape a withdrawal list.
@@ -184,6 +184,7 @@ def _list_exports(exports: Sequence[Export], given: set[str], reader: Reader) ->
     """Enter the exports in the inventory, with the fields that they lack. `given` are the variables that were read."""
     sought = {name: [way] for name, way in FIELDS.items()}
     sought |= {name: [wanted.way for wanted in rule.inputs] for name, rule in RULES.items()}
+    sought |= {name: [cohortex.column(str(field)) for field in history.fields] for name, history in HISTORIES.items()}
     lacking = {
         name: "of field " + ", ".join(dict.fromkeys(way.column[0] for way in ways))
         for name, ways in sought.items()

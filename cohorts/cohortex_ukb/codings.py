@@ -44,7 +44,37 @@ QUALIFICATIONS: Coding = {
     6: "Other professional qualifications eg: nursing, teaching",
     -7: "None of the above",
 }
-DEMENTIA: Coding = {1263: "dementia/alzheimers/cognitive impairment"}
+ILLNESSES: Coding = {
+    1065: "hypertension",
+    1072: "essential hypertension",
+    1074: "angina",
+    1075: "heart attack/myocardial infarction",
+    1081: "stroke",
+    1082: "transient ischaemic attack (tia)",
+    1086: "subarachnoid haemorrhage",
+    1192: "renal/kidney failure",
+    1193: "renal failure requiring dialysis",
+    1194: "renal failure not requiring dialysis",
+    1220: "diabetes",
+    1222: "type 1 diabetes",
+    1223: "type 2 diabetes",
+    1263: "dementia/alzheimers/cognitive impairment",
+    1286: "depression",
+    1473: "high cholesterol",
+    1491: "brain haemorrhage",
+    1583: "ischaemic stroke",
+}
+VASCULAR: Coding = {1: "Heart attack", 2: "Angina", 3: "Stroke", 4: "High blood pressure", -7: "None of the above"}
+# The first of two questions that share a field. An answer to the second says nothing of dementia.
+ILLNESSES_OF_A_PARENT: Coding = {
+    1: "Heart disease",
+    2: "Stroke",
+    6: "Chronic bronchitis/emphysema",
+    8: "High blood pressure",
+    9: "Diabetes",
+    10: "Alzheimer's disease/dementia",
+    -17: "None of the above (group 1)",
+}
 CENTRES: Coding = {
     10003: "Stockport (pilot)",
     **dict(enumerate(("Manchester", "Oxford", "Cardiff", "Glasgow", "Edinburgh", "Stoke", "Reading"), 11001)),

@@ -11,7 +11,7 @@ from cohortex import Column, Reader, Records, Table, Variable, findings
 from cohortex_ukb import codings
 from cohortex_ukb.dialects import Fields
 from cohortex_ukb.fields import FIELDS
-from cohortex_ukb.rules import RULES, listed
+from cohortex_ukb.rules import ANSWER_RULES, RULES, Rule, listed
 
 PERSON = "participant_id"
 Parts = dict[int | None, Records]
@@ -101,14 +101,17 @@ class Export:
                     group for way in ways for group in self._columns_by_instance(way, dictionary[name], instances)
                 ]
                 plan.add(dictionary[name], groups, is_own=name in own)
-        for name in RULES:
+        for name, rule in RULES.items():
             if belongs(name) and name not in own:
-                self._add_rule_inputs(plan, dictionary[name], instance)
+                self._add_rule_inputs(plan, dictionary[name], rule, instance)
+        if instance is not None:
+            for name, rule in ANSWER_RULES.items():
+                self._add_rule_inputs(plan, Variable(name, ""), rule, instance)
         return plan
 
-    def _add_rule_inputs(self, plan: _Plan, variable: Variable, instance: int | None) -> None:
+    def _add_rule_inputs(self, plan: _Plan, variable: Variable, rule: Rule, instance: int | None) -> None:
         """Plan to read each column that a variable's rule takes, under a name that begins with `input_prefix`."""
-        for number, wanted in enumerate(RULES[variable.name].inputs):
+        for number, wanted in enumerate(rule.inputs):
             for place, source in self.fields.find(wanted.way.column[0], instance).items():
                 held_as = f"{input_prefix(variable.name, number)}{place.instance}_{place.array}"
                 held = replace(wanted.variable or variable, name=held_as)

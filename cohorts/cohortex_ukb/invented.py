@@ -21,6 +21,19 @@ FIRST_EID = 1_000_001
 _ATTENDANCE = {0: 1.0, 1: 0.15, 2: 1.0, 3: 0.08}
 _DAYS_FROM_IMAGING = {0: -3200, 1: -1600, 2: 0, 3: 900}
 _IMAGING_OPENED = 1300
+_NONE_OF_THE_SECOND = "None of the above (group 2)"
+# How much worse a bad day makes each test, and the least and the most that it can give.
+_TESTS = {
+    "fluid_intelligence": (-1, 0, 13),
+    "numeric_memory": (-0.7, 2, 12),
+    "matrix_patterns": (-1, 0, 15),
+    "tower_correct": (-1.5, 0, 18),
+    "reaction_time_ms": (50, 100, 2000),
+    "pairs_errors": (0.6, 0, 100),
+    "pairs_time_s": (2, 2, 600),
+    "trails_b_s": (8, 10, 1000),
+    "trails_b_errors": (0.6, 0, 100),
+}
 _ALCOHOL = ("daily", "most_days", "weekly", "monthly", "special_occasions", "never")
 
 
@@ -39,9 +52,10 @@ def draw(people: int, seed: int) -> pl.DataFrame:
     drawn = POPULATION.draw(people, seed)
     random = np.random.default_rng([seed, 1])
     came = {f"came_{instance}": random.random(people) < share for instance, share in _ATTENDANCE.items()}
-    lots = {f"lot_{number}": random.random(people) for number in range(12)}
+    lots = {f"lot_{number}": random.random(people) for number in range(18)}
+    form = {f"form_{instance}": random.normal(size=people) for instance in _ATTENDANCE}
     later = pl.col("date", "birth_date") + pl.duration(days=_IMAGING_OPENED)
-    return drawn.with_columns(later, eid=pl.col("person") + FIRST_EID, **came, **lots)
+    return drawn.with_columns(later, eid=pl.col("person") + FIRST_EID, **came, **lots, **form)
 
 
 def fields() -> Iterator[Field]:
@@ -56,6 +70,14 @@ def fields() -> Iterator[Field]:
     dies = _lot(11) < (pl.col("age") - 45) / 400 + 0.2 * falls_ill
     days_to_death = _whole(1000 + 2000 * _lot(1) + 400 * _lot(2))
     yield Field(40000, pl.when(dies).then(pl.col("date") + pl.duration(days=days_to_death)), instance=0)
+    yield Field(22189, (14 * _lot(12) ** 3 - 6).round(2))
+    # Some first records come before a visit and some after it.
+    recorded = (pl.col("date") + pl.duration(days=_whole(8000 * _lot(1) - 6000))).cast(pl.String)
+    yield Field(130708, pl.when(_lot(13) < 0.07).then(recorded))
+    for number, lot in {131298: 5, 131056: 6, 132032: 7, 130894: 15}.items():
+        yield Field(number, pl.when(_lot(lot) > 0.97).then(recorded))
+    yield Field(131286, pl.when(pl.col("systolic_mmhg") > 145).then(recorded))
+    yield Field(42006, pl.when(_lot(14) < 0.02 + 0.05 * falls_ill).then(recorded))
     for instance in _ATTENDANCE:
         came = pl.when(f"came_{instance}")
         for number, values, labels in (*_clinic(instance), *(_imaging(instance) if instance >= 2 else ())):
@@ -86,17 +108,18 @@ def _clinic(instance: int) -> Iterator[_Entry]:
         yield 30690, _gaps(pl.col("cholesterol_mmol_l"), 5, 0.06), {}
     if instance < 1:
         yield 20127, _gaps(_whole(pl.col("neuroticism")), 6, 0.18), {}
-    yield from _tests()
+    yield from _tests(instance)
     yield from _questionnaire(instance)
+    yield from _history(instance)
 
 
-def _tests() -> Iterator[_Entry]:
-    yield 20016, _gaps(_whole(pl.col("fluid_intelligence")), 7, 0.07), {}
-    yield 4282, _coded(_whole(pl.col("numeric_memory")), 8, -1), codings.ABANDONED
-    yield 20023, _whole(pl.col("reaction_time_ms")), {}
+def _tests(instance: int) -> Iterator[_Entry]:
+    yield 20016, _gaps(_whole(_result("fluid_intelligence", instance)), 7, 0.07), {}
+    yield 4282, _coded(_whole(_result("numeric_memory", instance)), 8, -1), codings.ABANDONED
+    yield 20023, _whole(_result("reaction_time_ms", instance)), {}
     yield 398, {1: _whole(pl.col("pairs_correct")), 2: pl.lit(6)}, {}
-    yield 399, {1: _whole(pl.col("pairs_errors")), 2: _whole(_lot(9) * 8)}, {}
-    time = _whole(pl.col("pairs_time_s") * 10)
+    yield 399, {1: _whole(_result("pairs_errors", instance)), 2: _whole(_lot(9) * 8)}, {}
+    time = _whole(_result("pairs_time_s", instance) * 10)
     yield 400, {1: _coded(time, 9, 0), 2: 3 * time}, codings.TEST_UNFINISHED
     yield 20018, pl.when("prospective_memory").then(1).otherwise(2 * _whole(_lot(10) < 0.75)), codings.RECALL
 
@@ -127,25 +150,49 @@ def _questionnaire(instance: int) -> Iterator[_Entry]:
     years = pl.col("education_years")
     highest = pl.when(years >= 16).then(1).when(years >= 13).then(2).when(years >= 10).then(3).otherwise(-7)
     yield 6138, {0: highest, 1: pl.when(years >= 13).then(3)}, codings.QUALIFICATIONS
+
+
+def _history(instance: int) -> Iterator[_Entry]:
+    has_hypertension = pl.col("systolic_mmhg") > 150
     illnesses: dict[int, pl.Expr] = {
-        0: pl.when(pl.col("systolic_mmhg") > 150).then(1065),
+        0: pl.when(has_hypertension).then(1065),
         1: pl.when((pl.col("diagnosis") == "dementia") & (_lot(3) < 0.4) & (instance >= 2)).then(1263),
+        2: pl.when(pl.col("cholesterol_mmol_l") > 6.8).then(1473),
+        3: pl.when(pl.col("saw_gp_for_mood") & (_lot(15) < 0.25)).then(1286),
     }
-    yield 20002, illnesses, {1065: "hypertension", **codings.DEMENTIA}
+    yield 20002, illnesses, codings.ILLNESSES
+    if instance < 3:
+        yield 6150, {0: pl.when(has_hypertension).then(4).otherwise(-7)}, codings.VASCULAR
+    yield 2443, _coded(_whole(_lot(13) < 0.03), 13, -1), {**codings.NO_YES, **codings.NO_ANSWER}
+    yield 709, _coded(1 + _whole(3 * _lot(16)), 16, -3), codings.NO_ANSWER
+    share_affected = pl.when(pl.col("apoe_genotype").str.contains("4")).then(0.2).otherwise(0.08)
+    for number, lot in {20107: _lot(17), 20110: 1 - _lot(17)}.items():
+        first_question = pl.when(lot < share_affected).then(10).when(lot < 0.5).then(1).otherwise(-17)
+        yield number, {0: first_question, 1: pl.lit(-27)}, {**codings.ILLNESSES_OF_A_PARENT, -27: _NONE_OF_THE_SECOND}
 
 
 def _imaging(instance: int) -> Iterator[_Entry]:
     unfinished = _lot(5) < 0.02
-    yield 6373, _gaps(_whole(pl.col("matrix_patterns")), 6, 0.25), {}
-    yield 21004, _gaps(_whole(pl.col("tower_correct")), 6, 0.25), {}
-    time = pl.when(unfinished).then(0).otherwise(_whole(pl.col("trails_b_s") * 10))
+    yield 6373, _gaps(_whole(_result("matrix_patterns", instance)), 6, 0.25), {}
+    yield 21004, _gaps(_whole(_result("tower_correct", instance)), 6, 0.25), {}
+    time = pl.when(unfinished).then(0).otherwise(_whole(_result("trails_b_s", instance) * 10))
     yield 6350, _gaps(time, 6, 0.25), codings.TRAIL_UNFINISHED
-    yield 6351, _gaps(pl.when(unfinished).then(0).otherwise(_whole(pl.col("trails_b_errors"))), 6, 0.25), {}
+    yield 6351, _gaps(pl.when(unfinished).then(0).otherwise(_whole(_result("trails_b_errors", instance))), 6, 0.25), {}
     for name, number in BRAIN_FIELDS.items():
         value = pl.col(name) if instance == 2 or name == "etiv" else (pl.col(name) * 0.99).round(3)
         # Now and then a segmentation fails and leaves a zero.
         failed = (pl.col("person") % 997 == 996) & (name == "volume_accumbens_lh")
         yield number, pl.when(failed).then(0.0).otherwise(value), {}
+
+
+def _result(name: str, instance: int) -> pl.Expr:
+    """Return a test's result. It varies from visit to visit, and worsens faster in those who are more impaired."""
+    years = _DAYS_FROM_IMAGING[instance] / 365.25
+    if not years:
+        return pl.col(name)
+    step, least, most = _TESTS[name]
+    worsening = years * (0.04 + 0.06 * pl.col("severity")) + pl.col(f"form_{instance}")
+    return (pl.col(name) + step * worsening).clip(least, most)
 
 
 def _lot(number: int) -> pl.Expr:

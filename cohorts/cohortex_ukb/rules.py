@@ -10,6 +10,7 @@ from cohortex import Column, Variable, approximate_date, column
 from cohortex_ukb import codings
 from cohortex_ukb.codings import meaning, spellings
 from cohortex_ukb.fields import FIELDS, NO_ANSWER
+from cohortex_ukb.histories import ANSWERS, joined_answers
 
 Cells = Sequence[pl.Expr]
 
@@ -129,6 +130,17 @@ RULES = {
     ),
     "dementia_date": Rule(_fields(42018, 42020, 42022, 42024, 130836, 130838, 130840, 130842, 131036), _earliest),
     "alzheimers_date": Rule(_fields(42020, 130836, 131036), _earliest),
+    "diabetes_date": Rule(_fields(130706, 130708), _earliest),
+    "coronary_heart_disease_date": Rule(_fields(131298, 131306), _earliest),
+    "stroke_date": Rule(_fields(42006), _earliest),
+    "tia_date": Rule(_fields(131056), _earliest),
+    "hypertension_date": Rule(_fields(131286), _earliest),
+    "kidney_disease_date": Rule(_fields(132032), _earliest),
+    "depression_date": Rule(_fields(130894, 130896), _earliest),
+    "townsend_index": Rule(_fields(22189, 189), _first),
+    "lives_alone": Rule(
+        [Input(column("709", missing=NO_ANSWER, valid=(1, 100)), _NUMBER)], lambda household: _first(household) == 1
+    ),
     # Field 21022 has no instances, so it serves the recruitment visit alone.
     "age": Rule(_fields(21003, 21022), _first),
     "site": Rule(_fields(54), _centre),
@@ -142,5 +154,6 @@ RULES = {
     ),
     "physically_inactive": Rule([_days_a_week("884"), _days_a_week("904")], _inactive, needs_all=True),
     "trails_b_errors": Rule([*_fields(6351), Input(FIELDS["trails_b_s"], _SECONDS)], _trail_errors, needs_all=True),
-    "reports_dementia": Rule([Input(column("20002"), _TEXT)], lambda illnesses: _is_any(illnesses, codings.DEMENTIA)),
 }
+ANSWER_RULES = {name: Rule([Input(column(str(field)), _TEXT)], joined_answers) for name, field in ANSWERS.items()}
+"""These give the working columns from which `histories` are told."""

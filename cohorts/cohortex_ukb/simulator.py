@@ -9,7 +9,7 @@ import polars as pl
 
 from cohortex_ukb.invented import Field, draw, fields
 
-_SEVERAL_ANSWERS = 6138
+_SEVERAL_ANSWERS = (6138, 6150, 20107, 20110)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _cells(field: Field, style: Dialect) -> Iterator[pl.Expr]:
     if style.labels and field.labels:
         labels = {str(code): label for code, label in field.labels.items()}
         arrays = {array: value.cast(pl.String).replace(labels) for array, value in arrays.items()}
-    if style.answers and field.number == _SEVERAL_ANSWERS:
+    if style.answers and field.number in _SEVERAL_ANSWERS:
         frame, joint = style.answers
         answers = pl.concat_str(arrays.values(), separator=joint, ignore_nulls=True)
         arrays = {None: pl.when(answers != "").then(pl.format(frame, answers))}

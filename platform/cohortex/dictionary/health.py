@@ -4,6 +4,15 @@ from cohortex.dictionary.variable import Outcome, Variable
 
 _RISK = Outcome("risk factors", worse="higher")
 _RISK_PRESENT = Outcome("risk factors", worse="higher", family="bernoulli")
+_DATED_CONDITIONS = {
+    "diabetes": "diabetes",
+    "coronary_heart_disease": "coronary heart disease",
+    "stroke": "a stroke",
+    "tia": "a transient ischaemic attack",
+    "hypertension": "high blood pressure",
+    "kidney_disease": "kidney disease",
+    "depression": "depression",
+}
 
 
 def _levels(name: str, meaning: str, levels: tuple[str, ...], outcome: Outcome) -> Variable:
@@ -27,6 +36,15 @@ VARIABLES = [
     Variable("diabetes", "Diabetes", kind="boolean"),
     Variable("coronary_heart_disease", "Coronary heart disease", kind="boolean"),
     Variable("stroke", "Has had a stroke", kind="boolean"),
+    Variable("tia", "Has had a transient ischaemic attack", kind="boolean"),
+    Variable("hypertension", "Has been told of high blood pressure", kind="boolean"),
+    Variable("kidney_disease", "Kidney disease", kind="boolean"),
+    Variable("depression", "Has or has had depression", kind="boolean"),
+    *(
+        Variable(f"{name}_date", f"First record of {condition}", kind="date", table="participants")
+        for name, condition in _DATED_CONDITIONS.items()
+    ),
+    Variable("parental_dementia", "A parent has or had dementia", kind="boolean"),
     Variable("cancer", "Has had cancer", kind="boolean"),
     Variable("copd", "Chronic obstructive pulmonary disease", kind="boolean"),
     Variable("physically_inactive", "Physically inactive", kind="boolean", outcome=_RISK_PRESENT),
@@ -40,7 +58,13 @@ VARIABLES = [
         Outcome("risk factors", "higher", "cumulative_probit"),
     ),
     Variable("drinks_weekly", "Drinks alcohol at least weekly", kind="boolean"),
+    Variable("low_or_moderate_alcohol", "Low or moderate alcohol use", kind="boolean"),
+    Variable("healthy_diet", "Healthy diet", kind="boolean"),
+    Variable("high_cognitive_activity", "High cognitive activity", kind="boolean"),
     Variable("married", "Married", kind="boolean"),
+    Variable("lives_alone", "Lives alone", kind="boolean"),
+    Variable("needs_help_money_or_medication", "Needs help with money or medication", kind="boolean"),
+    Variable("townsend_index", "Townsend deprivation index", (-15, 25), table="participants"),
     Variable("cesd10", "Ten-item CES-D", (0, 30)),
     Variable("depressive_symptoms", "Depressive symptoms", kind="boolean"),
     Variable("sleep_hours", "Sleep", (1, 23), "hours", outcome=Outcome("risk factors", None)),
