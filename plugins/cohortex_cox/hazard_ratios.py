@@ -38,7 +38,7 @@ class HazardRatios(cohortex.Analysis):
     def run(self, people: Evaluated) -> Iterator[Row]:
         for cause in _CAUSES:
             for values in _rows(getattr(self.estimates, cause)):
-                yield Record(HAZARD_RATIOS, {"cause": cause, "n": None, **values}, people=people.nobody)
+                yield Record(HAZARD_RATIOS, {"cause": cause, **values}, people=people.nobody)
         labels = {term.name: self._label(term.name, people.variables) for term in self.estimates.dementia.terms}
         yield cohortex.Detail("labels", labels)
         yield cohortex.Method(_METHOD)
