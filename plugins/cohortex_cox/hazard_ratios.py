@@ -81,6 +81,7 @@ def _blocks(cause: str, stored: Sequence[StoredRow], labels: Mapping[str, str]) 
     """Give the table of one cause, and what the reader must know about it."""
     rows = {(row["term"], row["per"]): row for row in stored}
     overall = rows[_ALL_TERMS, None]
+    yield cohortex.Heading(cohortex.in_words(_CAUSES[cause]))
     if overall["reason"]:
         yield Note(
             f"No model of {_CAUSES[cause]} was fitted ({overall['reason']}), so everyone has the same hazard of it. "
