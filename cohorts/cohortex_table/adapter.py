@@ -127,7 +127,11 @@ class TableAdapter(cohortex.Adapter):
     ) -> dict[str, Ways]:
         by_name = self._unmapped(table.available(known) | table.named_as_variables(), supplied, keys)
         mapped = {name: ways for name, ways in table.available(self.columns).items() if name not in supplied}
-        return by_name | mapped | group.columns
+        mapping = by_name | mapped | group.columns
+        # Without a time to it, a column called "event" more often names a visit, as in REDCap.
+        if "event" in by_name and "event" not in group.columns and "years_to_event" not in {*mapping, *self.columns}:
+            del mapping["event"]
+        return mapping
 
     def _unmapped(self, mapping: dict[str, Ways], supplied: set[str], keys: set[str]) -> dict[str, Ways]:
         """Leave out the variables that the study file maps, and those that an earlier file has supplied."""

@@ -10,7 +10,6 @@ from cohortex.dictionary.record_kinds import SCANS
 from cohortex.dictionary.schema import table_schema
 from cohortex.harmonise import derived, record_tables
 from cohortex.harmonise.clocks import FOLLOW_UP, TIMES
-from cohortex.harmonise.derived import DAYS_A_YEAR
 from cohortex.harmonise.events import matched_events
 from cohortex.harmonise.frames import COMMON, any_of, is_record_of, stacked, variables_of, with_nulls
 from cohortex.harmonise.matching import PERSON, VISIT, gap_days, of_their_visits
@@ -18,6 +17,7 @@ from cohortex.harmonise.merge import merge
 from cohortex.harmonise.visit_order import numbered_visits
 from cohortex.tables.findings import findings, gathered
 from cohortex.tables.records import Records
+from cohortex.visits.years import DAYS_A_YEAR
 
 
 def assemble(
@@ -42,6 +42,7 @@ class _Assembly:
         records = {kind: self._records(kind, frames, visits) for kind in self.dictionary.kinds.values()}
         visits = _with_sites(self._visits(frames, visits, participants, records), events.person_rows)
         visits = numbered_visits(visits, pl.concat(frame.select(VISIT) for frame in frames), self.note)
+        visits = self._plausible(derived.with_bmi(visits))
 
         tables = {"participants": participants.sort(PERSON), "visits": visits}
         for kind, rows in records.items():

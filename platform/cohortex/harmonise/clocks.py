@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cohortex.harmonise.derived import DAYS_A_YEAR
+from cohortex.visits.years import DAYS_A_YEAR
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import polars as pl
 
 from cohortex.dictionary.brain import CORTICAL_FEATURES, atlas_of
+from cohortex.visits.years import DAYS_A_YEAR, years_between
 
-DAYS_A_YEAR = 365.25
 # As in Maserejian et al. 2019. They are not known to hold for the 12-item ECog.
 SCD_CUT_OFFS = {"ecog_self": 1.36, "ecog_informant": 1.31, "iqcode": 3.38}
 
@@ -14,10 +14,6 @@ def filled(frame: pl.DataFrame, name: str, derived: pl.Expr) -> pl.DataFrame:
     if not set(derived.meta.root_names()) <= set(frame.columns):
         return frame
     return frame.with_columns((pl.coalesce(name, derived) if name in frame.columns else derived).alias(name))
-
-
-def years_between(start: pl.Expr, end: pl.Expr) -> pl.Expr:
-    return (end - start).dt.total_days() / DAYS_A_YEAR
 
 
 def with_apoe(rows: pl.DataFrame) -> pl.DataFrame:
@@ -37,15 +33,20 @@ def with_atlas(scans: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_visit_measures(visits: pl.DataFrame) -> pl.DataFrame:
-    """Derive age, BMI and subjective decline. `visits` also holds each person's own variables."""
+    """Derive age and subjective decline. `visits` also holds each person's own variables."""
     date, age = pl.col("date"), pl.col("age")
     visits = filled(visits, "age", years_between(pl.col("birth_date"), date))
     for years in (date.cast(pl.Int64) / DAYS_A_YEAR, pl.col("follow_up_years")):
         born = (years - age).median().over("participant_id")
         visits = filled(visits, "age", years - born)
+    return _with_scd(visits)
+
+
+def with_bmi(visits: pl.DataFrame) -> pl.DataFrame:
+    """Derive BMI in numbered visits, from the latest height so far. A later one must not enter a baseline score."""
     # Many cohorts measure height once and weight at every visit.
-    height_m = pl.coalesce("height_cm", pl.col("height_cm").median().over("participant_id")) / 100
-    return _with_scd(filled(visits, "bmi", pl.col("weight_kg") / height_m**2))
+    height_m = pl.col("height_cm").forward_fill().over("participant_id", order_by="visit_number") / 100
+    return filled(visits, "bmi", pl.col("weight_kg") / height_m**2)
 
 
 def _with_scd(visits: pl.DataFrame) -> pl.DataFrame:

@@ -8,9 +8,10 @@ from cohortex.dictionary import Dictionary, RecordKind
 from cohortex.dictionary.record_kinds import count_missing
 from cohortex.dictionary.schema import table_schema
 from cohortex.harmonise.clocks import CLOCKS, TIMES
-from cohortex.harmonise.derived import DAYS_A_YEAR, filled
+from cohortex.harmonise.derived import filled
 from cohortex.harmonise.frames import COMMON, is_record_of, stacked, variables_of, with_nulls
 from cohortex.harmonise.matching import PERSON, VISIT
+from cohortex.visits.years import DAYS_A_YEAR
 
 # These working columns have a space in their names, which no variable has.
 _DAY = "day made"

@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from cohortex.harmonise.derived import DAYS_A_YEAR
+from cohortex.visits.years import DAYS_A_YEAR
 
 
 class Stage(IntEnum):

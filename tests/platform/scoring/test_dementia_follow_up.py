@@ -83,3 +83,14 @@ def test_follow_up_begins_at_a_later_scan_only_for_a_score_that_uses_it(study):
     end = dt.date(2015, 1, 1)
     assert rounded(follow(study, table, records_end=end)) == [(2, 1, 0), (0.1, 1, 0), (5, 0, 0)]
     assert rounded(follow(study, table, records_end=end, inputs=["etiv"])) == [(1.75, 1, 0), NOT_AT_RISK, (5, 0, 0)]
+
+
+def test_a_later_height_gives_no_bmi_at_baseline(study):
+    rows = {"follow_up_years": [2, 0, 1], "height_cm": [None, None, 200], "weight_kg": [80, 90, 100]}
+    visits = study.read_table(pl.DataFrame(rows).with_columns(participant_id=pl.lit("a")))["visits"]
+    assert visits.sort("visit_number")["bmi"].to_list() == [None, 25, 20]
+
+
+def test_a_column_of_events_without_times_is_not_read_by_its_name(study):
+    tables = study.read_table(pl.DataFrame({"participant_id": ["a", "b"], "event": "baseline_arm_1", "mmse": 28}))
+    assert tables["findings"].is_empty()
