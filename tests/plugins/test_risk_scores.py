@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from pydantic import ValidationError
 
+import cohortex.testing
 from cohortex import Output
 from cohortex_risk_scores.bdsi import Bdsi
 from cohortex_risk_scores.libra import Libra
@@ -80,6 +81,11 @@ def test_bdsi_gives_the_worked_totals():
 )
 def test_bdsi_on_both_sides_of_each_boundary(variable, values, points):
     assert [scored(Bdsi(), **{variable: value})["score"] for value in values] == points
+
+
+@cohortex.testing.scorer_checks([Ukbdrs(apoe=True), Libra(), Bdsi()])
+def test_each_meets_the_scorer_contract(scorer, check):
+    check(scorer)
 
 
 def test_each_declares_its_output():

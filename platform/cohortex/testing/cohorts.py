@@ -18,10 +18,15 @@ from cohortex.tables.records import Records
 
 _SCRATCH = tempfile.TemporaryDirectory(prefix="cohortex-testing-")
 _SIMULATED_PEOPLE = 80
+_RISK_FACTORS = (
+    *("diabetes", "stroke", "tia", "hypertension", "high_cholesterol", "coronary_heart_disease", "kidney_disease"),
+    *("depression", "depressive_symptoms", "parental_dementia", "lives_alone", "needs_help_money_or_medication"),
+    *("high_cognitive_activity", "healthy_diet", "low_or_moderate_alcohol"),
+)
 
 
 class Everything(Adapter):
-    """Simulated people with every variable that a population has, and a time to dementia."""
+    """Simulated people with every variable that a population has, the inputs of risk scores and a time to dementia."""
 
     name = "everything"
 
@@ -29,6 +34,7 @@ class Everything(Adapter):
         people = Population(stages={"unimpaired": 0.45, "mci": 0.3, "dementia": 0.25}).draw(240, seed=0)
         people = people.with_columns(participant_id=pl.format("SIMULATED{}", pl.col("person") + 1000))
         people = people.hstack(_follow_up(people["severity"]))
+        people = people.hstack(_risk_factors(people.height).drop(people.columns, strict=False))
         yield Records(people.select(name for name in people.columns if name in reader.dictionary))
 
 
@@ -42,6 +48,13 @@ def _follow_up(severity: pl.Series) -> pl.DataFrame:
     }
     years = np.array(list(times.values()))
     return pl.DataFrame({"years_to_event": years.min(axis=0), "event": np.array(list(times))[years.argmin(axis=0)]})
+
+
+def _risk_factors(people: int) -> pl.DataFrame:
+    """Draw conditions and deprivation that have nothing to do with anything else."""
+    random = np.random.default_rng(1)
+    conditions = {name: random.random(people) < 0.2 for name in _RISK_FACTORS}
+    return pl.DataFrame({**conditions, "townsend_index": random.uniform(-6, 4, people)})
 
 
 def scratch_folder() -> Path:
