@@ -75,4 +75,6 @@ class _Turn:
             reported_by_the_run.add(DATABASE)
         self.contents = published.contents
         self.history = AssetHistory(self._instance, graph)
+        for key in published.record.succeeded & self.contents.shown.keys():
+            self.history.anticipate(key, self.contents.shown[key].data_version)
         sync(self.history, graph, self.contents, reported_by_the_run)

@@ -56,6 +56,11 @@ class AssetHistory:
         elif isinstance(event, dg.AssetObservation):
             self._observed[event.asset_key] = event.tags
 
+    def anticipate(self, key: str, data_version: str) -> None:
+        """Take an asset to have a data version that a run has made, but may not have recorded yet."""
+        asset_key = self._graph.asset_key(key)
+        self._materialised[asset_key] = {**self._materialised.get(asset_key, {}), DATA_VERSION: data_version}
+
     def remark(self, key: str, text: str) -> None:
         """Put a sentence among an asset's events, unless that is its latest event already."""
         asset_key = self._graph.asset_key(key)

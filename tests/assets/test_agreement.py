@@ -74,6 +74,15 @@ def test_dagster_hears_of_what_is_made_after_a_failure(small, instance):
     assert not_current(small, instance) == set()
 
 
+def test_a_page_that_the_last_embedded_asset_draws_after_a_failure_is_fresh(small, instance):
+    small.write("clinic.csv", people(42, "CLINIC"))
+    small.write("other.csv", "nothing,useful\n1,2\n")
+    job = study_assets(small.folder).resolve_implicit_global_asset_job_def()
+    assert not job.execute_in_process(instance=instance, raise_on_error=False).success
+    assert not_current(small, instance) == {"cohorts/other", *AFTER_OTHER} - {"reports/m"}
+    assert len(small.load().store.versions()) == 2
+
+
 class History:
     """Edits a study at random, and runs random parts of it in each way that a user can."""
 
@@ -82,7 +91,8 @@ class History:
         self.random = random.Random(seed)
         self.sizes = {"clinic": 40, "other": 30}
         self.model, self.threshold = BOTH, 0.5
-        self.made = set()
+        self.made = set(plan(study.load()))
+        self.on_the_page = {"evaluations/m/clinic", "evaluations/m/other"}
 
     def edit(self):
         cohort = self.random.choice(list(self.sizes))
@@ -140,7 +150,11 @@ class History:
                 assert key not in in_the_store or key in stale or counts[cohort] == size, key
         page = (self.study.folder / "reports/m/report.html").read_text()
         assert ("Stale: do not quote" in page) == ("reports/m" in stale)
-        assert "stale" in page.lower() or not any(key.startswith("evaluations/") for key in in_the_store & set(stale))
+        # A figure that the page has shown stays on it, or behind its link, for as long as its entry does.
+        self.on_the_page &= status.keys()
+        assert "stale" in page.lower() or self.on_the_page.isdisjoint(stale)
+        if "reports/m" not in stale:
+            self.on_the_page |= {key for key in in_the_store - set(stale) if key.startswith("evaluations/")}
 
 
 @pytest.mark.parametrize("is_embedded", [False, True], ids=["standalone", "embedded"])
