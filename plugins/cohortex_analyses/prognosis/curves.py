@@ -77,9 +77,11 @@ def _labels(people: Evaluated, cuts: Sequence[float]) -> list[str]:
     """Name the groups that some cuts make, from the best scores to the worst."""
     if not cuts:
         return ["any score"]
-    short_of = "under" if people.output.worse == "higher" else "over"
-    between = [f"{wider:g} to {short_of} {narrower:g}" for wider, narrower in pairwise(cuts)]
-    return [f"{short_of} {cuts[0]:g}", *between, people.output.positive_range(cuts[-1])]
+    if people.output.worse == "higher":
+        best, between = f"under {cuts[0]:g}", [f"{low:g} to under {high:g}" for low, high in pairwise(cuts)]
+    else:
+        best, between = f"over {cuts[0]:g}", [f"over {low:g}, up to {high:g}" for high, low in pairwise(cuts)]
+    return [best, *between, people.output.positive_range(cuts[-1])]
 
 
 def _auc_by_time(people: Evaluated) -> Curve:

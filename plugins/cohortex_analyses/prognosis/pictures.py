@@ -1,7 +1,7 @@
 """Draw the figures on prognosis."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from cohortex import GREY, LINES, Picture, Results, colour, draw_band, draw_points, name_panel, panels
 from cohortex_analyses.calibration import NET_BENEFIT_CAPTION, draw_net_benefit, has_a_line
@@ -19,12 +19,12 @@ _AXIS_POINTS = 36
 def pictures(results: Results) -> Iterator[Picture]:
     if results.curves(INCIDENCE):
         yield _incidence(results)
-    drawn = [panel for panel in _PANELS if has_a_line(results, panel[0], panel[1])]
+    drawn = [panel for panel in _PANELS if has_a_line(results, panel.figure, panel.series)]
     if drawn:
         figure, plots = panels(len(drawn), max(len(drawn), 2), height=2.6)
-        for axes, (_, _, draw, _) in zip(plots, drawn, strict=True):
-            draw(axes, results)
-        yield Picture(f"prognosis-{results.title}", figure, " ".join(caption for *_, caption in drawn))
+        for axes, panel in zip(plots, drawn, strict=True):
+            panel.draw(axes, results)
+        yield Picture(f"prognosis-{results.title}", figure, " ".join(panel.caption for panel in drawn))
 
 
 def _incidence(results: Results) -> Picture:
@@ -32,7 +32,7 @@ def _incidence(results: Results) -> Picture:
     groups = list(dict.fromkeys(row["part"] for row in counts))
     below = (_AXIS_POINTS + _LINE_POINTS * (len(groups) + 1)) / 72
     figure, (axes,) = panels(1, 1, height=2.5 + below)
-    axes.set_position((0.2, below / figure.get_figheight(), 0.7, 2.35 / figure.get_figheight()))
+    axes.set_position((0.26, below / figure.get_figheight(), 0.68, 2.35 / figure.get_figheight()))
 
     def write(text: str, x: float, line: int, *, is_label: bool = False, shade: str = "black") -> None:
         axes.annotate(
@@ -85,9 +85,15 @@ def _draw_net_benefit(axes: "Axes", results: Results) -> None:
     name_panel(axes, f"Net benefit at {results.scope.output.years:g} years")
 
 
-# Each panel's figure and series, how it is drawn, and its part of the caption.
+class _Panel(NamedTuple):
+    figure: str
+    series: str
+    draw: Callable[["Axes", Results], None]
+    caption: str
+
+
 _PANELS = (
-    (AUC, "", _draw_auc, "The AUC for dementia by each horizon, with its 95% band."),
-    (CALIBRATION, "", _draw_calibration, "The cumulative incidence, with its 95% interval, in groups by risk."),
-    (NET_BENEFIT, "the score", _draw_net_benefit, NET_BENEFIT_CAPTION),
+    _Panel(AUC, "", _draw_auc, "The AUC for dementia by each horizon, with its 95% band."),
+    _Panel(CALIBRATION, "", _draw_calibration, "The cumulative incidence, with its 95% interval, in groups by risk."),
+    _Panel(NET_BENEFIT, "the score", _draw_net_benefit, NET_BENEFIT_CAPTION),
 )

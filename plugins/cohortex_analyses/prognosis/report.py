@@ -23,7 +23,7 @@ def findings(results: Results) -> Iterator[str]:
     auc, followed = main_auc(results), results.count("followed")
     if auc is None or followed is None:
         return
-    opening = f"In {followed} people of {results.cohort} who were free of dementia"
+    opening = f"Among {followed} people free of dementia in {results.cohort}"
     within = f"within {auc['horizon']:g} years"
     own = results.scope.output.years
     if auc["value"] is None:
