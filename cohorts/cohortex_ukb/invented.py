@@ -62,7 +62,7 @@ def fields() -> Iterator[Field]:
     yield Field(31, _whole(pl.col("sex") == "male"), codings.SEX)
     yield Field(34, pl.col("birth_date").dt.year())
     yield Field(52, pl.col("birth_date").dt.month(), codings.MONTHS)
-    falls_ill = pl.col("severity") + 2 * _lot(0) > 2.6
+    falls_ill = pl.col("severity") + (pl.col("age") - 60) / 15 + 2 * _lot(0) > 2.6
     onset = (pl.col("date") + pl.duration(days=_whole(200 + 2000 * _lot(1)))).cast(pl.String)
     yield Field(42018, pl.when(falls_ill).then(onset))
     yield Field(42020, pl.when(falls_ill & (pl.col("cause") == "ad")).then(onset))

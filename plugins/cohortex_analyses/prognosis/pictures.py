@@ -32,7 +32,9 @@ def _incidence(results: Results) -> Picture:
     groups = list(dict.fromkeys(row["part"] for row in counts))
     below = (_AXIS_POINTS + _LINE_POINTS * (len(groups) + 1)) / 72
     figure, (axes,) = panels(1, 1, height=2.5 + below)
-    axes.set_position((0.26, below / figure.get_figheight(), 0.68, 2.35 / figure.get_figheight()))
+    # The groups' names stand to the left of the numbers at risk, at some five points a letter.
+    left = max(0.26, (36 + 5 * max(map(len, groups), default=0)) / 72 / figure.get_figwidth())
+    axes.set_position((left, below / figure.get_figheight(), 0.94 - left, 2.35 / figure.get_figheight()))
 
     def write(text: str, x: float, line: int, *, is_label: bool = False, shade: str = "black") -> None:
         axes.annotate(

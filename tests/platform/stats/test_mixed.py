@@ -1,10 +1,13 @@
 """The mixed model, against the closed forms of a balanced study and of least squares."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.stats import linregress
 
 from cohortex import stats
+from cohortex.stats.reml import Reml
+from shared import shared
 
 PEOPLE = 60
 YEARS = np.arange(4.0)
@@ -71,3 +74,16 @@ def test_what_cannot_be_fitted_has_a_reason():
     assert fit(0 * score, outcomes).reason == "the score is constant"
     assert fit(score, 0 * outcomes).reason == "the outcome is constant"
     assert "did not converge" in fit(*study(noise=0)).reason
+
+
+def test_paquids_decline_in_mmse():
+    """The published fit is by maximum likelihood, from which REML differs little among 500 people."""
+    visits = pl.read_csv(shared("data/paquid/paquid_visits.csv"), null_values="NA", infer_schema_length=None)
+    visits = visits.drop_nulls("MMSE").sort("ID")
+    decades = (visits["age"].to_numpy() - 65) / 10
+    design = np.array([np.ones(visits.height), decades, visits["CEP"]])
+    starts = visits["ID"].is_first_distinct().arg_true().to_numpy()
+    fit = Reml(visits["MMSE"].cast(float).to_numpy(), design, decades, starts).fit()
+    assert visits.height == 2214
+    assert fit.estimates == pytest.approx([28.820, -2.778, 2.073], abs=0.01)
+    assert fit.residual_variance == pytest.approx(6.234, rel=0.01)
