@@ -14,10 +14,10 @@ _MOST_PEOPLE = 300
 _BLUE, _ORANGE = "#0072b2", "#d55e00"
 _CLASSES = {"Cases": CASE, "Controls": CONTROL, "Without a reference": {""}, "People": {"", *KNOWN}}
 _LINES = {
-    "Sex: female": ("sex", "female", ()),
-    "Amyloid positive": ("amyloid", "yes", ("",)),
-    "Cognitive stage: unimpaired": ("diagnosis", "unimpaired", ("",)),
-    "Cognitive stage: MCI": ("diagnosis", "mci", ("",)),
+    "Sex: female": ("sex", "female", {"female", "male"}),
+    "Amyloid positive": ("amyloid", "yes", {"yes", "no"}),
+    "Cognitive stage: unimpaired": ("diagnosis", "unimpaired", KNOWN),
+    "Cognitive stage: MCI": ("diagnosis", "mci", KNOWN),
 }
 _N, _K = np.array([(n, k) for n in range(1, _MOST_PEOPLE) for k in range(n + 1)]).T
 _WILSON = np.column_stack([_K / _N, *proportion_confint(_K, _N, method="wilson")])
@@ -76,12 +76,13 @@ class _Reader:
         """Learn from a cell that is an exact percentage or, failing that, a count."""
         found = re.fullmatch(r"[<>]?(\d+)%", text)
         if not found:
-            return self.printed(text if text.endswith("people") else "", **part)
+            self.printed(text if text.endswith("people") else "", **part)
+            return
         part, whole = self.cohort.count(**part), self.cohort.count(**whole)
         percent = {"<1%": 0, ">99%": 100}.get(text, int(found[1]))
         self.cohort.between(200 * part - (2 * percent - 1) * whole, 0, np.inf)
         self.cohort.between(200 * part - (2 * percent + 1) * whole, -np.inf, 0)
-        return self.cohort.between(whole - part, *((0, 0) if text == "100%" else (1, np.inf)))
+        self.cohort.between(whole - part, *((0, 0) if text == "100%" else (1, np.inf)))
 
     def index(self, page):
         rows = html_rows(page)
@@ -106,9 +107,12 @@ class _Reader:
                 if label == "People":
                     self.printed(cell, **parts[title])
                 elif label in _LINES and cell[0] != "\u2013":
-                    name, level, unknown = _LINES[label]
-                    self.printed(cell, **parts[title], **{name: {level}})
-                    self.printed(cell.partition("[")[2] or "0", **parts[title], **{name: unknown})
+                    name, level, known = _LINES[label]
+                    people = parts[title]
+                    self.printed(cell, **people, **{name: {level}})
+                    self.printed(cell.partition("[")[2] or "0", **people, **{name: {""}})
+                    for percent in re.findall(r"\((\d+%)\)", cell):
+                        self.percent(percent, people | {name: {level}}, people | {name: known})
 
     def comparisons(self, folder):
         both = dict.fromkeys(MODELS, SCORED)
@@ -139,6 +143,7 @@ class _ModelReader(_Reader):
         self.steps = {"Cases": {0}, "Controls": {0}}
         """How many of each class lie beyond thresholds that the report need not name."""
         self.bins = []
+        """The cases, and the controls, in each bin of the calibration curve."""
 
     def read(self, bars):
         self.flow()

@@ -78,10 +78,10 @@ class Cohort:
         sums = sparse.csr_array(np.array([self.count(**levels) for levels in questions]))
         values = sums @ self.least(np.zeros(sums.shape[1]))
         suspects = np.flatnonzero((values > 0) & (values < limit))
-        random, unmoved = np.random.default_rng(0), 0
+        random, weights, unmoved = np.random.default_rng(0), 0, 0
         # If a random mix of counts can be neither lowered nor raised, none of them can change.
         while len(suspects) and unmoved < 2:
-            weights = -weights if unmoved else random.integers(1, 50, len(suspects))  # noqa: F821
+            weights = -weights if unmoved else random.integers(1, 50, len(suspects))
             is_same = sums[suspects] @ self.least(weights @ sums[suspects]) == values[suspects]
             suspects, unmoved = suspects[is_same], unmoved + 1 if is_same.all() else 0
         return {_described(questions[index]): int(values[index]) for index in suspects}
