@@ -37,6 +37,18 @@ def test_two_small_counts_are_not_left_with_one_solution():
     assert shown([people, people.where("site", "c")]) == ["38", "about 30"]
 
 
+def test_a_cell_that_follows_only_from_several_rows_and_columns_together():
+    """Every row and column hides two cells or more. Yet the first two rows, less the first two columns, give the 3."""
+    sizes = [[11, 17, 23, 29], [35, 41, 3, 47], [53, 59, 65, 71], [77, 83, 89, 95]]
+    cells = [(row, column) for row, column in product(range(4), repeat=2) for _ in range(sizes[row][column])]
+    people = everyone(Tally("c"), row=[row for row, _ in cells], column=[column for _, column in cells])
+    margins = [part for name in ("row", "column") for _, part in people.by(name)]
+    told = [(0, 2), (0, 3), (1, 3), (2, 0), (2, 1), (3, 0), (3, 1)]
+    *others, last = shown([*margins, *(people.where("row", row).where("column", column) for row, column in told)])
+    assert all(text.isdigit() for text in others)
+    assert last.startswith("about")
+
+
 def test_groups_on_different_pages_are_compared_and_the_more_important_is_exact(tmp_path):
     first, second = Tally("c"), Tally("c")
     cohort = everyone(first, age=range(100)).publish(Priority.COHORT)

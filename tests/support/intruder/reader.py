@@ -202,8 +202,10 @@ class _ModelReader(_Reader):
             trait, _, level = row["subgroup"].partition("=")
             people = self.scored | {"diagnosis": KNOWN} | ({trait: {level}} if level else {})
             if row["metric"] == "auc":
-                self.printed(row["n"], **people)
-            if row["metric"] not in rates:
+                # An AUC by a horizon is of the people who were followed.
+                whom = {} if row["analysis"] == "discrimination" else {"diagnosis": CASE}
+                self.printed(row["people"], **people | whom)
+            if row["analysis"] != "discrimination" or row["metric"] not in rates:
                 continue
             parts, whole = rates[row["metric"]]
             if row["reason"].startswith("fewer than 5"):
