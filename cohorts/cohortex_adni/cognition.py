@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Layout, Records, Table, Variable, Ways, column
+from cohortex import Column, ColumnSpec, Layout, Records, Table, Variable, column
 from cohortex_adni.fields import MISSING, field, timed, with_defaults
 
 CDR_BOXES = ("CDMEMORY", "CDORIENT", "CDJUDGE", "CDCOMMUN", "CDHOME", "CDCARE")
@@ -37,7 +37,7 @@ _RIGHT = {0: 0, 1: 1, "incorrect": 0, "correct": 1}
 # A word recalled after a cue earns no point.
 _RECALLED = _RIGHT | {2: 0, 3: 0, "correct with no cue": 1}
 _RECALLED |= {"correct with category cue": 0, "correct with mult. choice cue": 0}
-_MOCA_ITEMS: dict[Any, Ways] = {
+_MOCA_ITEMS: dict[Any, ColumnSpec] = {
     **{Variable(f"moca_{name}", ""): field(name, codes=_RIGHT) for name in _MOCA_POINTS + _MOCA_SEVENS},
     **{Variable(f"moca_{name}", ""): field(name, codes=_RECALLED) for name in _MOCA_WORDS},
     Variable("moca_tapping_errors", "", (0, 30)): field("LETTERS"),
@@ -80,7 +80,7 @@ def _with_ecog(name: str, records: Records, table: Table) -> Records:
 
 
 def _ecog(table_name: str, name: str, total: str) -> Layout:
-    columns: dict[Any, Ways] = {name: field(total), **_ratings(_ECOG_ITEMS)}
+    columns: dict[Any, ColumnSpec] = {name: field(total), **_ratings(_ECOG_ITEMS)}
     return Layout(table_name, "subjective cognitive decline", [total], columns, finish=partial(_with_ecog, name))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, MissingCodes, Records, Variable, Ways, column
+from cohortex import Column, ColumnSpec, MissingCodes, Records, Variable, column
 
 MISSING = (-4, -1)
 PERSON = "participant_id"
@@ -39,7 +39,7 @@ def with_defaults(records: Records, *variables: Variable) -> Records:
 # These stay on the rows until all tables have been read, since visits are named by comparing tables.
 VISIT_CODES = tuple(Variable(name, "", kind="text") for name in ("adni_ptid", "adni_phase", "viscode", "viscode2"))
 
-KEYS: dict[Any, Ways] = {
+KEYS: dict[Any, ColumnSpec] = {
     PERSON: "RID",
     "date": field("EXAMDATE", "VISDATE", "COLDATE", "SCANDATE"),
     "adni_ptid": "PTID",

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import BRAIN_FEATURES, Column, Layout, Records, Table, Variable, Ways
+from cohortex import BRAIN_FEATURES, Column, ColumnSpec, Layout, Records, Table, Variable
 from cohortex_adni.fields import PERSON, field, with_defaults
 
 # UCSF's number for each structure on the left. The right is 59 higher, except for the insula, which was added later.
@@ -84,8 +84,10 @@ def _without_failed_regions(records: Records) -> Records:
     return records
 
 
-def _layout(name: str, mark: str, not_with: Sequence[str], version: Ways, strength: Ways, priority: int) -> Layout:
-    columns: dict[Any, Ways] = {
+def _layout(
+    name: str, mark: str, not_with: Sequence[str], version: ColumnSpec, strength: ColumnSpec, priority: int
+) -> Layout:
+    columns: dict[Any, ColumnSpec] = {
         **{variable: field(code) for variable, code in CODES.items()},
         "pipeline": Column(value="freesurfer"),
         "pipeline_version": version,

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Layout, Records, Table, Variable, Ways, column
+from cohortex import ColumnSpec, Layout, Records, Table, Variable, column
 
 ID = "AIBL ID"
 MISSING = "NI"
@@ -19,7 +19,7 @@ _STATUS = {"Negative": False, "Positive": True}
 _GRADES = _STATUS | dict.fromkeys(("Moderate", "High", "VeryHigh", "Very High"), True)
 _OF_A_SCAN = ("amyloid_positive", "suvr", "pet_date")
 
-_PET: dict[Any, Ways] = {
+_PET: dict[Any, ColumnSpec] = {
     variable: _field(f"Image.PET.Amyloid.{section}.{name}", codes=codes)
     for section, tracer in TRACERS.items()
     for variable, name, codes in (

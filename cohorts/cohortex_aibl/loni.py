@@ -5,14 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Layout, Records, Table, Variable, Ways, column
+from cohortex import Column, ColumnSpec, Layout, Records, Table, Variable, column
 
 MISSING = (-4, -1)
 TRACERS = {"pibmeta": "pib", "av45meta": "florbetapir", "flutemeta": "flutemetamol", "navmeta": "nav4694"}
 
 _field = partial(column, missing=MISSING)
-KEYS: dict[Any, Ways] = {"visit_id": _field("VISCODE"), "date": _field("EXAMDATE")}
-_SITE: dict[Any, Ways] = {"site": _field("SITEID")}
+KEYS: dict[Any, ColumnSpec] = {"visit_id": _field("VISCODE"), "date": _field("EXAMDATE")}
+_SITE: dict[Any, ColumnSpec] = {"site": _field("SITEID")}
 
 
 # 5 is a dementia other than Alzheimer's. The stage of 4, Parkinson's disease, and the meaning of 7 are not known.
@@ -35,7 +35,7 @@ def _only_scans_made(records: Records, table: Table) -> Records:
     return records.set_aside(~made, "scan not made")
 
 
-def _acquisition(name: str, columns: dict[Any, Ways], free_text: str | None = None) -> Layout:
+def _acquisition(name: str, columns: dict[Any, ColumnSpec], free_text: str | None = None) -> Layout:
     """These forms share their columns, so they go by their files' names."""
     conducted = {Variable("conducted", "", kind="boolean"): _field("PBCONDCT", "MMCONDCT")}
     return Layout(
@@ -49,7 +49,7 @@ def _acquisition(name: str, columns: dict[Any, Ways], free_text: str | None = No
     )
 
 
-def _test(name: str, gives: str, mark: Ways, **columns: Ways) -> Layout:
+def _test(name: str, gives: str, mark: ColumnSpec, **columns: ColumnSpec) -> Layout:
     # The priority dates a visit by its tests before its scans.
     return Layout(name, gives, [mark], _SITE | columns, priority=1)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Columns, Reader, Records, SourceError, StackedTable, Table, Variable, Ways, open_stack
+from cohortex import Columns, ColumnSpec, Reader, Records, SourceError, StackedTable, Table, Variable, open_stack
 from cohortex_checkup.headers import KNOWN, LEFT_PHOTOGRAPH, PERSON, RIGHT_PHOTOGRAPH
 
 _LABELLED_FORMATS = (".sav", ".zsav", ".dta")
@@ -44,8 +44,8 @@ def read_people(place: Path, reader: Reader, columns: Columns, eye_columns: dict
 def _read_table(file: StackedTable, columns: Columns, eye_columns: dict[str, str]) -> tuple[Records, pl.DataFrame]:
     table = file.table
     has_labels = table.file.lower().endswith(_LABELLED_FORMATS)
-    mapping: dict[Any, Ways] = file.with_named_keys(_known(table, has_labels=has_labels) | columns)
-    by_eye: dict[str, Ways] = dict(eye_columns)
+    mapping: dict[Any, ColumnSpec] = file.with_named_keys(_known(table, has_labels=has_labels) | columns)
+    by_eye: dict[str, ColumnSpec] = dict(eye_columns)
     if not by_eye and "image_path" not in columns:
         by_eye = table.available({"left": LEFT_PHOTOGRAPH, "right": RIGHT_PHOTOGRAPH})
     if by_eye and "image_path" not in columns:
@@ -71,7 +71,7 @@ def _read_table(file: StackedTable, columns: Columns, eye_columns: dict[str, str
     return _with_covariates(visits), photographs.drop_nulls(["participant_id", "cell"])
 
 
-def _known(table: Table, *, has_labels: bool) -> dict[str, Ways]:
+def _known(table: Table, *, has_labels: bool) -> dict[str, ColumnSpec]:
     """A column that bears a variable's own name comes before the other names for it."""
     mapping = table.named_as_variables()
     for name, ways in KNOWN.items():

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, Self
 import polars as pl
 from pydantic import model_validator
 
-from cohortex import Download, Layout, Reader, Records, Table, Ways, plain
+from cohortex import ColumnSpec, Download, Layout, Reader, Records, Table, plain
 from cohortex_mcsa import pet, simulator
 from cohortex_mcsa.columns import COLUMNS, KEYS
 
@@ -34,7 +34,7 @@ class McsaAdapter(Download):
     def layouts(self) -> Sequence[Layout]:
         # The keys are no mark: a file of further columns has them too, and is not another download of this table.
         mapped = [way for name in ("age", "sex") for way in self.columns.get(name, ()) if way.inputs]
-        marks: list[Ways] = [["calc_age_vis", "Male", "FCOGIMPR", *mapped]]
+        marks: list[ColumnSpec] = [["calc_age_vis", "Male", "FCOGIMPR", *mapped]]
         return [Layout("MCSA_Data", "visits, diagnoses, APOE and amyloid PET", marks, COLUMNS, are_visits=True)]
 
     def why_skipped(self, table: Table) -> str | None:

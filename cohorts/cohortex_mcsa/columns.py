@@ -1,11 +1,11 @@
 """The columns seen in code written against the downloads of 2025 and 2026. No dictionary of MCSA is public."""
 
-from cohortex import Ways, column
+from cohortex import ColumnSpec, column
 
-KEYS: dict[str, Ways] = {"participant_id": "MCSA_ID", "visit_id": "visit_num", "date": "VisitDate"}
+KEYS: dict[str, ColumnSpec] = {"participant_id": "MCSA_ID", "visit_id": "visit_num", "date": "VisitDate"}
 
 # Recall and ECog are left to the user: no AVLT column is known, nor whose answers the two ECog columns hold.
-COLUMNS: dict[str, Ways] = {
+COLUMNS: dict[str, ColumnSpec] = {
     "age": "calc_age_vis",
     "sex": column("Male", codes={1: "male", 0: "female"}),
     "education_years": "EDUC",

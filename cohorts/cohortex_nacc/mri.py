@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from cohortex import FREESURFER_NAMES, Column, Layout, Records, Table, Ways, column
+from cohortex import FREESURFER_NAMES, Column, ColumnSpec, Layout, Records, Table, column
 from cohortex_nacc.uds import NOT_COLLECTED
 
 # From freeze 74 CLARiTI's scans are in SCAN's files, named scan_clariti. Before that they had files of their own.
@@ -25,7 +25,7 @@ SCAN_NAMES = {
 }
 
 
-def _measured(names: dict[str, str], atlas: str) -> dict[str, Ways]:
+def _measured(names: dict[str, str], atlas: str) -> dict[str, ColumnSpec]:
     features = {feature: column(name, missing=NOT_COLLECTED) for feature, name in names.items()}
     return {"pipeline": Column(value="freesurfer"), "atlas": Column(value=atlas), **features}
 

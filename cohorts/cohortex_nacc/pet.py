@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Layout, Records, Table, Variable, Ways, column
+from cohortex import Column, ColumnSpec, Layout, Records, Table, Variable, column
 from cohortex_nacc.mri import CLARITI_FILE
 from cohortex_nacc.uds import NOT_COLLECTED
 
@@ -16,7 +16,7 @@ _PROCESSED = Variable("processing_date", "When the scan was processed", kind="da
 # As in ADSP-PHC's dictionary of the same columns: 0 fail, 1 pass, 2 pending.
 _FAILED = {name: Variable(name.lower(), "Failed its rating", kind="boolean") for name in ("QC_IMAGE", "QC_TIMING")}
 
-_COLUMNS: dict[Any, Ways] = {
+_COLUMNS: dict[Any, ColumnSpec] = {
     "pet_date": "SCANDATE",
     "tracer": column("TRACER", codes=TRACERS, missing=(NOT_COLLECTED, 99)),
     "suvr": column("GAAIN_SUMMARY_SUVR", missing=NOT_COLLECTED),

@@ -5,7 +5,18 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Layout, MissingCodes, Records, Table, Variable, Ways, approximate_date, column, findings
+from cohortex import (
+    Column,
+    ColumnSpec,
+    Layout,
+    MissingCodes,
+    Records,
+    Table,
+    Variable,
+    approximate_date,
+    column,
+    findings,
+)
 
 NOT_COLLECTED = -4
 # A physical, cognitive or other problem, or a refusal. In other columns these are real ages, times and weights.
@@ -72,7 +83,7 @@ def _recall_total(trials: list[str], words: int) -> Column:
     return Column(expr=" + ".join(trials), valid=(0, words), missing=(NOT_COLLECTED, 88, *_NOT_TESTED))
 
 
-_COLUMNS: dict[Any, Ways] = {
+_COLUMNS: dict[Any, ColumnSpec] = {
     "visit_id": "NACCVNUM",
     "date": [column("VISITDATE"), Column(expr="VISITYR * 10000 + VISITMO * 100 + VISITDAY", format="%Y%m%d")],
     "site": "NACCADC",

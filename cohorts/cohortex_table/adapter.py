@@ -11,6 +11,7 @@ import cohortex
 from cohortex import (
     BrainColumns,
     Columns,
+    ColumnSpec,
     OneOrMore,
     Reader,
     Records,
@@ -18,7 +19,6 @@ from cohortex import (
     StackedTable,
     StudyPath,
     Table,
-    Ways,
 )
 from cohortex_table import bids
 from cohortex_table.measurements import require_one_method_a_scan
@@ -68,7 +68,7 @@ class TableAdapter(cohortex.Adapter):
         stacks = [self._open(group, reader) for group in (main, *self.join)]
         self._require_mapped_columns([file.table for stack in stacks for file in stack])
         main_tables = [file.table for file in stacks[0]]
-        sessions: dict[str, Ways] = {}
+        sessions: dict[str, ColumnSpec] = {}
         if bids.sessions_are_visits(main_tables, self.columns):
             sessions["visit_id"] = bids.SESSION
 
@@ -96,7 +96,7 @@ class TableAdapter(cohortex.Adapter):
         self,
         stack: list[StackedTable],
         group: Joined,
-        sessions: dict[str, Ways],
+        sessions: dict[str, ColumnSpec],
         supplied: set[str],
         reader: Reader,
         *,
@@ -123,8 +123,8 @@ class TableAdapter(cohortex.Adapter):
         return parts, in_any - {*keys, *self._constants()}
 
     def _mapping(
-        self, table: Table, group: Joined, known: dict[str, Ways], supplied: set[str], keys: set[str]
-    ) -> dict[str, Ways]:
+        self, table: Table, group: Joined, known: dict[str, ColumnSpec], supplied: set[str], keys: set[str]
+    ) -> dict[str, ColumnSpec]:
         by_name = self._unmapped(table.available(known) | table.named_as_variables(), supplied, keys)
         mapped = {name: ways for name, ways in table.available(self.columns).items() if name not in supplied}
         mapping = by_name | mapped | group.columns
@@ -133,7 +133,7 @@ class TableAdapter(cohortex.Adapter):
             del mapping["event"]
         return mapping
 
-    def _unmapped(self, mapping: dict[str, Ways], supplied: set[str], keys: set[str]) -> dict[str, Ways]:
+    def _unmapped(self, mapping: dict[str, ColumnSpec], supplied: set[str], keys: set[str]) -> dict[str, ColumnSpec]:
         """Leave out the variables that the study file maps, and those that an earlier file has supplied."""
         in_joined = {name for joined in self.join for name in joined.columns if name not in keys}
         taken = {*self.columns, *in_joined, *supplied}

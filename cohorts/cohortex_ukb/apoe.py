@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Records, Table, Variable, Ways, column
+from cohortex import Column, ColumnSpec, Records, Table, Variable, column
 
 _GENOTYPES = {"00": "3/3", "01": "3/4", "02": "4/4", "10": "2/3", "11": "2/4", "20": "2/2"}
 # PLINK calls a genotype from an imputed dosage that is this near to a whole number.
@@ -25,14 +25,14 @@ _DOSAGES = {
     **_dosage("rs7412", "T", "C"),
     **_dosage("rs7412", "C", "T"),
 }
-_APOE: dict[Any, Ways] = {
+_APOE: dict[Any, ColumnSpec] = {
     "apoe_genotype": column("apoe_genotype", "apoe", "genotype"),
     "apoe4_count": column("apoe4_count", "apoe_e4_count", "e4_count"),
     "apoe4_carrier": column("apoe4_carrier", "apoe_e4_carrier"),
 }
 
 
-def apoe_columns(mapped_by_user: Collection[str]) -> dict[Any, Ways]:
+def apoe_columns(mapped_by_user: Collection[str]) -> dict[Any, ColumnSpec]:
     """Return the ways to APOE that the user's own mappings leave open."""
     named = {name: ways for name, ways in _APOE.items() if name not in mapped_by_user}
     if "apoe4_count" not in mapped_by_user:
@@ -40,7 +40,7 @@ def apoe_columns(mapped_by_user: Collection[str]) -> dict[Any, Ways]:
     return named | {dosage: way for dosage, way in _DOSAGES.items() if "rs7412" in dosage.name}
 
 
-def read_side_table(table: Table, mapping: dict[Any, Ways]) -> Records:
+def read_side_table(table: Table, mapping: dict[Any, ColumnSpec]) -> Records:
     """Read a table that is no export, and call APOE from any dosages that the mapping includes."""
     records = table.records(mapping, are_visits=False)
     records = _with_allele_count(records, "apoe4_count", "apoe_rs429358_c", "apoe_rs429358_t")

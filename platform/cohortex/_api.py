@@ -18,7 +18,19 @@ from cohortex.disclosure.groups import Priority
 from cohortex.drafting.folder import draft_tables, tables_in
 from cohortex.errors import CohortexError, ModelError, PluginError, SourceError, StoreError, StudyError
 from cohortex.evaluation.groupings import banded, labelled
-from cohortex.formatting import (
+from cohortex.harmonise.adapter import Adapter
+from cohortex.harmonise.brain_columns import BrainColumns
+from cohortex.harmonise.download import Download
+from cohortex.harmonise.folders import walk_folders
+from cohortex.harmonise.layout import Layout
+from cohortex.harmonise.missing_codes import MissingCodes
+from cohortex.harmonise.partial_dates import approximate_date
+from cohortex.harmonise.recall_norms import RecallNorms
+from cohortex.harmonise.stacks import StackedTable, open_stack
+from cohortex.hookspecs import hookimpl
+from cohortex.options import format_option, seed_option, study_option
+from cohortex.pipeline.study import Study, load_bundle
+from cohortex.presentation.formatting import (
     DASH,
     FEWEST_PEOPLE,
     MINUS,
@@ -31,19 +43,19 @@ from cohortex.formatting import (
     p_value,
     spelt,
 )
-from cohortex.harmonise.adapter import Adapter
-from cohortex.harmonise.brain_columns import BrainColumns
-from cohortex.harmonise.download import Download
-from cohortex.harmonise.folders import walk_folders
-from cohortex.harmonise.layout import Layout
-from cohortex.harmonise.missing_codes import MissingCodes
-from cohortex.harmonise.partial_dates import approximate_date
-from cohortex.harmonise.recall_norms import RecallNorms
-from cohortex.harmonise.stacks import StackedTable, open_stack
-from cohortex.hookspecs import hookimpl
-from cohortex.options import format_option, seed_option, study_option
-from cohortex.output import show
-from cohortex.pipeline.study import Study, load_bundle
+from cohortex.presentation.output import show
+from cohortex.presentation.sections import (
+    COLOURS,
+    Attachment,
+    Block,
+    Bullets,
+    DataTable,
+    Evidence,
+    Heading,
+    Note,
+    Picture,
+    Section,
+)
 from cohortex.reports.unaudited import count_and_share, describe_groups, masked
 from cohortex.scoring.arrays import load_arrays, save_arrays
 from cohortex.scoring.card import Card
@@ -53,17 +65,17 @@ from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
 from cohortex.scoring.scorer import Scorer, Training
 from cohortex.scoring.sklearn_scorer import SklearnScorer
 from cohortex.scoring.trained import TrainedModel
-from cohortex.sections import COLOURS, Attachment, Block, Bullets, DataTable, Evidence, Heading, Note, Picture, Section
 from cohortex.settings import OneOrMore, Settings, StudyPath
 from cohortex.simulation import Population
 from cohortex.store.database import connect
 from cohortex.store.files import file_digest, replacing
-from cohortex.tables.column import Column, Ways, column
+from cohortex.tables.column import Column, ColumnSpec, column
+from cohortex.tables.files import find_tables
 from cohortex.tables.findings import findings
 from cohortex.tables.inventory import TableFound
 from cohortex.tables.mapping import Columns
 from cohortex.tables.names import Header, plain
-from cohortex.tables.reader import Reader, find_tables
+from cohortex.tables.reader import Reader
 from cohortex.tables.records import Records
 from cohortex.tables.table import Table
 from cohortex.wording import counted, preview
@@ -93,6 +105,7 @@ __all__ = [
     "Caution",
     "CohortexError",
     "Column",
+    "ColumnSpec",
     "Columns",
     "Curve",
     "DataTable",
@@ -155,7 +168,6 @@ __all__ = [
     "Training",
     "Variable",
     "VariableName",
-    "Ways",
     "approximate_date",
     "banded",
     "brief",

@@ -7,8 +7,8 @@ from typing import ClassVar, NamedTuple
 from cohortex.analysis.evaluated import Evaluated
 from cohortex.analysis.results import Results, metrics_table
 from cohortex.analysis.rows import ResultTable, Row
-from cohortex.formatting import in_words
-from cohortex.sections import Section
+from cohortex.presentation.formatting import in_words
+from cohortex.presentation.sections import Section
 from cohortex.settings import Settings
 
 

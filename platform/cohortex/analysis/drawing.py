@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cohortex.analysis.results import Points
-from cohortex.sections import COLOURS
+from cohortex.presentation.sections import COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

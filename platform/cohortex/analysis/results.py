@@ -16,8 +16,8 @@ from cohortex.analysis.rows import ResultTable
 from cohortex.dictionary.output import Output
 from cohortex.disclosure.control import Disclosure, Shown
 from cohortex.disclosure.groups import Count
-from cohortex.formatting import in_words, interval
-from cohortex.sections import DataTable
+from cohortex.presentation.formatting import in_words, interval
+from cohortex.presentation.sections import DataTable
 
 StoredRow = dict[str, Any]
 """A row by its columns. Its `n` is a `Shown`, and its figures are None where `reason` says why."""

@@ -11,8 +11,8 @@ from cohortex.analysis.results import Results, StoredRow
 from cohortex.analysis.rows import COUNTS, Headcount, Record, ResultTable, Row
 from cohortex.dictionary import Variable
 from cohortex.disclosure.control import WITHHELD, Shown
-from cohortex.formatting import DASH, FEWEST_PEOPLE, fixed, spelt
-from cohortex.sections import DataTable
+from cohortex.presentation.formatting import DASH, FEWEST_PEOPLE, fixed, spelt
+from cohortex.presentation.sections import DataTable
 
 CHARACTERISTICS = ResultTable(
     "characteristics",

@@ -30,10 +30,10 @@ def check(cohorts: tuple[str, ...], unread: bool, form: str, folder: Path) -> No
     import polars as pl
     from pydantic import ValidationError
 
-    from cohortex.output import show
     from cohortex.pipeline.check import Remark, check_cohort
     from cohortex.pipeline.cluster import NO_DASK
     from cohortex.plugins import Registry
+    from cohortex.presentation.output import show
     from cohortex.study import STUDY_FILE, read_study
     from cohortex.wording import suggestion
 

@@ -95,7 +95,7 @@ def evaluate(file: Path, report: Path | None, form: str, folder: Path, **given: 
     from cohortex.evaluation.published import UNCONTROLLED, PublishedEvaluation
     from cohortex.study.analyses import analyses_of
     from cohortex.study.loader import plugins_of
-    from cohortex.tables.reader import SIMULATED_MARKER
+    from cohortex.tables.files import SIMULATED_MARKER
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter("its name must end in .html.", param_hint="--report")

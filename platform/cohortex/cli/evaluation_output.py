@@ -9,7 +9,7 @@ import polars as pl
 
 from cohortex.analysis.rows import CURVES, EFFECTS, METRICS
 from cohortex.evaluation.published import PublishedEvaluation
-from cohortex.output import show
+from cohortex.presentation.output import show
 from cohortex.store.files import file_digest
 
 _ONLY_IN_JSON = ("model", "cohort", "evaluation", "role", "analysis", "sd", "ess", "predictive_p", "rope_lower")

@@ -18,7 +18,7 @@ def history(form: str, folder: Path) -> None:
     """List the versions of the store that are kept."""
     import polars as pl
 
-    from cohortex.output import show
+    from cohortex.presentation.output import show
     from cohortex.store.snapshots import Store
     from cohortex.wording import preview
 
@@ -45,9 +45,9 @@ def diff(earlier: int | None, later: int | None, form: str, folder: Path) -> Non
     import polars as pl
 
     from cohortex.errors import CohortexError
-    from cohortex.output import show
     from cohortex.pipeline.changes import changes, chosen_versions, stale_caution
     from cohortex.pipeline.changes_report import write_changes
+    from cohortex.presentation.output import show
     from cohortex.reports.changes_page import change_tables
     from cohortex.store.snapshots import Store
     from cohortex.study import StudyFile

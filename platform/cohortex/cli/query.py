@@ -14,7 +14,7 @@ from cohortex.options import format_option, study_option
 @study_option
 def sql(query: str, form: str, folder: Path) -> None:
     """Query the harmonised store. `cohortex sql "SHOW TABLES"` lists its tables."""
-    from cohortex.output import show
+    from cohortex.presentation.output import show
     from cohortex.store.database import fetch
 
     show(fetch(folder, query), form)
@@ -60,7 +60,7 @@ def export(
     """
     import polars as pl
 
-    from cohortex.output import write
+    from cohortex.presentation.output import write
     from cohortex.store.database import fetch, quoted
     from cohortex.wording import counted, suggestion
 

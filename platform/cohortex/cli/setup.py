@@ -81,7 +81,7 @@ def plugins(form: str, folder: Path) -> None:
     """List the adapters, scorers, analyses, variables and commands that plugins provide."""
     import polars as pl
 
-    from cohortex.output import show
+    from cohortex.presentation.output import show
     from cohortex.study.loader import plugins_of
 
     registry, _ = plugins_of(folder)

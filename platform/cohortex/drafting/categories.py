@@ -9,7 +9,7 @@ import polars as pl
 from cohortex.dictionary import Variable
 from cohortex.drafting.lines import ENOUGH, Cells, Line
 from cohortex.drafting.vocabulary import vocabulary, word_key
-from cohortex.formatting import FEWEST_PEOPLE
+from cohortex.presentation.formatting import FEWEST_PEOPLE
 from cohortex.tables import codes
 from cohortex.tables.column import Scalar, column
 from cohortex.tables.hints import Basis, Hint

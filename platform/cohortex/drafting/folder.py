@@ -15,9 +15,10 @@ from cohortex.errors import SourceError
 from cohortex.harmonise.brain_columns import BrainColumns
 from cohortex.tables.codes import is_number
 from cohortex.tables.column import column
+from cohortex.tables.files import find_tables, format_suffix
 from cohortex.tables.hints import Basis, Hints
 from cohortex.tables.names import Header
-from cohortex.tables.reader import Reader, find_tables, format_suffix
+from cohortex.tables.reader import Reader
 from cohortex.tables.statistics_files import STATISTICS_SUFFIXES
 from cohortex.tables.table import Table
 from cohortex.wording import preview

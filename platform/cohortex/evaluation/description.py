@@ -14,8 +14,8 @@ from cohortex.dictionary.output import Output
 from cohortex.disclosure.control import AUDIT_COLUMNS, Disclosure
 from cohortex.disclosure.groups import Priority, Tally
 from cohortex.disclosure.requests import audit_columns
-from cohortex.formatting import in_words
-from cohortex.sections import DataTable
+from cohortex.presentation.formatting import in_words
+from cohortex.presentation.sections import DataTable
 
 _TABLES = (COUNTS, CHARACTERISTICS)
 # No variable can have this name.

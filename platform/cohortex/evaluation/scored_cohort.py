@@ -12,7 +12,7 @@ from cohortex.errors import ModelError
 from cohortex.evaluation.cohort_source import CohortSource, Trained
 from cohortex.evaluation.evaluate import PreparedEvaluation
 from cohortex.evaluation.groupings import grouping, grouping_column
-from cohortex.formatting import spelt
+from cohortex.presentation.formatting import spelt
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Selection, choose, usable
 from cohortex.scoring.rows import KEYS, CohortRows

@@ -10,7 +10,7 @@ import polars as pl
 from cohortex.disclosure.groups import Group, Priority, Tally
 from cohortex.disclosure.requests import audit_columns
 from cohortex.evaluation.scored_cohort import ScoredCohort
-from cohortex.formatting import FEWEST_PEOPLE
+from cohortex.presentation.formatting import FEWEST_PEOPLE
 from cohortex.scoring.dementia_follow_up import dementia_follow_up
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.rows import KEYS

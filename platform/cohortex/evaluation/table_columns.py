@@ -11,9 +11,10 @@ import polars as pl
 from cohortex.dictionary import Variable
 from cohortex.dictionary.variable import Kind
 from cohortex.errors import SourceError
-from cohortex.formatting import FEWEST_PEOPLE, listed
+from cohortex.presentation.formatting import FEWEST_PEOPLE, listed
 from cohortex.tables.codes import is_number
-from cohortex.tables.reader import Reader, one_table
+from cohortex.tables.files import one_table
+from cohortex.tables.reader import Reader
 from cohortex.tables.source import TextOptions
 from cohortex.tables.table import Table
 

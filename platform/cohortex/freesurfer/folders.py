@@ -7,7 +7,7 @@ from pathlib import Path
 from cohortex.errors import SourceError
 from cohortex.freesurfer.subjects import Subject
 from cohortex.harmonise.folders import walk_folders
-from cohortex.tables.reader import find_tables
+from cohortex.tables.files import find_tables
 
 _NOT_SCANS = re.compile(r"fsaverage|cvs_avg35|[lr]h\.EC_average|V1_average")
 _OWN_FOLDERS = ("bem", "label", "mri", "scripts", "stats", "surf", "tmp", "touch", "trash")

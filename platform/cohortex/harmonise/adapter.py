@@ -11,8 +11,9 @@ from pydantic import NonNegativeInt, field_validator
 
 from cohortex.errors import PluginError
 from cohortex.settings import StudyPath
+from cohortex.tables.files import SIMULATED_MARKER, find_tables
 from cohortex.tables.mapping import Columns
-from cohortex.tables.reader import SIMULATED_MARKER, Reader, find_tables
+from cohortex.tables.reader import Reader
 from cohortex.tables.records import Records
 from cohortex.tables.source import TextOptions
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from cohortex.dictionary.brain import BRAIN_FEATURES, CORTICAL_FEATURES
 from cohortex.dictionary.freesurfer_names import ENIGMA_NAMES, FREESURFER_NAMES, SYNTHSEG_NAMES
-from cohortex.tables.column import Column, Ways, column
+from cohortex.tables.column import Column, ColumnSpec, column
 from cohortex.tables.names import Header, plain
 from cohortex.tables.reader import Reader
 from cohortex.tables.table import Table
@@ -46,7 +46,7 @@ class BrainColumns:
         The `pipeline` and `atlas`, as far as the header tells them.
     """
 
-    measures: dict[str, Ways] = field(default_factory=dict)
+    measures: dict[str, ColumnSpec] = field(default_factory=dict)
     description: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
@@ -86,13 +86,13 @@ class BrainColumns:
         return self.description.get("pipeline") == "synthseg"
 
     @property
-    def constants(self) -> dict[str, Ways]:
+    def constants(self) -> dict[str, ColumnSpec]:
         """The description, as a mapping for `Table.records`."""
         return {name: Column(value=value) for name, value in self.description.items()}
 
 
 @cache
-def _freesurfer_mapping(*, is_enigma: bool) -> dict[str, Ways]:
+def _freesurfer_mapping(*, is_enigma: bool) -> dict[str, ColumnSpec]:
     """Make each name a way of its own, since stacked releases have a structure under one name or the other."""
     ways = {variable: [column(name) for name in names] for variable, names in _FREESURFER.items()}
     if is_enigma:

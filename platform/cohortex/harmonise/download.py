@@ -14,7 +14,7 @@ from cohortex.harmonise import releases
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.layout import Layout, has_word_for_word, nearest_layout
 from cohortex.harmonise.missing_codes import MissingCodes
-from cohortex.tables.column import Column, Scalar, Ways, as_columns
+from cohortex.tables.column import Column, ColumnSpec, Scalar, as_columns
 from cohortex.tables.inventory import TableFound
 from cohortex.tables.names import plain
 from cohortex.tables.reader import Reader
@@ -34,7 +34,7 @@ class Download(Adapter):
     the user's `columns`, and reports every problem at once.
     """
 
-    keys: ClassVar[Mapping[Any, Ways]]
+    keys: ClassVar[Mapping[Any, ColumnSpec]]
     """How every table gives `participant_id`, and `visit_id` and `date` if it has them. A layout can override them."""
     has_numeric_ids: ClassVar[bool] = False
     """Whether the cohort's ids are whole numbers, so that 0012 is 12, and 4,013 is 4013, in whichever table."""
@@ -222,7 +222,7 @@ class Download(Adapter):
         return replace(records.with_columns(participant_id=stored), findings=records.findings.with_columns(stored))
 
 
-def _is_source(table: Table, ways: Ways, tables: Sequence[Table]) -> bool:
+def _is_source(table: Table, ways: ColumnSpec, tables: Sequence[Table]) -> bool:
     """Tell whether a table has a mapped column. A loose match does not count if another table has the very name."""
     if not table.has(ways):
         return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cohortex.tables.column import Ways, as_columns
+from cohortex.tables.column import ColumnSpec, as_columns
 from cohortex.tables.records import Records
 from cohortex.tables.table import Table
 
@@ -37,8 +37,8 @@ class Layout:
 
     name: str
     gives: str
-    marks: Sequence[Ways]
-    columns: Mapping[Any, Ways] = field(default_factory=dict)
+    marks: Sequence[ColumnSpec]
+    columns: Mapping[Any, ColumnSpec] = field(default_factory=dict)
     ruled_out_by: Sequence[str] = ()
     file_pattern: str = ""
     finish: Callable[[Records, Table], Records] | None = None
@@ -65,7 +65,7 @@ class Layout:
         return {name for name in table.available(self.columns) if isinstance(name, str)}
 
 
-def has_word_for_word(table: Table, ways: Ways) -> bool:
+def has_word_for_word(table: Table, ways: ColumnSpec) -> bool:
     """Tell whether a table has the columns with their names' words kept apart: DX.bl serves for DX_bl, and DXBL not."""
     present = set(map(_words, table.columns))
     return any(all(not present.isdisjoint(map(_words, names)) for names in way.inputs) for way in as_columns(ways))

@@ -9,7 +9,8 @@ import polars as pl
 
 from cohortex.dictionary import Variable
 from cohortex.errors import SourceError
-from cohortex.tables.reader import Reader, one_table
+from cohortex.tables.files import one_table
+from cohortex.tables.reader import Reader
 
 Measure = Literal["immediate", "short_delay", "long_delay"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)

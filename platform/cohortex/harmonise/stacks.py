@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cohortex.errors import SourceError
-from cohortex.tables.column import Column, Ways, as_columns
-from cohortex.tables.reader import TABLE_SUFFIXES, Reader, find_tables, format_suffix
+from cohortex.tables.column import Column, ColumnSpec, as_columns
+from cohortex.tables.files import TABLE_SUFFIXES, find_tables, format_suffix
+from cohortex.tables.reader import Reader
 from cohortex.tables.table import Table
 
 _BIDS_NAME = re.compile(r"(?P<participant_id>sub-[A-Za-z0-9]+)(?:_(?P<visit_id>ses-[A-Za-z0-9]+))?[_.]")
@@ -19,16 +20,16 @@ class StackedTable:
     """An open table, and the mapping of the `participant_id` and `visit_id` that its file's name gives."""
 
     table: Table
-    named_keys: dict[str, Ways]
+    named_keys: dict[str, ColumnSpec]
 
-    def with_named_keys(self, mapping: Mapping[str, Ways]) -> dict[str, Ways]:
+    def with_named_keys(self, mapping: Mapping[str, ColumnSpec]) -> dict[str, ColumnSpec]:
         """Complete a mapping with the keys that no column gives."""
         lacking = {name: ways for name, ways in self.named_keys.items() if not self.table.has(mapping.get(name, ()))}
         return {**mapping, **lacking}
 
 
 def open_stack(
-    places: Sequence[Path], key: Ways, reader: Reader, *, sheet: str | None = None, is_joined: bool = False
+    places: Sequence[Path], key: ColumnSpec, reader: Reader, *, sheet: str | None = None, is_joined: bool = False
 ) -> list[StackedTable]:
     """Open every table that some files, folders or patterns name.
 
@@ -64,11 +65,11 @@ def _tables_in_subfolders(place: Path) -> set[Path]:
     return {path for path in place.glob("[!._]*/[!.]*") if format_suffix(path) in TABLE_SUFFIXES}
 
 
-def _open(path: Path, key: Ways, reader: Reader, sheet: str | None) -> StackedTable:
+def _open(path: Path, key: ColumnSpec, reader: Reader, sheet: str | None) -> StackedTable:
     bids = _BIDS_NAME.match(path.name)
     if bids is None:
         return StackedTable(reader.open(path, key, sheet=sheet), {})
-    named: dict[str, Ways] = {name: Column(value=label) for name, label in bids.groupdict().items() if label}
+    named: dict[str, ColumnSpec] = {name: Column(value=label) for name, label in bids.groupdict().items() if label}
     table = reader.find(path, key) or reader.open(path, named["participant_id"], sheet=sheet)
     # Notes and reports name the file, and must not name the person.
     table.file = _BIDS_LABEL.sub("sub-*", table.file)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from cohortex.errors import SourceError
 from cohortex.harmonise.adapter import Adapter
+from cohortex.tables.files import find_tables
 from cohortex.tables.identifiers import read_ids
-from cohortex.tables.reader import find_tables
 
 _HEADER = re.compile(r"\D*(id|subject|participant|patient|withdr)\D*", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?")

@@ -10,8 +10,9 @@ import polars as pl
 from cohortex.errors import SourceError
 from cohortex.harmonise.adapter import Adapter
 from cohortex.harmonise.withdrawal_list import Entry, is_header, read_entries
+from cohortex.tables.files import find_tables
 from cohortex.tables.identifiers import loose
-from cohortex.tables.reader import Reader, find_tables
+from cohortex.tables.reader import Reader
 from cohortex.tables.records import Records
 from cohortex.wording import counted, preview
 

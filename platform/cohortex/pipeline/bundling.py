@@ -9,12 +9,12 @@ from cohortex.analysis.rows import METRICS
 from cohortex.disclosure.control import PUBLISHED_DIGITS, Disclosure
 from cohortex.errors import ModelError
 from cohortex.evaluation.stored import read_audited, records_of
-from cohortex.formatting import interval
 from cohortex.pipeline.auditing import disclosure_of
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
 from cohortex.pipeline.evaluation_step import evaluation_key
 from cohortex.pipeline.model_step import card_of, model_key
 from cohortex.pipeline.step import summary_of
+from cohortex.presentation.formatting import interval
 from cohortex.scoring import privacy
 from cohortex.scoring.bundle import Bundle, write_bundle
 from cohortex.scoring.flow import Flow

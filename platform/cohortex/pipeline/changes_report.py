@@ -13,9 +13,9 @@ from cohortex.analysis.rows import EFFECTS, METRICS, ResultTable
 from cohortex.disclosure.control import Disclosure
 from cohortex.evaluation.stored import read_audited, records_of
 from cohortex.pipeline.changes import changed_figures, labelled, stale_caution
+from cohortex.presentation.sections import Section
 from cohortex.reports.changes_page import OF_RESULTS, change_sections, change_tables
 from cohortex.reports.pages import Report
-from cohortex.sections import Section
 from cohortex.store.documents import Version
 from cohortex.store.snapshots import Snapshot, Store
 

@@ -114,7 +114,7 @@ def _feeds(scorer: Scorer, rows: CohortRows) -> tuple[Level, str, str]:
     if absent:
         return "note", scorer.name, f"cannot be fed: the cohort lacks {preview(absent)}"
     card = Card.of(scorer, rows.dictionary).model_copy(update={"imputable": features})
-    usable = card.visits(rows).filter(card.obstacle().is_null())
+    usable = card.visits(rows).filter(card.unscorable_reason().is_null())
     people = usable.select(pl.col("participant_id").n_unique()).collect().item()
     message = f"can score {counted(people, 'person', 'people')}"
     message += f", with {len(features)} of its {len(scorer.imputable())} features" if scorer.imputable() else ""

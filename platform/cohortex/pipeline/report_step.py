@@ -12,10 +12,10 @@ from cohortex.pipeline.cohort_step import cohort_key
 from cohortex.pipeline.evaluation_step import EvaluationStep, evaluation_key
 from cohortex.pipeline.model_step import StepOfModel, card_of, model_key
 from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary_of
+from cohortex.presentation.sections import Evidence, Picture, Section
 from cohortex.reports.unaudited import masking
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer
-from cohortex.sections import Evidence, Picture, Section
 from cohortex.store.snapshots import Snapshot
 
 PREVIEW = "preview.png"

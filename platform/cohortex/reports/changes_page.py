@@ -5,8 +5,8 @@ from collections.abc import Callable
 import polars as pl
 
 from cohortex.dictionary import BUILT_IN
-from cohortex.formatting import DASH, brief, in_words, spelt
-from cohortex.sections import DataTable, Section
+from cohortex.presentation.formatting import DASH, brief, in_words, spelt
+from cohortex.presentation.sections import DataTable, Section
 from cohortex.wording import preview
 
 OF_RESULTS = ("metric moved", "evidence changed")

@@ -14,11 +14,11 @@ from cohortex.analysis.rows import EFFECTS, METRICS, ResultTable
 from cohortex.disclosure.control import PUBLISHED_DIGITS
 from cohortex.errors import PluginError
 from cohortex.evaluation.published import PublishedEvaluation
+from cohortex.presentation.sections import Attachment, Block, DataTable, Section
+from cohortex.presentation.spreadsheets import csv_text
 from cohortex.reports.findings import findings_section
 from cohortex.reports.flow import flow_blocks
 from cohortex.reports.tripod import tripod_section
-from cohortex.sections import Attachment, Block, DataTable, Section
-from cohortex.spreadsheets import csv_text
 
 _LIBRARIES = ("cohortex", "polars", "numpy", "scipy", "statsmodels", "arviz-stats")
 _SCORERS_ORDER = 35

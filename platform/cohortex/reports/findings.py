@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from cohortex.analysis.contract import Analysis
 from cohortex.analysis.results import Results
 from cohortex.evaluation.published import PublishedEvaluation
-from cohortex.sections import Block, Bullets, Note, Section
+from cohortex.presentation.sections import Block, Bullets, Note, Section
 
 
 def findings_section(evaluations: Sequence[PublishedEvaluation], opening: Sequence[Block] = ()) -> Section:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from cohortex.disclosure.control import Disclosure
 from cohortex.disclosure.groups import Count
 from cohortex.evaluation.published import PublishedEvaluation
+from cohortex.presentation.sections import Block, DataTable, Heading, Note
 from cohortex.scoring.flow import Flow
-from cohortex.sections import Block, DataTable, Heading, Note
 
 
 def flow_blocks(evaluations: Sequence[PublishedEvaluation]) -> Iterator[Block]:

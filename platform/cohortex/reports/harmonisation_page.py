@@ -7,9 +7,9 @@ from cohortex.dictionary import Dictionary
 from cohortex.dictionary.brain import BRAIN_FEATURES
 from cohortex.disclosure.control import Disclosure, Shown
 from cohortex.evaluation.profile import PERCENTILES, Profile
-from cohortex.formatting import FEWEST_PEOPLE
+from cohortex.presentation.formatting import FEWEST_PEOPLE
+from cohortex.presentation.sections import DataTable
 from cohortex.reports.pages import render
-from cohortex.sections import DataTable
 
 _BRAIN_SHOWN = ("volume_hippocampus_lh", "thickness_entorhinal_lh", "volume_entorhinal_lh")
 

@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from cohortex.disclosure.control import Disclosure
-from cohortex.formatting import listed
+from cohortex.presentation.formatting import listed
+from cohortex.presentation.sections import Block, DataTable, Heading, Note, Section
 from cohortex.reports.evaluation_report import ScoreDescription
 from cohortex.reports.flow import flow_table
 from cohortex.reports.privacy import public_settings
@@ -12,7 +13,6 @@ from cohortex.scoring.card import Card
 from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer, output_of
 from cohortex.scoring.train import CASES
-from cohortex.sections import Block, DataTable, Heading, Note, Section
 from cohortex.store.snapshots import Manifest
 from cohortex.wording import counted
 

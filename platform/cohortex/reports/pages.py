@@ -12,11 +12,11 @@ from urllib.parse import quote
 import jinja2
 import polars as pl
 
-from cohortex import formatting
 from cohortex.disclosure.control import SMALLEST_COUNT
 from cohortex.errors import PluginError
-from cohortex.sections import Attachment, Block, DataTable, Picture, Section
-from cohortex.spreadsheets import csv_text
+from cohortex.presentation import formatting
+from cohortex.presentation.sections import Attachment, Block, DataTable, Picture, Section
+from cohortex.presentation.spreadsheets import csv_text
 from cohortex.wording import preview
 
 

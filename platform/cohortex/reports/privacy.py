@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from cohortex.disclosure.control import Disclosure
 from cohortex.settings import relative_name
 from cohortex.tables.expression import Expression
-from cohortex.tables.reader import TABLE_SUFFIXES
+from cohortex.tables.files import TABLE_SUFFIXES
 
 _FILE = "[a file]"
 _SUFFIXES = "|".join(map(re.escape, sorted({*TABLE_SUFFIXES, ".stats", ".raw", ".jpg", ".jpeg", ".png", ".dcm"})))

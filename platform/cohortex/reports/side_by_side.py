@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from cohortex.analysis.results import StoredRow
-from cohortex.formatting import interval, p_value
-from cohortex.sections import Block, DataTable, Section
+from cohortex.presentation.formatting import interval, p_value
+from cohortex.presentation.sections import Block, DataTable, Section
 
 _BY_HORIZON = {"auc": "AUC", "brier": "Brier score"}
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from cohortex.sections import DataTable, Section
+from cohortex.presentation.sections import DataTable, Section
 
 _TRAINED = "training"
 # The item, its topic, the platform's section that answers it, and what only the author can add. Analyses answer more.

@@ -14,7 +14,7 @@ from cohortex.dictionary import Variable
 from cohortex.disclosure.control import SMALLEST_COUNT, Disclosure, Shown
 from cohortex.disclosure.groups import Tally
 from cohortex.evaluation.description import Description
-from cohortex.sections import DataTable
+from cohortex.presentation.sections import DataTable
 
 _smallest = ContextVar("smallest_count", default=SMALLEST_COUNT)
 

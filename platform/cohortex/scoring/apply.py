@@ -99,19 +99,19 @@ def _planned(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> 
 def _visits(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> pl.LazyFrame:
     card, sample = model.card, model.engine.scorer.score_sample
     visits = card.visits(cohort, sample.variables)
-    seen, obstacle, flags = _seen(model, cohort), card.obstacle(), card.flags()
+    seen, unscorable, flags = _seen(model, cohort), card.unscorable_reason(), card.flags()
     if corrected:
         # Another atlas is now comparable, but may lack a few regions: DKT has 12 features fewer than Desikan.
         lenient = card.model_copy(update={"measurement": None, "most_imputed": min(2 * card.most_imputed, 1)})
         visits = card.visits(corrected, [*sample.variables, NOT_CORRECTED])
-        obstacle, flags = (
-            pl.coalesce(NOT_CORRECTED, lenient.obstacle()),
+        unscorable, flags = (
+            pl.coalesce(NOT_CORRECTED, lenient.unscorable_reason()),
             pl.concat_list(lenient.flags(), pl.lit("site_corrected")),
         )
     if not card.uses_scans:
         visits = visits.with_columns(scan_id=pl.lit(None, pl.String))
     outside = pl.when(~sample.includes).then(pl.lit("outside score_sample"))
-    visits = visits.with_columns(reason=pl.coalesce(outside, obstacle), flags=flags)
+    visits = visits.with_columns(reason=pl.coalesce(outside, unscorable), flags=flags)
     if sample.visit:
         passed_over = pl.when(~sample.is_chosen_among(pl.col("reason").is_null())).then(
             pl.lit(f"not the {sample.visit} visit")

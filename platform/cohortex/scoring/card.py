@@ -98,7 +98,7 @@ class Card(BaseModel):
 
     @property
     def columns(self) -> list[str]:
-        """What `obstacle` and `flags` look at."""
+        """What `unscorable_reason` and `flags` look at."""
         of_scans = SCAN_DESCRIPTION if self.uses_scans else ()
         of_dementia = _SHOW_DEMENTIA if self.learnt_from_follow_up else ()
         return list(dict.fromkeys([*self.inputs, *self.sources, *of_scans, *of_dementia]))
@@ -116,7 +116,7 @@ class Card(BaseModel):
     def visits(self, cohort: CohortRows, further: Sequence[str] = ()) -> pl.LazyFrame:
         return cohort.select([*self.columns, *further], at_scan=self.uses_scans, carry=self.carried)
 
-    def obstacle(self) -> pl.Expr:
+    def unscorable_reason(self) -> pl.Expr:
         """Return why a visit cannot be scored, or null where it can."""
         obstacles: list[pl.Expr] = []
         if self.learnt_from_follow_up:

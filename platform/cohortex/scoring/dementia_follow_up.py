@@ -7,7 +7,7 @@ import polars as pl
 
 from cohortex.analysis.evaluated import FollowUp
 from cohortex.dictionary.people import FOLLOW_UP_VARIABLES
-from cohortex.formatting import FEWEST_PEOPLE, listed
+from cohortex.presentation.formatting import FEWEST_PEOPLE, listed
 from cohortex.scoring import follow_up
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.visits.derived import sources_of

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cohortex.formatting import FEWEST_PEOPLE
+from cohortex.presentation.formatting import FEWEST_PEOPLE
 
 _FEWEST_DISTINCT = 30
 # Thresholds learnt from a column meet some of its values by chance. A copy of the column has nearly all of them.

@@ -13,9 +13,9 @@ from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from cohortex.analysis.contract import Analysis
 from cohortex.dictionary.output import Output
+from cohortex.presentation.sections import Evidence, Section
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.sample import Eligibility, Formula, Reference, Sample
-from cohortex.sections import Evidence, Section
 from cohortex.settings import Settings
 
 

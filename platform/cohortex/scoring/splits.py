@@ -13,7 +13,7 @@ _BANDS = 3
 _LONGEST_RUN = 20
 
 
-def deal(people: pl.DataFrame, balance_on: Sequence[str], groups: int, seed: int) -> NDArray[np.int64]:
+def stratified_folds(people: pl.DataFrame, balance_on: Sequence[str], groups: int, seed: int) -> NDArray[np.int64]:
     """Deal people, one a row, into groups that are alike in size and in each variable of `balance_on`.
 
     They are lined up so that neighbours are alike, by the first variable above all, and each run of neighbours is
@@ -41,7 +41,7 @@ def share_of(people: pl.DataFrame, balance_on: Sequence[str], share: float, seed
     if not share:
         return np.zeros(people.height, bool)
     taken = Fraction(share).limit_denominator(max(_LONGEST_RUN, round(1 / share)))
-    return deal(people, balance_on, taken.denominator, seed) < taken.numerator
+    return stratified_folds(people, balance_on, taken.denominator, seed) < taken.numerator
 
 
 def fold_by_id(participant_ids: pl.Series) -> pl.Series:

@@ -6,7 +6,7 @@ from typing import Self
 import polars as pl
 from pydantic import BaseModel
 
-from cohortex.formatting import FEWEST_PEOPLE
+from cohortex.presentation.formatting import FEWEST_PEOPLE
 
 FAR = "far_from_training_data"
 _FAR_BEYOND = 1.5

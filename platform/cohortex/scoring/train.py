@@ -16,7 +16,7 @@ from cohortex.scoring.engine import Engine
 from cohortex.scoring.flow import Flow, Selection
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.scoring.scorer import Scorer, Training
-from cohortex.scoring.splits import deal, share_of
+from cohortex.scoring.splits import share_of, stratified_folds
 from cohortex.scoring.spread import Spread
 from cohortex.scoring.time_to_event import follow_up_in
 from cohortex.scoring.training_set import TrainingSet, balanced_on, training_of, training_set
@@ -48,7 +48,9 @@ class TrainingPlan:
         is_held_out = share_of(chosen.people, balance_on, 0 if scorer.folds else scorer.held_out_share, scorer.seed)
         held_out, people = chosen.people.filter(is_held_out), chosen.people.filter(~is_held_out)
         fold = (
-            pl.Series(deal(people, balance_on, scorer.folds, scorer.seed)) if scorer.folds else pl.lit(None, pl.Int64)
+            pl.Series(stratified_folds(people, balance_on, scorer.folds, scorer.seed))
+            if scorer.folds
+            else pl.lit(None, pl.Int64)
         )
         return cls(scorer, cohort.name, chosen, people.with_columns(fold=fold), held_out)
 

@@ -56,7 +56,7 @@ class TrainedModel:
         ]
         simulated = pl.lit(["simulated_model"] if card.simulated else [], pl.List(pl.String))
         rows = rows.with_row_index("row").with_columns(
-            reason=pl.coalesce(*impossible, card.obstacle()), flags=pl.concat_list(card.flags(), simulated)
+            reason=pl.coalesce(*impossible, card.unscorable_reason()), flags=pl.concat_list(card.flags(), simulated)
         )
         scored = [
             batch.select("row").hstack(predict(self.scorer, batch.select(card.inputs)))

@@ -125,7 +125,7 @@ def _candidates(scorer: Scorer, cohort: CohortRows, reference: Reference, sample
 
 def _screened(screen: Screen, card: Card, visits: pl.DataFrame, sample: Sample, reference: Reference) -> pl.DataFrame:
     """Give each visit its `reason`, asking the scorer only about those that would otherwise be usable."""
-    visits = visits.with_columns(reason=card.obstacle())
+    visits = visits.with_columns(reason=card.unscorable_reason())
     usable = visits.select(pl.col("reason").is_null() & sample.includes & reference.value.is_not_null()).to_series()
     if not usable.any():
         return visits

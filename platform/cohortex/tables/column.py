@@ -102,9 +102,10 @@ def column(*names: str, **details: Any) -> Column:
     return Column(column=names, **details)
 
 
-Ways = str | Column | Sequence[str | Column]
+ColumnSpec = str | Column | Sequence[str | Column]
+"""Where a variable comes from: a column's name, a `Column`, or several to try in turn for each row."""
 
 
-def as_columns(ways: Ways) -> list[Column]:
+def as_columns(ways: ColumnSpec) -> list[Column]:
     listed = [ways] if isinstance(ways, str | Column) else ways
     return [column(way) if isinstance(way, str) else way for way in listed]

@@ -1,11 +1,10 @@
 """An adapter's way to its files."""
 
 import csv
-import glob
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,9 +16,10 @@ from cohortex.dictionary import BUILT_IN, Dictionary
 from cohortex.errors import SourceError
 from cohortex.settings import relative_name
 from cohortex.tables import binary
-from cohortex.tables.column import Ways, as_columns
+from cohortex.tables.column import ColumnSpec, as_columns
 from cohortex.tables.dates import DateOrders, DateReader
 from cohortex.tables.delimited import SEPARATORS, Delimited
+from cohortex.tables.files import format_suffix
 from cohortex.tables.identifiers import read_ids
 from cohortex.tables.inventory import Inventory
 from cohortex.tables.labels import annotation_file, read_bids_sidecar
@@ -30,11 +30,6 @@ from cohortex.tables.statistics_files import STATISTICS_SUFFIXES, open_statistic
 from cohortex.tables.table import ENCODING_ADVICE, Table
 from cohortex.wording import nearest
 
-SIMULATED_MARKER = "SIMULATED.txt"
-TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", *binary.WORKBOOK_SUFFIXES, *binary.PARQUET_SUFFIXES}
-TABLE_SUFFIXES |= set(STATISTICS_SUFFIXES)
-_ANNOTATION_SUFFIXES = (".json", ".sas7bcat")
-
 
 @dataclass
 class Reader:
@@ -44,7 +39,7 @@ class Reader:
     dictionary: Dictionary = field(default_factory=lambda: BUILT_IN)
     options: TextOptions = field(default_factory=TextOptions)
     customary_date_format: str | None = None
-    mapped: Mapping[str, Ways] = field(default_factory=dict)
+    mapped: Mapping[str, ColumnSpec] = field(default_factory=dict)
     """The cohort's `columns`, by which the header of a table without ids is known."""
     notes: list[str] = field(default_factory=list)
     inventory: Inventory = field(default_factory=Inventory)
@@ -60,7 +55,7 @@ class Reader:
         if message not in self.notes:
             self.notes.append(message)
 
-    def open(self, path: Path, key: Ways, *, sheet: str | None = None) -> Table:
+    def open(self, path: Path, key: ColumnSpec, *, sheet: str | None = None) -> Table:
         """Open a table whose header is the first row that holds the `key` column, under any of its names."""
         if any(way.row_number for way in as_columns(key)):
             mapped = [way for ways in self.mapped.values() for way in as_columns(ways) if way.inputs]
@@ -75,7 +70,7 @@ class Reader:
         """Read a list with an id a line."""
         return read_ids(path, self.options.encoding)
 
-    def find(self, path: Path, *keys: Ways) -> Table | None:
+    def find(self, path: Path, *keys: ColumnSpec) -> Table | None:
         """Open a table if its header holds any of the `keys`, and return None otherwise."""
         return self.recognise(path, _holding(*keys))
 
@@ -149,7 +144,7 @@ class Reader:
         return f"{file} has no column '{wanted}'{hint}. Name the right one in the cohort's columns table{no_ids}."
 
 
-def _holding(*keys: Ways) -> IsHeader:
+def _holding(*keys: ColumnSpec) -> IsHeader:
     ways = [way for key in keys for way in as_columns(key)]
     return lambda header: any(all(any(name in header for name in names) for names in way.inputs) for way in ways)
 
@@ -160,54 +155,3 @@ def _damage() -> tuple[type[Exception], ...]:
 
     libraries = (fastexcel.FastExcelError, pyreadstat.ReadstatError, pyreadstat.PyreadstatError)
     return (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError, *libraries)
-
-
-def format_suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def find_tables(places: Iterable[Path], *, recursive: bool = False) -> list[Path]:
-    """List the files that some paths name. Each is a file, a folder of tables, or a pattern with `*` in it."""
-    found: list[Path] = []
-    for place in places:
-        if place.is_dir():
-            inside = place.rglob("*") if recursive else place.iterdir()
-            files = [path for path in inside if format_suffix(path) in TABLE_SUFFIXES and _is_data(path, place)]
-        elif not place.exists() and "*" in str(place):
-            root = next(parent for parent in place.parents if parent.is_dir() or "*" not in str(parent))
-            pattern = "*".join(map(glob.escape, place.relative_to(root).as_posix().split("*")))
-            matches = root.glob(re.sub(r"(?<=[^/])\*\*+|\*\*+(?!/)", "*", pattern))
-            files = [path for path in matches if _is_data(path, root) and path.suffix not in _ANNOTATION_SUFFIXES]
-        else:
-            files = [place] if place.exists() else []
-        if not files:
-            raise SourceError(_absence(place))
-        found += sorted(files)
-    return list(dict.fromkeys(found))
-
-
-def one_table(place: Path) -> Path:
-    """Return the file that a path names, where only one can be read."""
-    first, *others = find_tables([place])
-    if others:
-        raise SourceError(f"{place} holds {len(others) + 1} tables. Name one file.")
-    return first
-
-
-def _is_data(path: Path, folder: Path) -> bool:
-    """Leave out hidden files, the lock files of open workbooks and the litter of archives made on a Mac."""
-    return (
-        path.is_file()
-        and path.name != SIMULATED_MARKER
-        and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
-    )
-
-
-def _absence(place: Path) -> str:
-    if place.is_dir():
-        return f"{place} holds no table. Unpack the download there, or correct the path in cohortex.toml."
-    if not str(place).isprintable():
-        return f"{str(place)!r} does not exist. In cohortex.toml, put a path with backslashes in single quotes."
-    near = nearest(place.name, (path.name for path in place.parent.iterdir()), 1) if place.parent.is_dir() else []
-    hint = f" Did you mean '{near[0]}'?" if near else ""
-    return f"{place} does not exist.{hint} Paths in cohortex.toml start from its own folder."

@@ -9,7 +9,7 @@ import polars as pl
 
 from cohortex.dictionary import BUILT_IN, Dictionary, Variable
 from cohortex.errors import SourceError
-from cohortex.tables.column import Column, Ways, as_columns
+from cohortex.tables.column import Column, ColumnSpec, as_columns
 from cohortex.tables.convert import Converter
 from cohortex.tables.dates import DateReader
 from cohortex.tables.delimited import CUT_SHORT
@@ -46,14 +46,14 @@ class Table:
     def columns(self) -> list[str]:
         return self._source.header.names
 
-    def has(self, ways: Ways) -> bool:
+    def has(self, ways: ColumnSpec) -> bool:
         """Tell whether the table has a column, or all that one of several ways to a variable needs."""
         header = self._source.header
         if isinstance(ways, str):
             return ways in header
         return any(all(any(name in header for name in names) for names in way.inputs) for way in as_columns(ways))
 
-    def lacking(self, ways: Ways) -> str:
+    def lacking(self, ways: ColumnSpec) -> str:
         """Name the columns that the table lacks, each with the nearest that it has."""
         absent = [names[0] for way in as_columns(ways) for names in way.inputs if not self.has(list(names))]
         described = []
@@ -65,18 +65,23 @@ class Table:
             described.append(f"'{name}'" + (f" ({hint})" if hint else ""))
         return ", ".join(described)
 
-    def available(self, mapping: Mapping[Any, Ways]) -> dict[Any, Ways]:
+    def available(self, mapping: Mapping[Any, ColumnSpec]) -> dict[Any, ColumnSpec]:
         """Keep the part of a mapping that this table can serve."""
         return {variable: ways for variable, ways in mapping.items() if self.has(ways)}
 
-    def named_as_variables(self) -> dict[str, Ways]:
+    def named_as_variables(self) -> dict[str, ColumnSpec]:
         """Map the columns that already bear a variable's name."""
         named = [name for name in self._dictionary if self.has(name)]
         # A study names its own variables after its columns, but cesd10 after cesd9 is no built-in total.
         return {name: name for name in named if name not in BUILT_IN or not self._source.header.is_item(name)}
 
     def records(
-        self, mapping: Mapping[Any, Ways], *, are_visits: bool = True, priority: int = 0, free_text: str | None = None
+        self,
+        mapping: Mapping[Any, ColumnSpec],
+        *,
+        are_visits: bool = True,
+        priority: int = 0,
+        free_text: str | None = None,
     ) -> Records:
         """Read the mapped columns, and no others, as typed variables.
 
@@ -168,7 +173,7 @@ class Table:
             parts = split(self._source, [self._position(names) for names in key.inputs], positions)
         return [replace(self, _source=part) for part in parts]
 
-    def _plan(self, mapping: Mapping[Any, Ways]) -> _Plan:
+    def _plan(self, mapping: Mapping[Any, ColumnSpec]) -> _Plan:
         plan: _Plan = []
         problems = []
         for key, ways in mapping.items():

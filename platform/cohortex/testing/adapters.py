@@ -10,12 +10,12 @@ from cohortex.scoring.privacy import holds_ids
 from cohortex.settings import relative_name
 from cohortex.testing.cohorts import configured, dictionary
 
-Subject = Adapter | type[Adapter]
+AdapterUnderTest = Adapter | type[Adapter]
 _MOST_SET_ASIDE = 0.05
-_readings: list[tuple[Subject, Cohort]] = []
+_readings: list[tuple[AdapterUnderTest, Cohort]] = []
 
 
-def gives_variables_of_the_dictionary(adapter: Subject) -> None:
+def gives_variables_of_the_dictionary(adapter: AdapterUnderTest) -> None:
     """Its records have `participant_id`, and otherwise only known variables with their types."""
     try:
         _read(adapter)
@@ -23,7 +23,7 @@ def gives_variables_of_the_dictionary(adapter: Subject) -> None:
         raise AssertionError(str(error)) from None
 
 
-def gives_unique_keys(adapter: Subject) -> None:
+def gives_unique_keys(adapter: AdapterUnderTest) -> None:
     """Its keys tell people, visits and scans apart, so that hardly any rows collide."""
     tables = _read(adapter).tables
     colliding = tables["findings"].filter(tables["findings"]["reason"].is_in(["conflict", "duplicate", "no visit"]))
@@ -31,7 +31,7 @@ def gives_unique_keys(adapter: Subject) -> None:
     assert people <= _MOST_SET_ASIDE * tables["participants"].height, f"Rows of {people} people collide:\n{colliding}"
 
 
-def gives_plausible_values_in_the_right_units(adapter: Subject) -> None:
+def gives_plausible_values_in_the_right_units(adapter: AdapterUnderTest) -> None:
     """No variable looks like another unit, or loses many values to its range or its codes."""
     cohort = _read(adapter)
     assert not (units := [note for note in cohort.notes if "look like" in note]), units
@@ -43,20 +43,20 @@ def gives_plausible_values_in_the_right_units(adapter: Subject) -> None:
         )
 
 
-def reads_the_same_every_time(adapter: Subject) -> None:
+def reads_the_same_every_time(adapter: AdapterUnderTest) -> None:
     """A second reading gives the same tables."""
     again = harmonise(configured(adapter), Path.cwd(), dictionary())
     for name, table in _read(adapter).tables.items():
         assert table.equals(again.tables[name]), f"The {name} differ between two readings."
 
 
-def lists_the_files_it_reads(adapter: Subject) -> None:
+def lists_the_files_it_reads(adapter: AdapterUnderTest) -> None:
     """`files()` has every table that is read. A change to one that it leaves out would go unnoticed."""
     listed = {relative_name(path, Path.cwd()) for path in configured(adapter).files()}
     assert not (unlisted := set(_read(adapter).files_read) - listed), f"files() leaves out {sorted(unlisted)}."
 
 
-def names_nobody_in_its_notes(adapter: Subject) -> None:
+def names_nobody_in_its_notes(adapter: AdapterUnderTest) -> None:
     """Notes and origins reach reports and logs, so they hold no participant id."""
     cohort = _read(adapter)
     said = str([cohort.notes, cohort.origins]).encode()
@@ -65,13 +65,13 @@ def names_nobody_in_its_notes(adapter: Subject) -> None:
     )
 
 
-def _read(adapter: Subject) -> Cohort:
+def _read(adapter: AdapterUnderTest) -> Cohort:
     if not _readings or _readings[0][0] is not adapter:
         _readings[:] = [(adapter, harmonise(configured(adapter), Path.cwd(), dictionary()))]
     return _readings[0][1]
 
 
-ADAPTER_RULES: dict[str, Callable[[Subject], None]] = {
+ADAPTER_RULES: dict[str, Callable[[AdapterUnderTest], None]] = {
     rule.__name__: rule
     for rule in (
         gives_variables_of_the_dictionary,

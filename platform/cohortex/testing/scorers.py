@@ -130,7 +130,7 @@ def _trial(scorer: Scorer, cohort: Sample) -> _Trial:
         card, training = chosen.card, chosen.people
     else:
         card = Card.of(scorer, dictionary())
-        training = card.visits(rows).filter(card.obstacle().is_null()).collect()
+        training = card.visits(rows).filter(card.unscorable_reason().is_null()).collect()
     fitted, folder, people = _fitted(scorer, card, training), scratch_folder(), training.head(_SCORED_PEOPLE)
     fitted.save(folder)
     scores = TrainedModel(fitted, card, dictionary()).score(people)

@@ -1,6 +1,7 @@
 """Whether site predicts the reference, in which case a score can look good by telling sites apart."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -56,6 +57,6 @@ def _variance_beyond_chance(people: pl.DataFrame, seed: int) -> float:
     if not np.ptp(truth):
         return 0
     centred, sizes, rng = truth - truth.mean(), np.bincount(sites), np.random.default_rng(seed)
-    dealt = (rng.permutation(centred) if deal else centred for deal in range(1 + _SHUFFLES))
-    found, *by_chance = (np.sum(np.bincount(sites, values) ** 2 / sizes) / (centred @ centred) for values in dealt)
+    orders = chain([centred], (rng.permutation(centred) for _ in range(_SHUFFLES)))
+    found, *by_chance = (np.sum(np.bincount(sites, values) ** 2 / sizes) / (centred @ centred) for values in orders)
     return float(found - np.mean(by_chance)) if found > np.quantile(by_chance, 0.99) else 0

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import cohortex
-from cohortex.scoring.splits import deal, fold_by_id, share_of
+from cohortex.scoring.splits import fold_by_id, share_of, stratified_folds
 from studies import StudyFolder, table_cohort
 
 
@@ -94,14 +94,16 @@ SORTED = pl.DataFrame({"ill": np.arange(180) % 3 == 0, "age": np.arange(180.0), 
 
 
 def test_folds_are_alike_in_size_and_in_what_they_are_balanced_on():
-    folds = SORTED.with_columns(fold=deal(SORTED, ["ill", "age", "noise"], 4, seed=1), third=pl.col("age") // 60)
+    folds = SORTED.with_columns(
+        fold=stratified_folds(SORTED, ["ill", "age", "noise"], 4, seed=1), third=pl.col("age") // 60
+    )
     assert set(folds["fold"]) == {0, 1, 2, 3}
     assert set(folds.group_by("fold", "ill", "third").len()["len"]) == {5, 10}
-    assert len(deal(SORTED.head(7), ["age"], 4, seed=1)) == 7
+    assert len(stratified_folds(SORTED.head(7), ["age"], 4, seed=1)) == 7
 
 
 def test_a_split_follows_its_seed():
-    first, again, other = (deal(SORTED, ["age"], 2, seed).tolist() for seed in (1, 1, 2))
+    first, again, other = (stratified_folds(SORTED, ["age"], 2, seed).tolist() for seed in (1, 1, 2))
     assert first == again != other
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import cohortex
 from cohortex.scoring import apply
-from cohortex.scoring.splits import deal, share_of
+from cohortex.scoring.splits import share_of, stratified_folds
 from studies import QUICK_MODEL, invented_scans, table_cohort
 
 
@@ -169,7 +169,7 @@ def test_the_tuning_split_is_better_balanced_than_a_random_one():
     people = invented_scans(736).with_columns(target=pl.col("diagnosis") == "dementia")
     values = people.select("target", pl.col("sex") == "male", "age", "etiv").to_numpy().astype(float)
     values = (values - values.mean(axis=0)) / values.std(axis=0)
-    splits = [deal(people, ["target", "sex", "age", "etiv"], 10, seed) == 0 for seed in range(30)]
+    splits = [stratified_folds(people, ["target", "sex", "age", "etiv"], 10, seed) == 0 for seed in range(30)]
     assert {split.sum() for split in splits} <= {73, 74}
     imbalance = np.sqrt(np.mean([values[split].mean(axis=0) ** 2 for split in splits], axis=0))
     at_random = np.sqrt(0.9 / 74)

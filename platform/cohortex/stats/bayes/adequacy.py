@@ -1,4 +1,4 @@
-"""Ways in which a continuous family can converge well and still mislead about the group effect."""
+"""ColumnSpec in which a continuous family can converge well and still mislead about the group effect."""
 
 import numpy as np
 

@@ -9,7 +9,7 @@ import click
 import polars as pl
 
 from cohortex.errors import CohortexError
-from cohortex.spreadsheets import csv_text, flattened
+from cohortex.presentation.spreadsheets import csv_text, flattened
 
 _EXCEL_ROWS = 1_048_575
 _EXCEL_CHARACTERS = 32_767
