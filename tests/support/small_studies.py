@@ -75,7 +75,7 @@ def invented_people(seed):
     return pl.DataFrame(
         {
             "participant_id": [f"s{seed}p{number}" for number in range(size)],
-            "age": random.uniform(60, 85, size).round(1),
+            "age": random.uniform(60, 85, size).round(),
             "diagnosis": few_missing(np.where(is_case, "mci", "unimpaired")),
             "first_risk": risk(),
             "second_risk": risk(),

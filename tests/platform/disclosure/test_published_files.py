@@ -15,7 +15,11 @@ def test_the_reader_pins_no_small_count(study, seed, smallest):
 
 def test_the_same_reader_finds_them_when_they_are_not_protected(study):
     people = invented_people(1)
-    found = small_counts(run_study(study, people, smallest=1), smallest=1, limit=5)
+    reports = run_study(study, people, smallest=1)
+    # The reader passes over a file that is absent, so one that was renamed must not go unnoticed.
+    drawn = {path.stem for path in reports.glob("first/figures/*")}
+    assert drawn >= {"roc", "calibration", "decision-curves", "scores-c", "predictive-groups-c", "incidence-c"}
+    found = small_counts(reports, smallest=1, limit=5)
     is_case, is_positive = pl.col("diagnosis") == "mci", pl.col("first_risk") >= 0.5
     planted = {
         "second=0": pl.col("second_risk").is_null(),

@@ -8,10 +8,11 @@ import numpy as np
 from statsmodels.stats.proportion import proportion_confint
 
 from intruder.files import csv_rows, html_rows, panels
-from intruder.solver import CASE, CONTROL, KNOWN, MODELS, NEGATIVE, POSITIVE, SCORED, Cohort
+from intruder.solver import CASE, CONTROL, KNOWN, MODELS, NEGATIVE, NEVER, POSITIVE, SCORED, Cohort
 
 _MOST_PEOPLE = 300
-_BLUE, _ORANGE = "#0072b2", "#d55e00"
+_QUARTERS = 4
+_COLOURS = _BLUE, _ORANGE, _ = "#0072b2", "#d55e00", "#009e73"
 _CLASSES = {"Cases": CASE, "Controls": CONTROL, "Without a reference": {""}, "People": {"", *KNOWN}}
 _LINES = {
     "Sex: female": ("sex", "female", {"female", "male"}),
@@ -42,7 +43,19 @@ def small_counts(reports, smallest, limit):
 def _cuts(folder, bars):
     edges = [x for panel in bars for x in panel.points("patch", "")[:, 0]]
     risks = [x for panel in panels(folder / "figures/decision-curves.svg") for x in panel.points("line2d", _BLUE)[:, 0]]
-    return [abs(round(float(cut), 4)) for cut in (*edges, *risks, *(low for low, _ in _trials(folder)))]
+    groups = [low for panel in panels(folder / "figures/incidence-c.svg") for low, _ in _score_groups(panel)]
+    return [abs(round(float(cut), 4)) for cut in (*edges, *risks, *groups, *(low for low, _ in _trials(folder)))]
+
+
+def _score_groups(panel):
+    """Return the range of scores behind each curve of incidence."""
+    cuts = sorted({float(cut) for text in panel.texts for cut in re.findall(r"under ([\d.]+)", text)})
+    return list(pairwise([0.0, *cuts, 1.0]))
+
+
+def _subgroup(row):
+    trait, _, level = row["subgroup"].partition("=")
+    return {trait: {level}} if level else {}
 
 
 def _trials(folder):
@@ -154,6 +167,8 @@ class _ModelReader(_Reader):
         self.net_benefit()
         self.outcome()
         self.progression()
+        self.risks_by_subgroup()
+        self.incidence()
 
     def small_steps(self, limit):
         gaps = {name: [b - a for a, b in pairwise(sorted(steps))] for name, steps in self.steps.items()}
@@ -199,8 +214,7 @@ class _ModelReader(_Reader):
             "accuracy": ([true_positive, true_negative], {}),
         }
         for row in self.metrics:
-            trait, _, level = row["subgroup"].partition("=")
-            people = self.scored | {"diagnosis": KNOWN} | ({trait: {level}} if level else {})
+            people = self.scored | {"diagnosis": KNOWN} | _subgroup(row)
             if row["metric"] == "auc":
                 # An AUC by a horizon is of the people who were followed.
                 whom = {} if row["analysis"] == "discrimination" else {"diagnosis": CASE}
@@ -282,12 +296,32 @@ class _ModelReader(_Reader):
                 enrolled = _number(row["Enrol"].split()[0]) * self.cohort.count(**followed)
                 self.cohort.between(screen * self.cohort.count(**eligible) - enrolled, 0, np.inf)
                 self.cohort.between((screen - 1) * self.cohort.count(**eligible) - enrolled, -np.inf, -1)
-        for panel in self.panels("progression-c-mci-to-dementia"):
-            for colour, result in ((_BLUE, NEGATIVE), (_ORANGE, POSITIVE)):
-                group = {self.model: result, "diagnosis": CASE}
+
+    def risks_by_subgroup(self):
+        for row in self.metrics:
+            people = _number(row["people"])
+            if row["metric"] == "cumulative_incidence" and row["value"] and people:
+                onsets = self.onsets(self.scored | _subgroup(row), float(row["horizon"]))
+                reach = 0.000501 * _QUARTERS * people
+                expected = float(row["value"]) * _QUARTERS * people
+                self.cohort.between(onsets, expected - reach, expected + reach)
+
+    def incidence(self):
+        for panel in self.panels("incidence-c"):
+            times = [float(text) for text in panel.texts[: panel.texts.index("Years from baseline")]]
+            groups = _score_groups(panel)
+            at_risk = iter(panel.texts[panel.texts.index("Number at risk") + len(groups) + 1 :])
+            for span, colour in zip(groups, _COLOURS, strict=False):
+                group = self.cohort.scoring(self.model, *span) | {"diagnosis": CASE}
+                for years in times:
+                    # For the number at risk, an onset lies midway between two visits.
+                    self.printed(next(at_risk), **group, onset={NEVER, *(y for y in (1, 2, 3) if y - 0.5 >= years)})
                 for years, risk in panel.points("line2d", f"stroke: {colour}")[1:]:
-                    # An onset is spread over the year before the visit that found it.
-                    halves = {year: np.clip(round(2 * years) - 2 * (year - 1), 0, 2) for year in (1, 2, 3)}
-                    onsets = sum(half * self.cohort.count(**group, onset={year}) for year, half in halves.items())
-                    share = Fraction(2 * risk).limit_denominator(_MOST_PEOPLE)
-                    self.cohort.equal(share.denominator * onsets - share.numerator * self.cohort.count(**group), 0)
+                    share = Fraction(_QUARTERS * risk).limit_denominator(_MOST_PEOPLE)
+                    onsets, people = self.onsets(group, years), self.cohort.count(**group)
+                    self.cohort.equal(share.denominator * onsets - share.numerator * people, 0)
+
+    def onsets(self, group, years):
+        """Count a group's onsets by a time, in quarters. Each is spread over the year before the visit that found it."""
+        weights = {year: np.clip(round(_QUARTERS * (years - year + 1)), 0, _QUARTERS) for year in (1, 2, 3)}
+        return sum(weight * self.cohort.count(**group, onset={year}) for year, weight in weights.items())
