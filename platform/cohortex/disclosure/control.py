@@ -43,7 +43,8 @@ class Shown:
             return None
         written = f"{min(self.people / whole.people, 1):.0%}"
         if 0 < self.people < whole.people:
-            written = {"0%": "<1%", "100%": ">99%"}.get(written, written)
+            # Blurred counts are too rough to promise that a share is over 99%.
+            written = {"0%": "<1%", "100%": ">99%" if is_exact else "100%"}.get(written, written)
         return written if is_exact or not written[0].isdigit() else f"about {written}"
 
     def with_percent_of(self, whole: Self) -> str:

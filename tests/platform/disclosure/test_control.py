@@ -30,6 +30,7 @@ def rough(people):
         (exact(1), exact(5000), "<1%"),
         (exact(4995), exact(5000), ">99%"),
         (rough(10), exact(5000), "<1%"),
+        (exact(249), rough(250), "about 100%"),
         (rough(50), exact(100), "about 50%"),
         (exact(50), rough(100), "about 50%"),
         (rough(110), exact(104), "about 100%"),
