@@ -105,7 +105,7 @@ def test_folds_are_alike_in_size_and_in_what_they_are_balanced_on():
 @pytest.mark.parametrize("levels", [list("abcdef"), [0, 1, 2, 2, 2, 2, 2, 2, 2]])
 def test_categories_and_numbers_of_few_values_are_balanced_level_by_level(levels):
     rows = SORTED.with_columns(level=pl.Series(levels * (180 // len(levels))))
-    halves = rows.with_columns(half=deal(rows, ["level", "noise"], 2, seed=1))
+    halves = rows.with_columns(half=stratified_folds(rows, ["level", "noise"], 2, seed=1))
     assert halves.group_by("level").agg(pl.col("half").mean())["half"].unique().to_list() == [0.5]
 
 
