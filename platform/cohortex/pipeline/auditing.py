@@ -10,6 +10,7 @@ from cohortex.disclosure.control import Disclosure
 from cohortex.disclosure.groups import TALLY_FILE, Tally
 from cohortex.pipeline.code import code_of
 from cohortex.pipeline.fingerprints import digest
+from cohortex.pipeline.keys import names_in
 from cohortex.store.files import file_digest, replace_text
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
@@ -23,19 +24,36 @@ def disclosure_of(study: StudyFile, shown: Collection[str], snapshots: Mapping[s
     shown : collection of str
         The keys of the steps whose counts a page shows.
     snapshots : mapping
-        All that is published, in the study's order. Of two counts of one priority, the earlier step's goes first.
+        The results that are up to date.
     """
     exact: set[int] = set()
     own = [snapshots[key] for key in shown if key in snapshots and study.smallest_count > 1]
+    published = _with_stale_results(study, snapshots) if own else {}
     for name in {name for snapshot in own for name in _tally_files(snapshot)}:
-        tallies = {key: each for key, each in snapshots.items() if _has_intact(each, name)}
+        tallies = {key: each for key, each in published.items() if _has_intact(each, name)}
         granted = _granted(study, [each.folder / name for each in tallies.values()])
-        exact.update(count for key, counts in zip(tallies, granted, strict=True) if key in shown for count in counts)
+        for key, counts in zip(tallies, granted, strict=True):
+            exact.update(counts if key in shown and key in snapshots else ())
     return Disclosure(study.smallest_count, frozenset(exact))
 
 
 def decisions_digest(disclosure: Disclosure | None) -> str:
     return digest([disclosure.smallest, sorted(disclosure.exact)]) if disclosure else ""
+
+
+def _with_stale_results(study: StudyFile, current: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+    """Add the stale results, whose pages are still there to be read.
+
+    They come in the study's order, since of two counts of one priority the earlier step's goes first.
+    """
+    models, cohorts = [*study.models, None], [None, *study.cohorts]
+    places = {}
+    latest = study.store.current_snapshots() | dict(current)
+    for key, snapshot in latest.items():
+        model, cohort = (names_in(key).get(name) for name in ("model", "cohort"))
+        if model in models and cohort in cohorts and not snapshot.manifest.people_withdrawn:
+            places[key] = (models.index(model), cohorts.index(cohort), key)
+    return {key: latest[key] for key in sorted(places, key=places.__getitem__)}
 
 
 def _tally_files(snapshot: Snapshot) -> list[str]:

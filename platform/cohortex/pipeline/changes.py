@@ -9,7 +9,7 @@ from cohortex.dictionary import BUILT_IN
 from cohortex.dictionary.output import Output
 from cohortex.errors import StoreError
 from cohortex.evaluation.stored import records_of
-from cohortex.pipeline.step import names_in
+from cohortex.pipeline.keys import names_in
 from cohortex.store.documents import Version
 from cohortex.store.snapshots import Snapshot, Store
 from cohortex.wording import preview

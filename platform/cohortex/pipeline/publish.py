@@ -9,10 +9,10 @@ from cohortex.errors import StoreError
 from cohortex.pipeline.code import code_of
 from cohortex.pipeline.contents import Contents
 from cohortex.pipeline.fingerprints import digest
+from cohortex.pipeline.keys import names_in
 from cohortex.pipeline.reasons import content_digests, fingerprints
 from cohortex.pipeline.report_files import write_reports
 from cohortex.pipeline.schemas import OF_AN_ANALYSIS, table_schemas
-from cohortex.pipeline.step import names_in
 from cohortex.pipeline.withdrawals import withdrawals
 from cohortex.store import database, history
 from cohortex.store.access import write_failure

@@ -13,6 +13,7 @@ from cohortex.disclosure.control import Disclosure
 from cohortex.pipeline.auditing import disclosure_of
 from cohortex.pipeline.code import Code, code_of
 from cohortex.pipeline.fingerprints import differing, digest, file_digests
+from cohortex.pipeline.keys import names_in
 from cohortex.settings import relative_name
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
@@ -21,14 +22,6 @@ Value = TypeVar("Value")
 
 SITE = "site"
 """The folder of a snapshot whose files go into `reports/`."""
-
-_NAMED_BY_KIND = {
-    "cohorts": ("cohort",),
-    "models": ("model",),
-    "scores": ("model", "cohort"),
-    "evaluations": ("model", "cohort"),
-    "reports": ("model",),
-}
 
 
 class Check(BaseModel):
@@ -44,12 +37,6 @@ class Summary(BaseModel):
     checks: dict[str, Check] = {}
     counts: dict[str, int | float] = {}
     details: dict[str, Any] = {}
-
-
-def names_in(key: str) -> dict[str, str]:
-    """Return the model and the cohort that a step's key names. Its tables gain them as columns in the database."""
-    kind, *names = key.split("/")
-    return dict(zip(_NAMED_BY_KIND.get(kind, ()), names, strict=False))
 
 
 def summary_of(snapshot: Snapshot) -> Summary:

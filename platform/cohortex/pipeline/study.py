@@ -13,10 +13,10 @@ import polars as pl
 from cohortex.errors import CohortexError, ModelError, StoreError, StudyError
 from cohortex.pipeline.bundling import bundle_model
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows
+from cohortex.pipeline.keys import names_in
 from cohortex.pipeline.model_step import card_of, model_key
 from cohortex.pipeline.plan import Freshness, check_freshness, plan
 from cohortex.pipeline.run import run_study
-from cohortex.pipeline.step import names_in
 from cohortex.plugins import Registry
 from cohortex.scoring.bundle import unpack_bundle
 from cohortex.scoring.rows import CohortRows

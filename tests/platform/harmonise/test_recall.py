@@ -54,7 +54,8 @@ def test_the_default_norms_keep_those_whom_mayos_leave_out_and_say_so(study):
     )
     tables = study.read_table(people)
     assert tables["visits"]["recall_z"].to_list() == pytest.approx([-0.8179, -0.5552, 1.2392, -1.0270], abs=1e-4)
-    assert sum("Mayo norms" in note and "<5 visits" in note for note in tables["notes"]) == 3
+    counts = [note.rpartition(" (")[2] for note in tables["notes"] if "Mayo norms" in note]
+    assert counts == ["1 visit).", "1 visit).", "2 visits)."]
     assert not [note for note in study.read_table(PEOPLE)["notes"] if "Mayo" in note]
 
 

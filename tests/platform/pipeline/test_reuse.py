@@ -52,8 +52,9 @@ def test_editing_a_source_file(study, finished):
     ("cohorts", "model", "expected"),
     [
         ("window_days = 30", "", ["cohorts/other", *AFTER_OTHER]),
-        ("", "seed = 1", OF_MODEL),
-        ("", "threshold = 0.4", ["evaluations/ad/clinic", "evaluations/ad/other", "reports/ad"]),
+        # Other people are then score-positive, and so other counts of the cohorts can be exact.
+        ("", "seed = 1", [*OF_MODEL[:3], "scores/ad/other", *AFTER_OTHER]),
+        ("", "threshold = 0.4", ["evaluations/ad/clinic", *AFTER_OTHER]),
         ("# A comment", "dropout = 0.8", []),
     ],
 )

@@ -1,0 +1,15 @@
+"""The keys of steps, such as `scores/ad/clinic`."""
+
+_NAMED_BY_KIND = {
+    "cohorts": ("cohort",),
+    "models": ("model",),
+    "scores": ("model", "cohort"),
+    "evaluations": ("model", "cohort"),
+    "reports": ("model",),
+}
+
+
+def names_in(key: str) -> dict[str, str]:
+    """Return the model and the cohort that a step's key names. Its tables gain them as columns in the database."""
+    kind, *names = key.split("/")
+    return dict(zip(_NAMED_BY_KIND.get(kind, ()), names, strict=False))
