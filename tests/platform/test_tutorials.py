@@ -49,6 +49,8 @@ def test_the_analysis_tutorial(study, monkeypatch):
     page = (study.folder / "reports/ad/report.html").read_text()
     assert all(words in page for words in (">APOE e4</h2>", "the share of carriers was", "whose genotype was known"))
     study.write("carriers.py", (study.folder / "carriers.py").read_text().replace("Shares of", "The shares of"))
+    assert study.run() == ["reports/ad"]
+    study.write("carriers.py", (study.folder / "carriers.py").read_text().replace("were counted", "are counted"))
     assert study.run() == ["evaluations/ad/clinic", "reports/ad"]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import polars as pl
@@ -114,11 +115,15 @@ class EvaluationStep(StepOfModel):
         for analysis in analyses:
             if names.count(analysis.name) > 1:
                 raise PluginError(f"Two analyses are called '{analysis.name}'. Rename the scorer's own.")
-            if taken := platform_schemas(self.study.dictionary).keys() & {table.name for table in analysis.tables}:
+            if taken := self._platform_tables & {table.name for table in analysis.tables}:
                 raise PluginError(
                     f"The analysis {analysis.name} must rename its table {min(taken)}: the store has one."
                 )
         return analyses
+
+    @cached_property
+    def _platform_tables(self) -> set[str]:
+        return set(platform_schemas(self.study.dictionary))
 
     @property
     def _scorer_has_analyses(self) -> bool:

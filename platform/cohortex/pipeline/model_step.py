@@ -78,7 +78,8 @@ class ScorerStep(StepOfModel):
 
     def _photographs(self, upstream: Mapping[str, Snapshot]) -> dict[str, str]:
         """Return the digests of its cohort's photographs, if the scorer is given them."""
-        if not self.cohorts or "image_path" not in Card.of(self.entry.scorer, self.study.dictionary).inputs:
+        scorer = self.entry.scorer
+        if not self.cohorts or "image_path" not in (*scorer.required(), *scorer.imputable(), *scorer.optional()):
             return {}
         (cohort,) = self.cohorts
         source = {cohort_key(cohort): upstream[cohort_key(cohort)]}
