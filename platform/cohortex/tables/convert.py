@@ -17,6 +17,8 @@ from cohortex.tables.labels import Annotation, are_categories, as_numbers, as_sh
 from cohortex.tables.mapping import check_column, known_unit, unit_factor
 from cohortex.tables.numbers import NumberReader, is_within_range
 
+_FEWEST_ON_A_SCALE = 5
+
 
 @dataclass
 class Converter:
@@ -68,6 +70,11 @@ class Converter:
     def _parse(self, text: pl.Series, way: Column, variable: Variable, labels: Mapping[str, str]) -> pl.Series:
         if way.codes or variable.kind in ("boolean", "category"):
             values, is_unknown = codes.CodeBook(way, variable, labels).decode(text)
+            if variable.kind == "boolean" and not way.codes and _go_on_as_a_scale(text.filter(is_unknown)):
+                # On a scale, 0 and 1 are its lowest points, and not no and yes.
+                is_unknown = is_unknown | text.str.strip_chars().cast(pl.Float64, strict=False).is_in([0.0, 1.0])
+                is_unknown = is_unknown.fill_null(False)
+                values = _without(values, is_unknown)
             self._report(is_unknown, text, variable, "unknown code", "list it under codes or missing")
             return values
         if variable.is_numeric:
@@ -202,6 +209,13 @@ class Converter:
         if where.any():
             rows = pl.DataFrame({"row": self.rows, "value": shown}).filter(where)
             self.found.append(findings(rows, reason, variable=variable.name, value="value", detail=detail))
+
+
+def _go_on_as_a_scale(unknown: pl.Series) -> bool:
+    """Tell the higher points of a scale, such as a count of symptoms, from slips and from codes for "unknown"."""
+    numbers = unknown.str.strip_chars().cast(pl.Float64, strict=False)
+    points = numbers.filter(numbers.is_between(2, 6))
+    return points.n_unique() > 1 and len(points) >= _FEWEST_ON_A_SCALE
 
 
 def _tidied(text: pl.Series, way: Column, words: Collection[str]) -> pl.Series:

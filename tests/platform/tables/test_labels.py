@@ -176,6 +176,6 @@ def test_a_list_gives_no_category_unless_its_answers_agree(study):
 
 def test_codes_are_found_among_thousands_of_other_numbers(study):
     rows = "".join(f"p{number},{number / 2}\n" for number in range(1500))
-    tables = study.read_table(f"participant_id,stroke\n{rows}x,yes\ny,NaN\n", "columns.stroke = { column = 'stroke', missing = 9 }")  # fmt: skip
+    tables = study.read_table(f"participant_id,stroke\n{rows}x,yes\ny,NaN\n", "columns.stroke = { column = 'stroke', missing = 9, codes = { 0 = false, 1 = true } }")  # fmt: skip
     assert tables["visits"].drop_nulls("stroke").select("participant_id", "stroke").rows() == [("p0", False), ("p2", True), ("x", True)]  # fmt: skip
     assert len(found(tables)) == 1497

@@ -223,3 +223,11 @@ def test_text_is_not_ordered_by_the_alphabet_and_a_missing_code_is_no_word(study
 def test_undefined_arithmetic_is_null_in_any_expression_and_a_logarithm_takes_its_base_first(text, expected):
     rows = pl.DataFrame({"a": [7, 0, 1], "b": [2, 0, 0]})
     assert rows.select(Expression(text).expr).to_series().to_list() == pytest.approx(expected)
+
+
+def test_the_lowest_points_of_a_scale_are_not_read_as_no_and_yes(study):
+    columns = {"depression": [0, 0, 1, 1, 2, 5] * 5, "tia": [0, 0, 0, 1, 2, 9] * 5}
+    tables = study.read_table(pl.DataFrame({"participant_id": range(30), "age": 70, **columns}))
+    assert tables["visits"].get_column("depression", default=pl.Series([])).count() == 0
+    assert "Most values of depression were set aside" in tables["notes"][0]
+    assert (tables["visits"]["tia"].count(), tables["visits"]["tia"].sum()) == (20, 5)
