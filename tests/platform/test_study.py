@@ -45,6 +45,7 @@ MODEL = COHORT + '[models.m]\nscorer = "mc_dropout"\ntrain = "c"\n'
         (MODEL + 'train_sample = "age"', "must be a condition"),
         (COHORT + '[models.m]\nscorer = "mc_dropout"', 'Add train = "COHORT"'),
         (COHORT + "[variables.score]", "the name is taken"),
+        (COHORT + "[variables.hypertension]", "If yours means the same, remove your definition"),
     ],
 )
 def test_a_mistake_is_named_with_its_fix(study, text, message):

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cohortex.dictionary import Dictionary, RecordKind, Variable
+from cohortex.dictionary import BUILT_IN, Dictionary, RecordKind, Variable
 from cohortex.wording import suggestion
 
 RESERVED = {
@@ -47,6 +47,12 @@ def _leading_columns(table: str, dictionary: Dictionary) -> dict[str, pl.DataTyp
 
 def check_new_variable(variable: Variable, dictionary: Dictionary) -> None:
     """Raise a ValueError if a variable cannot be added to a dictionary."""
+    if built_in := BUILT_IN.get(variable.name):
+        raise ValueError(
+            f"the name is taken by a built-in {built_in.kind} variable ({built_in.meaning}). If yours means the same, "
+            f"remove your definition. Otherwise choose another name, map your column to that, and set "
+            f"columns.{variable.name} = [] for any cohort that has a column called {variable.name}"
+        )
     if variable.name in dictionary or variable.name in RESERVED:
         raise ValueError(f"the name is taken. Choose another than {variable.name}")
     if variable.table not in dictionary.tables:
