@@ -140,6 +140,8 @@ def _request(given: dict[str, Any]) -> "Request":
         raise click.BadParameter("give each column once.", param_hint="--outcome")
     if bool(given["time"]) != bool(given["event"]):
         raise click.UsageError("--time and --event go together.")
+    if not all(years > 0 for years in given["horizons"]):
+        raise click.BadParameter("it takes a number of years.", param_hint="--horizon")
     if (given["horizons"] or given["risk_by"]) and not given["time"]:
         raise click.UsageError("--horizon and --risk-by need --time and --event.")
     levels = {name: order.split(",") for name, order in _pairs(given["levels"]).items()}
@@ -158,6 +160,9 @@ def _output(given: dict[str, Any]) -> "Output":
         if given["low_is_worse"] or not given["risk_by"] > 0:
             raise click.BadParameter("it takes years, and cannot go with --low-is-worse.", param_hint="--risk-by")
         output = Output.risk(years=given["risk_by"])
+    elif output == Output.probability() and not given["truth"] and len(set(given["horizons"])) == 1:
+        # The options name nothing else that it could be the probability of.
+        output = Output.risk(years=given["horizons"][0])
     thresholds = pl.Series(given["thresholds"])
     if not thresholds.is_finite().all():
         raise click.BadParameter("it must be a finite number.", param_hint="--threshold")

@@ -31,6 +31,8 @@ def findings(results: Results) -> Iterator[str]:
             yield f"{opening}, no AUC for it {within} could be estimated ({auc['reason']})."
         return
     yield f"{opening}, the AUC for developing it {within} was {interval(auc)}."
+    if auc["upper"] is not None and auc["upper"] < 0.5:
+        yield f"{results.scope.output.worse.capitalize()} scores went with less dementia."
     risk = results.metric("cumulative_incidence", horizon=auc["horizon"])
     if risk and risk["value"] is not None:
         yield f"The risk by then was {_precisely(risk)}."

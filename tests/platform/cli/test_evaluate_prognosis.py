@@ -118,3 +118,18 @@ def test_options_that_cannot_be_met_are_refused(tmp_path, options, message):
     result = invoke(tmp_path / "t.csv", "--score", "percent", *options)
     assert result.exit_code
     assert message in result.stderr
+
+
+def test_a_probability_with_one_horizon_and_no_truth_is_the_risk_by_then(tmp_path):
+    table = pl.DataFrame({"p": 0.2, "years": [1] * 25 + [9] * 75, "status": ["dementia"] * 25 + ["none"] * 75})
+    table.with_columns(case=pl.col("years") == 1).write_csv(tmp_path / "t.csv")
+    options = ("--score", "p", "--probability", "--horizon", "5")
+    found, _ = evaluate(tmp_path / "t.csv", *options)
+    assert found["brier", 5, "all"]["value"] == exactly(0.25 * 0.8**2 + 0.75 * 0.2**2)
+    assert found["observed_over_expected", 5, "all"]["value"] == exactly(0.25 / 0.2)
+    for further in (("--horizon", "3"), ("--truth", "case")):
+        result = invoke(tmp_path / "t.csv", *FOLLOW_UP, *options, *further)
+        assert "observed_over_expected" not in {
+            row["metric"] for row in json.loads(result.stdout)["metrics"] if row["horizon"]
+        }
+        assert "add --risk-by YEARS" in result.stderr

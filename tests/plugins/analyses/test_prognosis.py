@@ -113,3 +113,9 @@ def test_a_diff_pairs_figures_by_their_horizon():
     changes, _ = changed_figures([metrics, moved], effects)
     assert changes.select("item", "variable").row(0) == ("primary, all, by 3 years", "auc")
     assert changes.height == 3
+
+
+def test_a_score_that_runs_the_other_way_is_said_to():
+    for score, is_said in ((RISK, False), (-RISK, True)):
+        _, results = prognosis(Output.points(), score=score)
+        assert ("Higher scores went with less dementia." in Prognosis().findings(results)) == is_said
