@@ -45,6 +45,10 @@ class Source:
         """Return the follow-up to dementia of everyone who is free of it, if the data have any."""
         return self.follow_up().get(FollowUp.TO_DEMENTIA)
 
+    def hindsight(self) -> str | None:
+        """Say how the score, or the choice of visit, depends on what happened later. It then foretells nothing."""
+        return None
+
     def carried(self, variable: str, most_years: float) -> tuple[pl.Series, pl.Series] | None:
         """Return a variable from the latest earlier visit within so many years, and how many years ago that was."""
         return None

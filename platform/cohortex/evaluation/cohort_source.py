@@ -56,9 +56,13 @@ class CohortSource(Source):
                 found[f"{stage} to {' or '.join(worse)}"] = follow_up.by_visits(self.keys, cohort, worse, stage)
         if "dementia_date" in cohort.measured:
             found[_BY_RECORDS] = follow_up.by_records(self.keys, cohort)
-        if has_stated_times(cohort) and self._to_dementia and not self._to_dementia.reason:
+        found = {name: self._unless_hindsight(each) for name, each in found.items()}
+        if has_stated_times(cohort) and self._to_dementia:
             found[FollowUp.TO_DEMENTIA] = self._to_dementia
         return found
+
+    def hindsight(self) -> str | None:
+        return _LAST_VISIT if self.is_last_visit and self._has_earlier_visits() else None
 
     def dementia_follow_up(self) -> FollowUp | None:
         return self._to_dementia
@@ -89,9 +93,10 @@ class CohortSource(Source):
     @cached_property
     def _to_dementia(self) -> FollowUp | None:
         found = dementia_follow_up(self.keys, self.cohort, self.inputs)
-        if found is None or not self.is_last_visit or not self._has_earlier_visits():
-            return found
-        return replace(found, reason=found.reason or _LAST_VISIT)
+        return None if found is None else self._unless_hindsight(found)
+
+    def _unless_hindsight(self, found: FollowUp) -> FollowUp:
+        return replace(found, reason=found.reason or self.hindsight())
 
     def _has_earlier_visits(self) -> bool:
         is_later = pl.col("visit_number") > pl.col("visit_number").min().over("participant_id")

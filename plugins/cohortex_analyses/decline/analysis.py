@@ -10,6 +10,7 @@ import polars as pl
 
 from cohortex import (
     FEWEST_PEOPLE,
+    Caution,
     Curve,
     Effect,
     Evaluated,
@@ -71,6 +72,9 @@ class Decline(OutcomeAnalysis):
         chosen = [self._chosen(people, name, candidates[name]) for name in repeated]
         outcomes = [outcome for outcome in chosen if outcome.is_continuous]
         if not outcomes:
+            return
+        if reason := people.source.hindsight():
+            yield Caution(f"Decline was not assessed: {reason}.")
             return
 
         are_stated = "decline_covariates" in self.model_fields_set

@@ -60,6 +60,8 @@ def decline_findings(results: Results) -> Iterator[str]:
 def decline_section(results: Sequence[Results]) -> Section:
     blocks: list[Block] = []
     for each in results:
+        if not each.rows("effects", term=SLOPE):
+            continue
         blocks += [Heading(each.title), _table(each)]
         drawn = [outcome for outcome in outcome_labels(each) if each.curves(PATHS, outcome)]
         for number, outcomes in enumerate(in_figures(drawn), start=1):

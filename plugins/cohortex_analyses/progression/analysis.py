@@ -52,11 +52,13 @@ class Progression(Analysis):
     """A table of `hazard_ratio`, `years`, `power` and `alpha`."""
 
     def run(self, people: Evaluated) -> Iterator[Row]:
-        assessed, too_few = [], []
+        assessed, reasons, too_few = [], [], []
         for transition, follow_up in people.source.follow_up().items():
             followed = at_risk(people, follow_up)
             seen_again = followed.where((pl.col(YEARS) > 0) | pl.col(IS_ONSET))
-            if len(seen_again) >= FEWEST_FOLLOWED:
+            if follow_up.reason and len(seen_again):
+                reasons.append(follow_up.reason)
+            elif len(seen_again) >= FEWEST_FOLLOWED:
                 assessed.append(follow_up)
                 yield from self._rows(transition, followed, seen_again, knows_deaths=follow_up.knows_deaths)
             elif len(seen_again):
@@ -67,6 +69,8 @@ class Progression(Analysis):
             yield Detail("trial", self.trial.model_dump())
             yield from map(Method, [*dict.fromkeys(each.method for each in assessed), self._method()])
             yield from (Caution(each.caution) for each in assessed if each.caution)
+        elif reasons:
+            yield Caution(f"Progression was not assessed: {reasons[0]}.")
         elif too_few:
             yield Caution(f"Progression was not assessed, since fewer than {FEWEST_FOLLOWED} people were followed.")
 

@@ -1,11 +1,16 @@
 """What an analysis can learn from a cohort beyond the evaluated visit."""
 
+import datetime as dt
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
 from cohortex.errors import PluginError
 from cohortex.evaluation.cohort_source import CohortSource
 from cohortex.scoring.rows import CohortRows
+from cohortex_analyses.progression import Progression
+from evaluated import analysed, evaluated
 
 VISITS = """
 participant_id,visit_id,age,mmse
@@ -16,12 +21,30 @@ b,2,81.5,
 """
 
 
+FOLLOWED = """
+participant_id,visit_id,date,scan_date,etiv,diagnosis,dementia_date
+a,1,2009-01-01,,,mci,2012-01-01
+a,2,2010-01-01,2010-04-02,1500000,mci,2012-01-01
+a,3,2012-01-01,,,dementia,2012-01-01
+b,1,2010-01-01,2009-12-01,1500000,mci,
+b,2,2013-01-01,,,mci,
+"""
+
+
+def source_of(study, table, visits):
+    lazy = {name: rows.lazy() for name, rows in study.read_table(table).items() if name != "notes"}
+    keys = pl.DataFrame({"participant_id": list(visits), "visit_id": list(visits.values())})
+    return CohortSource(CohortRows("c", lazy, study.load().dictionary, records_end=dt.date(2015, 1, 1)), keys)
+
+
 @pytest.fixture
 def source(study):
-    tables = study.read_table(VISITS)
-    lazy = {name: rows.lazy() for name, rows in tables.items() if name != "notes"}
-    keys = pl.DataFrame({"participant_id": ["b", "a"], "visit_id": ["2", "1"]})
-    return CohortSource(CohortRows("c", lazy, study.load().dictionary), keys)
+    return source_of(study, VISITS, {"b": "2", "a": "1"})
+
+
+@pytest.fixture
+def followed(study):
+    return source_of(study, FOLLOWED, {"a": "2", "b": "1"})
 
 
 def test_variables_come_in_the_peoples_order_and_are_null_where_unmeasured(source):
@@ -37,3 +60,16 @@ def test_other_visits_are_timed_from_the_evaluated_one(source):
 def test_an_id_or_an_unknown_name_is_refused(source, name, message):
     with pytest.raises(PluginError, match=message):
         source.variables([name])
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [({"is_last_visit": True}, "which visit is the last")],
+)
+def test_progression_is_not_judged_with_hindsight(followed, change, reason):
+    source = replace(followed, **change)
+    assert reason in source.hindsight()
+    _, results = analysed(Progression(), evaluated({"score": [0.9, 0.1]}, source=source))
+    (caution,) = results.notes("caution")
+    assert reason in caution
+    assert not list(Progression().findings(results))

@@ -114,3 +114,11 @@ def test_counts_are_of_the_people_fitted_and_hide_a_few_who_never_came_back():
 def test_nothing_is_made_without_later_visits():
     for people in (followed(seen_again=0), evaluated({"score": [0.1, 0.9], "mmse": [29.0, 20.0]})):
         assert not analysed(Decline(), people)[1]
+
+
+def test_a_visit_that_was_chosen_with_hindsight_gives_no_figure(monkeypatch):
+    monkeypatch.setattr(Visits, "hindsight", lambda self: "it was the last")
+    stored, results = analysed(Decline(), followed())
+    assert (stored["effects"].height, results.notes("caution")) == (0, ["Decline was not assessed: it was the last."])
+    assert not list(Decline().findings(results))
+    assert not Decline().section([results]).blocks
