@@ -1,8 +1,8 @@
 """Choose the counts of a cohort that can all be published exactly, by working out what a reader could.
 
-A reader solves each cross-tabulation for its cells, subtracts cells from totals, and compares any two groups of which
-one lies within the other, on whichever pages they stand. The reader also knows what "<5" says (see `bounds`). A request
-is granted unless a small count would follow.
+A reader solves each cross-tabulation for its cells, subtracts cells from totals, and compares any two groups that
+are nearly the same people, on whichever pages they stand. The reader also knows what "<5" says (see `bounds`). A
+request is granted unless a small count would follow.
 """
 
 from collections import defaultdict
@@ -67,6 +67,8 @@ class _Reader:
             for table in tally.tables:
                 self._learn_layout(table, tally.cohort)
         self._bounds = TightBounds(self._sizes, self._sums_with, printed, smallest)
+        masked = [self._sketches[key] for key in printed if self._is_small(self._sizes.get(key, 0))]
+        self._masked_sketches = np.reshape(masked, (-1, BUCKETS))
 
     def _learn_layout(self, table: Sketches, cohort: str) -> None:
         cell_keys = np.asarray(keys_of(table, cohort))
@@ -120,14 +122,27 @@ class _Reader:
     def _gives_away(self, key: int) -> bool:
         """Learn a count. Tell whether it is small, is a few people from a known group, or pins a small one."""
         sketch, size, held = self._sketches[key], self._sizes[key], len(self.known)
-        gaps = self._known_sizes[:held] - size
-        near = np.flatnonzero((np.abs(gaps) < self._smallest) & (gaps != 0))
-        differences = (self._known_sketches[near] - sketch) * np.sign(gaps[near])[:, None]
+        is_close = self._is_close_to_known(sketch, size)
         if held == len(self._known_sizes):
             self._known_sketches = np.resize(self._known_sketches, (2 * held, BUCKETS))
             self._known_sizes = np.resize(self._known_sizes, 2 * held)
         self.known[key], self._known_sketches[held], self._known_sizes[held] = None, sketch, size
-        return bool((differences >= 0).all(axis=1).any()) or self._bounds.pins_a_small_count(key)
+        return is_close or self._bounds.pins_a_small_count(key)
+
+    def _is_close_to_known(self, sketch: Sketches, size: int) -> bool:
+        """Tell whether the gap between a group and some known one would count a few people, or put a floor under them.
+
+        If the larger group holds the smaller, the gap is their number. If it does not, as where two models each miss a
+        few people, it has at least that many of its own. That narrows down any "<5" that holds those people.
+        """
+        gaps = self._known_sizes[: len(self.known)] - size
+        near = np.flatnonzero(np.abs(gaps) < self._smallest)
+        larger_less_smaller = (self._known_sketches[near] - sketch) * np.where(gaps[near] < 0, -1, 1)[:, None]
+        only_in_larger = larger_less_smaller.clip(min=0)
+        few = only_in_larger[only_in_larger.sum(axis=1) < self._smallest]
+        is_nested = (larger_less_smaller >= 0).all(axis=1)
+        is_masked = (few[:, None] <= self._masked_sketches).all(axis=2)
+        return bool(is_nested.any() or is_masked.any())
 
     def _worked_out(self, row: Sum) -> Iterator[int]:
         """Give the sum of a row's known cells and, if its total is known, the sum of the others."""

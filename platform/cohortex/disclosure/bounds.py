@@ -1,8 +1,8 @@
 """Follow the bounds that "<5" and "about" give a reader, who can pin a count between two of them.
 
-Suppose that 82 people have a diagnosis and "<5" do not, and that 85 have a score and "<5" do not. There are then at
-most 86 people and at least 86, so the small counts are 4 and 1. Only a bound that equals the true count can pin
-anything, so no other is followed.
+Suppose that of 90 people 53 are negative and "<5" have no score, and that 29 positive people were tested and "<5" were
+not. At least 33 are then positive and at most 33, so both small counts are 4. Only bounds that equal the true count
+are followed.
 """
 
 from collections.abc import Collection, Iterator, Mapping

@@ -37,6 +37,12 @@ def test_two_small_counts_are_not_left_with_one_solution():
     assert shown([people, people.where("site", "c")]) == ["38", "about 30"]
 
 
+def test_the_rest_of_a_row_is_compared_with_other_groups():
+    """All but site a are 40 people, though neither other site is told. The 38 who were tested are among them."""
+    people = everyone(Tally("c"), site=["a"] * 30 + ["b"] * 20 + ["c"] * 20, tested=[False] * 32 + [True] * 38)
+    assert shown([people, people.where("site", "a"), people.where("tested")]) == ["70", "30", "about 40"]
+
+
 def test_a_cell_that_follows_only_from_several_rows_and_columns_together():
     """Every row and column hides two cells or more. Yet the first two rows, less the first two columns, give the 3."""
     sizes = [[11, 17, 23, 29], [35, 41, 3, 47], [53, 59, 65, 71], [77, 83, 89, 95]]

@@ -24,10 +24,10 @@ def shown(size, *conditions, smallest=5):
 N = pl.col("n")
 
 
-@pytest.mark.parametrize(("undiagnosed", "unscored", "is_safe"), [(4, 1, False), (3, 1, True), (4, 2, True)])
-def test_two_totals_whose_bounds_on_everyone_would_meet(undiagnosed, unscored, is_safe):
+@pytest.mark.parametrize(("undiagnosed", "unscored", "is_safe"), [(4, 1, False), (3, 1, False), (2, 2, False), (6, 5, True)])  # fmt: skip
+def test_two_totals_that_each_lack_a_few_people_are_not_both_exact(undiagnosed, unscored, is_safe):
     has_diagnosis, has_score = undiagnosed <= N, 86 - unscored > N
-    assert shown(86, has_diagnosis, has_score, ~has_diagnosis, ~has_score) == [True, is_safe, False, False]
+    assert shown(86, has_diagnosis, has_score, ~has_diagnosis, ~has_score) == [True, is_safe, is_safe, is_safe]
 
 
 @pytest.mark.parametrize(("unscored", "is_safe"), [(4, False), (3, True)])
@@ -37,6 +37,14 @@ def test_bounds_pass_through_the_rows_of_a_table(unscored, is_safe):
     everyone, small = N >= 0, [~scored, [scored & positive, ~tested]]
     exact = shown(90, everyone, [scored, ~positive], [scored & positive, tested], *small)
     assert exact == [True, True, is_safe, False, False]
+
+
+@pytest.mark.parametrize(("is_masked_shown", "is_safe"), [(True, False), (False, True)])
+def test_two_groups_that_each_lack_a_few_people_narrow_down_how_many(is_masked_shown, is_safe):
+    """Of the same women, one model scores 47 and another 44. The second then misses at least 3 of its "<5"."""
+    is_woman, first, second = N < 48, N != 0, ~N.is_between(1, 4)
+    masked = [~second] if is_masked_shown else []
+    assert shown(90, [is_woman, first], [is_woman, second], *masked)[:2] == [True, is_safe]
 
 
 @pytest.mark.parametrize(("rough", "is_safe"), [(5, False), (6, True)])

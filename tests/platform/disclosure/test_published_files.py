@@ -7,7 +7,7 @@ from intruder.reader import small_counts
 from small_studies import invented_people, run_study
 
 
-@pytest.mark.parametrize(("seed", "smallest"), [(8, 5), (14, 5), (5, 10)])
+@pytest.mark.parametrize(("seed", "smallest"), [(8, 5), (14, 5), (302, 5), (5, 10)])
 def test_the_reader_pins_no_small_count(study, seed, smallest):
     reports = run_study(study, invented_people(seed), smallest)
     assert small_counts(reports, smallest, limit=smallest) == {}
