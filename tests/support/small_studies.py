@@ -75,7 +75,7 @@ def invented_people(seed):
     return pl.DataFrame(
         {
             "participant_id": [f"s{seed}p{number}" for number in range(size)],
-            "age": random.uniform(60, 85, size).round(),
+            "age": random.uniform(60, 85, size).round(1),
             "diagnosis": few_missing(np.where(is_case, "mci", "unimpaired")),
             "first_risk": risk(),
             "second_risk": risk(),
@@ -95,7 +95,7 @@ def run_study(study, people, smallest, years=3):
             "participant_id",
             "sex",
             visit_id=pl.lit(year + 1),
-            age=pl.col("age") + year,
+            age=(pl.col("age") + year).round(1),
             diagnosis=pl.when(pl.col("onset_year") <= year).then(pl.lit("dementia")).otherwise(pl.lit("mci")),
         )
         for year in range(1, years + 1)

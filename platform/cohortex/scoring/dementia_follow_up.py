@@ -11,7 +11,7 @@ from cohortex.presentation.formatting import FEWEST_PEOPLE, listed
 from cohortex.scoring import follow_up
 from cohortex.scoring.rows import KEYS, CohortRows
 from cohortex.visits.derived import sources_of
-from cohortex.visits.years import DAYS_A_YEAR
+from cohortex.visits.years import DAYS_A_YEAR, without_noise
 
 MOST_INCOMPLETE = 0.1
 """Of those with dementia, and of the others, this share may lack their time or their event."""
@@ -146,6 +146,5 @@ def _starting_later(rows: pl.DataFrame) -> pl.DataFrame:
     # An onset at a stated time of 0 came soon after baseline, but one on the day of a later start was there already.
     is_followed = pl.when(pl.col("event") == FollowUp.ONSET, pl.col("delay") > 0).then(end > 0).otherwise(end >= 0)
     at_risk = pl.when(is_followed, pl.col("event").is_not_null(), ~pl.col("had_dementia"))
-    return rows.select(
-        years=at_risk.then((start + end) / 2), event=at_risk.then("event"), window=at_risk.then(end - start)
-    )
+    years, window = without_noise((start + end) / 2), without_noise(end - start)
+    return rows.select(years=at_risk.then(years), event=at_risk.then("event"), window=at_risk.then(window))

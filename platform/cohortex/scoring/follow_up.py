@@ -15,7 +15,7 @@ import polars as pl
 
 from cohortex.analysis.evaluated import FollowUp
 from cohortex.scoring.rows import KEYS, CohortRows
-from cohortex.visits.years import years_between
+from cohortex.visits.years import without_noise, years_between
 
 CLOCKS = ("date", "follow_up_years", "age")
 AT_BASELINE = " at baseline"
@@ -113,7 +113,8 @@ def from_records(baseline: pl.DataFrame, cohort: CohortRows) -> pl.DataFrame:
 def years_from_baseline() -> pl.Expr:
     """Return the years since baseline by the first of the `CLOCKS` that both visits have. See `AT_BASELINE`."""
     dates = years_between(pl.col(f"date{AT_BASELINE}"), pl.col("date"))
-    return pl.coalesce(dates, *(pl.col(name) - pl.col(name + AT_BASELINE) for name in CLOCKS[1:]))
+    others = [without_noise(pl.col(name) - pl.col(name + AT_BASELINE)) for name in CLOCKS[1:]]
+    return pl.coalesce(dates, *others)
 
 
 def _described(

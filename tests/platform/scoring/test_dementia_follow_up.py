@@ -53,6 +53,28 @@ def test_stated_times_are_shortened_for_a_later_baseline(study):
     assert rounded(follow(study, table, visit=2)) == [(3, 1, 0), NOT_AT_RISK, (6, 0, 0)]
 
 
+def test_times_from_ages_with_decimals_are_whole_where_they_should_be(study):
+    """As floats, 64.1 - 63.1 is under 1 and 64.4 - 63.4 is over it."""
+    table = """participant_id,visit_id,age,diagnosis
+        a,1,63.1,mci
+        a,2,64.1,mci
+        b,1,63.4,mci
+        b,2,64.4,dementia
+        c,1,60,mci
+        c,2,60.7,mci
+        c,3,61.3,dementia"""
+    assert follow(study, table).rows.rows() == [(1, 0, 0), (0.5, 1, 1), (1, 1, 0.6)]
+
+
+def test_a_stated_time_that_is_shortened_is_whole_where_it_should_be(study):
+    table = """participant_id,visit_id,age,years_to_event,event
+        a,1,70,2.3,0
+        a,2,71.3,2.3,0
+        b,1,63.1,1,1
+        b,2,64.1,1,1"""
+    assert follow(study, table, visit=2).rows.rows() == [(1, 0, 0), NOT_AT_RISK]
+
+
 @pytest.mark.parametrize("others", [",0", ",", "3,"])
 def test_times_for_only_those_with_dementia_give_a_reason(study, others):
     rows = [f"{person},{'2,1' if person < 6 else others}" for person in range(12)]
