@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cohortex.analysis.rows import METRICS
-from cohortex.disclosure.control import PUBLISHED_DIGITS, Disclosure
+from cohortex.disclosure.control import PUBLISHED_DIGITS, Disclosure, Shown
 from cohortex.errors import ModelError
 from cohortex.evaluation.stored import read_audited, records_of
 from cohortex.pipeline.auditing import disclosure_of
@@ -56,12 +56,17 @@ def bundle_model(study: StudyFile, model: str, valid: Mapping[str, Snapshot], fi
     ranges = {name: privacy.rounded_range(*bounds) for name, bounds in card.ranges.items()}
 
     disclosure = disclosure_of(study, valid, valid)
+    flow = Flow.model_validate(summary_of(snapshot).details["flow"])
+    people = disclosure.count(flow.included)
+    cases = None if card.cases is None else disclosure.count(flow.of_these.get(CASES, card.cases))
+    are_exact = people.is_exact and (cases is None or cases.is_exact)
+    withheld = {} if are_exact else {"people": 0, "cases": None}
     evaluations = {cohort: valid.get(evaluation_key(model, cohort)) for cohort in entry.cohorts}
     bundle = Bundle(
         release=version("cohortex"),
         created=snapshot.manifest.created.date(),
         settings=entry.scorer.model_dump(mode="json", exclude=_OF_THE_STUDY, context={"folder": study.folder}),
-        card=card.model_copy(update={"ranges": ranges}),
+        card=card.model_copy(update={"ranges": ranges, **withheld}),
         notes=summary_of(snapshot).notes,
         training_files=sorted(
             {*snapshot.manifest.first_sources, *valid[cohort_key(entry.train)].manifest.inputs.values()}
@@ -73,8 +78,7 @@ def bundle_model(study: StudyFile, model: str, valid: Mapping[str, Snapshot], fi
         for path in sorted(folder.rglob("*"))
         if path.is_file()
     }
-    flow = Flow.model_validate(summary_of(snapshot).details["flow"])
-    text = _model_card(entry.scorer, bundle, flow, disclosure)
+    text = _model_card(entry.scorer, bundle, people, cases)
     with replacing(file) as draft:
         write_bundle(draft, bundle, {"MODEL_CARD.md": text.encode(), **files})
 
@@ -95,10 +99,9 @@ def _validation(cohort: str, evaluation: Snapshot | None, disclosure: Disclosure
     ]
 
 
-def _model_card(scorer: Scorer, bundle: Bundle, flow: Flow, disclosure: Disclosure) -> str:
+def _model_card(scorer: Scorer, bundle: Bundle, people: Shown, cases: Shown | None) -> str:
     card = bundle.card
-    people = disclosure.count(flow.included)
-    cases = "" if card.cases is None else f" ({disclosure.count(flow.of_these.get(CASES, card.cases))} cases)"
+    classes = f" ({cases} cases)" if cases else ""
     measured = card.measurement.model_dump(exclude_none=True) if card.measurement else {}
     lines = [
         f"# {scorer.title} ({card.scorer})",
@@ -108,7 +111,7 @@ def _model_card(scorer: Scorer, bundle: Bundle, flow: Flow, disclosure: Disclosu
         "",
         "## Training",
         "",
-        f"- Cohort: {card.trained_on}, {people} people{cases}; sample: {card.sample or 'everyone'}",
+        f"- Cohort: {card.trained_on}, {people} people{classes}; sample: {card.sample or 'everyone'}",
         f"- Target: {card.reference}",
         *(
             f"- Range of {name}, widened to round numbers: {low:g} to {high:g}"

@@ -205,15 +205,17 @@ class ModelStep(ScorerStep):
         return self._once("plan", upstream, plan)
 
     def _summary(self, card: Card, notes: list[str], details: dict[str, Any]) -> Summary:
+        details = {"card": card.model_dump(), "files_read": list(self.inputs()), **details}
+        inputs, counts = counted(len(card.inputs), "input"), {"inputs": len(card.inputs)}
+        if not card.people:
+            return Summary(headline=f"trained with {inputs}", notes=notes, counts=counts, details=details)
         smallest = card.people if card.cases is None else min(card.cases, card.people - card.cases)
         classes = "" if card.cases is None else f" ({counted(card.cases, 'case')})"
-        headline = (
-            f"trained on {counted(card.people, 'person', 'people')}{classes} with {counted(len(card.inputs), 'input')}"
-        )
+        headline = f"trained on {counted(card.people, 'person', 'people')}{classes} with {inputs}"
         return Summary(
             headline=headline,
             notes=notes,
-            counts={"people": card.people, "inputs": len(card.inputs)},
+            counts={"people": card.people, **counts},
             checks={"enough_to_learn_from": Check(passed=smallest >= _COMFORTABLE_CLASS, detail=f"It was {headline}.")},
-            details={"card": card.model_dump(), "files_read": list(self.inputs()), **details},
+            details=details,
         )

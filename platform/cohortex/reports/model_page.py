@@ -36,7 +36,8 @@ def describe_model(
         people = disclosure.count(flow.included if flow else card.people)
         cases = flow.of_these.get(CASES, card.cases) if flow else card.cases
         classes = "" if cases is None else f", {disclosure.count(cases)} of them cases"
-        opening.append(f"The model was trained on {people} people of {card.trained_on}{classes} ({card.reference}).")
+        whom = f"{people} people" if card.people else "people"
+        opening.append(f"The model was trained on {whom} of {card.trained_on}{classes} ({card.reference}).")
     if flow:
         table = flow_table("flow-training", flow, "Trained on", disclosure)
         training = [Heading(f"Trained in {card.trained_on}"), table]

@@ -61,6 +61,7 @@ class Card(BaseModel):
     sample: str | None = None
     reference: str | None = None
     people: int = 0
+    """How many were trained on. A bundle has 0, and no `cases`, unless its study may publish both exactly."""
     cases: int | None = None
     recall_norms: str | None = None
     """The training study's `recall_norms`. None in a model of release 0.1.0."""

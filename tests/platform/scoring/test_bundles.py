@@ -15,6 +15,21 @@ from studies import QUICK_MODEL, StudyFolder, invented_scans, table_cohort
 
 OTHER = invented_scans(60, seed=1).drop("mmse")
 BUNDLED = '[models.shared]\nbundle = "ad.cohortex"\n'
+BY_AGE = """
+import cohortex
+
+class ByAge(cohortex.Scorer):
+    name = "by_age"
+    requires = ("age",)
+    def fit(self, training): pass
+    def save(self, folder): (folder / "model.txt").write_text("by age")
+    def load(self, folder): pass
+    def predict(self, rows): return rows["age"] / 100
+
+@cohortex.hookimpl
+def register_scorers(register):
+    register(ByAge)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +92,33 @@ def test_a_frame_is_scored_as_in_the_study_and_impossible_values_get_a_reason(st
     ]
     with pytest.raises(cohortex.ModelError, match="needs the columns age"):
         model.score(OTHER.drop("age"))
+
+
+def test_counts_that_may_be_published_are_kept(origin):
+    kept, trained = bundles.read_bundle(origin.folder / "ad.cohortex").card, origin.load().model("ad").card
+    assert (kept.people, kept.cases) == (trained.people, trained.cases)
+    assert kept.cases
+
+
+@pytest.mark.parametrize("small", ["cases", "controls"])
+def test_counts_that_would_give_a_small_one_are_left_out(study, small):
+    study.write("few.csv", pl.DataFrame({"participant_id": range(100), "age": [60 + n % 25 for n in range(100)], "mmse": [20] * 20 + [29] * 80}))  # fmt: skip
+    study.write("scorers.py", BY_AGE)
+    target = {"cases": "mmse < 24", "controls": "mmse > 24"}[small]
+    model = f'[models.m]\nscorer = "by_age"\ntrain = "few"\ntarget = "{target}"'
+    study.configure('smallest_count = 21\nplugins = "scorers.py"', table_cohort("few"), model)
+    study.run()
+    assert study.failures == {}
+    study.load().bundle("m", study.folder / "m.cohortex")
+    card = bundles.read_bundle(study.folder / "m.cohortex").card
+    assert (card.people, card.cases) == (0, None)
+
+    study.configure(
+        'plugins = "scorers.py"', table_cohort("other"), '[models.m]\nbundle = "m.cohortex"\nscore = "other"'
+    )
+    study.run()
+    assert study.failures == {}
+    assert "trained on people of few (" in (study.folder / "reports/m/report.html").read_text()
 
 
 def test_it_has_a_card_and_figures_and_no_id_or_path(origin):
