@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import zipfile
 
 import numpy as np
 import polars as pl
@@ -168,6 +169,21 @@ def test_a_bundle_scores_elsewhere_and_its_report_says_that_death_had_no_model(s
     assert "No model of death without dementia was fitted" in page
     assert "Sex: male against female" in page
     assert "a risk within 3 years" in page
+
+
+def test_a_bundles_figures_say_which_horizon_they_are_for(study):
+    study.write("c.csv", invented(600))
+    evaluation = '[evaluations.primary]\nanalyses = "prognosis"\nsubgroups = []\nhorizons = [3, 5]'
+    study.configure(table_cohort("c"), MODEL + 'predictors = ["age"]\nfolds = 2', evaluation)
+    study.run()
+    study.load().bundle("risk", study.folder / "risk.cohortex")
+    with zipfile.ZipFile(study.folder / "risk.cohortex") as archive:
+        figures, card = json.loads(archive.read("bundle.json"))["validation"], archive.read("MODEL_CARD.md").decode()
+    stored = dict(study.sql("SELECT horizon, value FROM metrics WHERE metric = 'auc'"))
+    assert {row["horizon"]: row["value"] for row in figures if row["metric"] == "auc"} == pytest.approx(
+        stored, abs=0.01
+    )
+    assert all(f"| auc |  | {years} |" in card for years in (3, 5))
 
 
 def test_the_paquid_example_matches_r_and_the_published_auc(study):

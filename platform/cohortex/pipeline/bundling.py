@@ -91,7 +91,7 @@ def _validation(cohort: str, evaluation: Snapshot | None, disclosure: Disclosure
     judged = {"cohort": cohort, "reference": records[0].scope.label, "sample": records[0].sample or "everyone"}
     return [
         judged
-        | {name: row[name] for name in ("role", "metric", "threshold")}
+        | {name: row[name] for name in ("role", "metric", "threshold", "horizon")}
         | {name: float(f"{row[name]:.{PUBLISHED_DIGITS}g}") for name in ("value", "lower", "upper")}
         | {"n": row["n"].people if row["n"].is_exact else str(row["n"])}
         for row in disclosure.rows(overall, list(METRICS.figures))
@@ -136,11 +136,14 @@ def _model_card(scorer: Scorer, bundle: Bundle, people: Shown, cases: Shown | No
         "",
         *dict.fromkeys("- {cohort}: {reference}; sample: {sample}".format(**row) for row in bundle.validation),
         "",
-        "| Cohort | Role | Metric | Threshold | Value (95% interval) | n |",
-        "|---|---|---|---|---|---|",
-        *(
-            "| {cohort} | {role} | {metric} | {0} | {1} | {n} |".format(row["threshold"] or "", interval(row, 3), **row)
-            for row in bundle.validation
-        ),
+        "| Cohort | Role | Metric | Threshold | Horizon (years) | Value (95% interval) | n |",
+        "|---|---|---|---|---|---|---|",
+        *map(_validation_line, bundle.validation),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _validation_line(row: Mapping[str, Any]) -> str:
+    threshold, horizon = ("" if row[name] is None else f"{row[name]:g}" for name in ("threshold", "horizon"))
+    cells = (row["cohort"], row["role"], row["metric"], threshold, horizon, interval(row, 3), str(row["n"]))
+    return f"| {' | '.join(cells)} |"
