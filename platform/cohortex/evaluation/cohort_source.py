@@ -10,7 +10,7 @@ from cohortex.analysis.evaluated import FollowUp, Source
 from cohortex.errors import PluginError
 from cohortex.scoring import follow_up
 from cohortex.scoring.card import Card
-from cohortex.scoring.dementia_follow_up import dementia_follow_up, has_stated_times
+from cohortex.scoring.dementia_follow_up import dementia_follow_up, from_last_input, has_stated_times, hindsight_of
 from cohortex.scoring.rows import KEYS, CohortRows, years_ago
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.visits.derived import compute
@@ -56,13 +56,18 @@ class CohortSource(Source):
                 found[f"{stage} to {' or '.join(worse)}"] = follow_up.by_visits(self.keys, cohort, worse, stage)
         if "dementia_date" in cohort.measured:
             found[_BY_RECORDS] = follow_up.by_records(self.keys, cohort)
-        found = {name: self._unless_hindsight(each) for name, each in found.items()}
+        found = {
+            name: self._unless_hindsight(from_last_input(each, self.keys, cohort, self.inputs))
+            for name, each in found.items()
+        }
         if has_stated_times(cohort) and self._to_dementia:
             found[FollowUp.TO_DEMENTIA] = self._to_dementia
         return found
 
     def hindsight(self) -> str | None:
-        return _LAST_VISIT if self.is_last_visit and self._has_earlier_visits() else None
+        if self.is_last_visit and self._has_earlier_visits():
+            return _LAST_VISIT
+        return hindsight_of(self.inputs, self.cohort)
 
     def dementia_follow_up(self) -> FollowUp | None:
         return self._to_dementia

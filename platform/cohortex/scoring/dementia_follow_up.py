@@ -49,13 +49,22 @@ def dementia_follow_up(baseline: pl.DataFrame, cohort: CohortRows, inputs: Colle
     """
     keys = baseline.select(KEYS)
     found = _from_best_source(keys, cohort)
-    if found is None:
-        return None
-    sources = sources_of(inputs, cohort.dictionary)
-    if revealing := [name for name in FOLLOW_UP_VARIABLES if name in sources]:
-        return replace(found, reason=f"the score uses {listed(revealing)}, which is known only after baseline")
+    return None if found is None else from_last_input(found, keys, cohort, inputs)
 
-    delay = _delay_years(keys, cohort, sources)
+
+def hindsight_of(inputs: Collection[str], cohort: CohortRows) -> str | None:
+    """Say which of a score's inputs give away what happened after baseline, if any do."""
+    sources = sources_of(inputs, cohort.dictionary)
+    revealing = [name for name in FOLLOW_UP_VARIABLES if name in sources]
+    return f"the score uses {listed(revealing)}, which is known only after baseline" if revealing else None
+
+
+def from_last_input(found: FollowUp, keys: pl.DataFrame, cohort: CohortRows, inputs: Collection[str]) -> FollowUp:
+    """Begin a follow-up from some visits once a score's inputs were all measured, in those still free of dementia."""
+    if reason := hindsight_of(inputs, cohort):
+        return replace(found, reason=reason)
+
+    delay = _delay_years(keys, cohort, sources_of(inputs, cohort.dictionary))
     rows = _starting_later(found.rows.with_columns(delay=delay, had_dementia=_had_dementia(keys, cohort)))
     caution = " ".join(filter(None, [found.caution, onsets_at_baseline(rows)])) or None
     return replace(found, rows=rows, method=found.method + (_DELAYED if delay.sum() else ""), caution=caution)

@@ -62,9 +62,17 @@ def test_an_id_or_an_unknown_name_is_refused(source, name, message):
         source.variables([name])
 
 
+def test_every_progression_begins_at_a_later_scan_that_the_score_uses(followed):
+    found = replace(followed, inputs=["etiv"]).follow_up()
+    by_visits, by_records = found["mci to dementia"], found["no record of dementia to a first record"]
+    assert by_visits.rows["years"].to_list() == pytest.approx([1.75 / 2, 3], abs=0.01)
+    assert by_records.rows["years"].to_list() == pytest.approx([1.75, 5], abs=0.01)
+    assert (by_visits.reason, followed.hindsight()) == (None, None)
+
+
 @pytest.mark.parametrize(
     ("change", "reason"),
-    [({"is_last_visit": True}, "which visit is the last")],
+    [({"is_last_visit": True}, "which visit is the last"), ({"inputs": ["dementia_date"]}, "only after baseline")],
 )
 def test_progression_is_not_judged_with_hindsight(followed, change, reason):
     source = replace(followed, **change)
