@@ -1,6 +1,7 @@
 """A wide and sparse table, read once and held as parts that keep only their filled rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
@@ -26,7 +27,8 @@ def split(source: Source, key: Sequence[int], groups: Sequence[Sequence[int]]) -
     """Return a part for each group of columns, with the `key` columns too. See `Table.split`."""
     names = [[str(position) for position in dict.fromkeys([*key, *group])] for group in groups]
     held: list[list[pl.DataFrame]] = [[] for _ in groups]
-    for block in source.blocks(sorted({*key, *(position for group in groups for position in group)}), _BLANKS):
+    wanted = sorted({*key, *(position for group in groups for position in group)})
+    for block in _read_ahead(source.blocks(wanted, _BLANKS)):
         held[0].append(block[[*names[0], "row", "surplus"]])
         for group, columns, blocks in list(zip(groups, names, held, strict=True))[1:]:
             blocks.append(_filled_rows(block[[*columns, "row"]], group))
@@ -39,6 +41,15 @@ def split(source: Source, key: Sequence[int], groups: Sequence[Sequence[int]]) -
         cells = cells.remove(pl.col("row").is_in(unusable.implode())) if len(unusable) else cells
         parts.append(Part(source, cells.with_columns(surplus=pl.lit(0, pl.Int64))))
     return parts
+
+
+def _read_ahead(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Parse the next block while this one is sorted into parts, which keeps only one core busy."""
+    with ThreadPoolExecutor(1) as pool:
+        following = pool.submit(next, blocks, None)
+        while (block := following.result()) is not None:
+            following = pool.submit(next, blocks, None)
+            yield block
 
 
 def _in_one_chunk(cells: pl.DataFrame) -> pl.DataFrame:
