@@ -70,7 +70,7 @@ class Converter:
     def _parse(self, text: pl.Series, way: Column, variable: Variable, labels: Mapping[str, str]) -> pl.Series:
         if way.codes or variable.kind in ("boolean", "category"):
             values, is_unknown = codes.CodeBook(way, variable, labels).decode(text)
-            if variable.kind == "boolean" and not way.codes and _go_on_as_a_scale(text.filter(is_unknown)):
+            if variable.kind == "boolean" and not way.codes and _go_on_as_a_scale(text.filter(is_unknown), values):
                 # On a scale, 0 and 1 are its lowest points, and not no and yes.
                 is_unknown = is_unknown | text.str.strip_chars().cast(pl.Float64, strict=False).is_in([0.0, 1.0])
                 is_unknown = is_unknown.fill_null(False)
@@ -211,11 +211,12 @@ class Converter:
             self.found.append(findings(rows, reason, variable=variable.name, value="value", detail=detail))
 
 
-def _go_on_as_a_scale(unknown: pl.Series) -> bool:
-    """Tell the higher points of a scale, such as a count of symptoms, from slips and from codes for "unknown"."""
+def _go_on_as_a_scale(unknown: pl.Series, values: pl.Series) -> bool:
+    """Tell the higher points of a scale, or the 2 of answers coded 1 and 2, from slips and from codes for "unknown"."""
     numbers = unknown.str.strip_chars().cast(pl.Float64, strict=False)
     points = numbers.filter(numbers.is_between(2, 6))
-    return points.n_unique() > 1 and len(points) >= _FEWEST_ON_A_SCALE
+    has_no_zero = values.all()
+    return len(points) >= _FEWEST_ON_A_SCALE and (points.n_unique() > 1 or has_no_zero)
 
 
 def _tidied(text: pl.Series, way: Column, words: Collection[str]) -> pl.Series:

@@ -179,3 +179,9 @@ def test_codes_are_found_among_thousands_of_other_numbers(study):
     tables = study.read_table(f"participant_id,stroke\n{rows}x,yes\ny,NaN\n", "columns.stroke = { column = 'stroke', missing = 9, codes = { 0 = false, 1 = true } }")  # fmt: skip
     assert tables["visits"].drop_nulls("stroke").select("participant_id", "stroke").rows() == [("p0", False), ("p2", True), ("x", True)]  # fmt: skip
     assert len(found(tables)) == 1497
+
+
+def test_answers_coded_1_and_2_do_not_say_which_is_yes(study):
+    tables = study.read_table("participant_id,stroke\n" + "".join(f"p{n},{1 + n % 2}\n" for n in range(10)))
+    assert tables["visits"]["stroke"].count() == 0
+    assert found(tables, "reason") == [("unknown code",)] * 10
