@@ -66,7 +66,7 @@ METRICS = ResultTable(
     "metrics",
     _texts("role", "subgroup") | _numbers("threshold", "horizon") | _texts("metric"),
     _numbers("value", "lower", "upper", "p"),
-    first=("role", "subgroup", "threshold", "metric", "horizon", "value", "lower", "upper", "n"),
+    first=("role", "subgroup", "threshold", "metric", "value", "lower", "upper", "n", "p", "reason"),
 )
 EFFECTS = ResultTable(
     "effects",

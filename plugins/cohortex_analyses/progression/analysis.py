@@ -83,7 +83,7 @@ class Progression(Analysis):
         return Headline(
             "hazard_ratio",
             ratio["mean"],
-            f"hazard ratio {interval(ratio)} an SD, from {spelt(ratio['outcome'])}",
+            f"hazard ratio {interval(ratio)} an SD{report.adjustment(ratio)}, from {spelt(ratio['outcome'])}",
             beats_chance=ratio["lower"] > 1,
             # A declared risk is judged by its follow-up first, and any other score by its reference.
             precedence=1 if results.scope.output.kind == "risk" else -1,

@@ -20,6 +20,7 @@ from cohortex import (
     draw_band,
     fixed,
     interval,
+    listed,
     name_panel,
     p_value,
     panels,
@@ -50,7 +51,15 @@ def findings(results: Results) -> Iterator[str]:
         )
         rows = {words: results.effect(transition, "cox", term) for term, words in wordings.items()}
         ratios = [f"{interval(row)} {words}" for words, row in rows.items() if row and not row["reason"]]
-        yield f"The hazard ratio was {', and '.join(ratios)}." if ratios else "No hazard ratio could be estimated."
+        if not ratios:
+            yield "No hazard ratio could be estimated."
+            continue
+        yield f"The hazard ratio was {', and '.join(ratios)}{adjustment(next(filter(None, rows.values())))}."
+
+
+def adjustment(ratio: StoredRow) -> str:
+    """Say what a hazard ratio is adjusted for. Given age, a score that is mostly age has a ratio near 1."""
+    return f", given {listed(map(spelt, ratio['covariates'].split(', ')))}" if ratio["covariates"] else ""
 
 
 def blocks(results: Results) -> Iterator[Block]:
