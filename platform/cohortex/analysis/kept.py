@@ -38,7 +38,7 @@ class Found:
         with replacing(path, durable=False) as draft, zipfile.ZipFile(draft, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_TALLY), self.tally.to_bytes())
             for name, rows in self.tables.items():
-                archive.writestr(zipfile.ZipInfo(f"{name}.arrow"), rows.write_ipc(None, compression="lz4").getvalue())
+                archive.writestr(zipfile.ZipInfo(name), rows.write_ipc_stream(None, compression="lz4").getvalue())
 
     @classmethod
     def load(cls, path: Path, cohort: str) -> Self:
@@ -46,7 +46,7 @@ class Found:
         with zipfile.ZipFile(path) as archive:
             files = {name: archive.read(name) for name in archive.namelist()}
         tally = Tally.from_bytes(cohort, files.pop(_TALLY))
-        return cls({name.removesuffix(".arrow"): pl.read_ipc(io.BytesIO(rows)) for name, rows in files.items()}, tally)
+        return cls({name: pl.read_ipc_stream(io.BytesIO(rows)) for name, rows in files.items()}, tally)
 
 
 @dataclass(frozen=True)

@@ -7,64 +7,17 @@ request is granted unless a small count would follow.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from cohortex.disclosure.bounds import Sum, TightBounds
+from cohortex.disclosure.equations import Equations, Unknown
 from cohortex.disclosure.groups import BUCKETS, Sketches, Tally, keys_of
 
-_NEGLIGIBLE = 1e-9
 _MOST_CELLS_SOLVED = 2500
 """A larger table, as of hundreds of sites, is followed along its rows and columns only."""
-
-
-class _Unknown(NamedTuple):
-    """What a reader does not yet know of a cross-tabulation."""
-
-    learnt: npt.NDArray[np.float64]
-    """An orthonormal basis of the sums of cells that are known, a row for each."""
-    distances: npt.NDArray[np.float64]
-    """How far each count is from following from those, squared."""
-
-
-class _Equations:
-    """A cross-tabulation with all its margins, each as a sum of the cells that are not empty."""
-
-    def __init__(self, keys: Sketches, cell_keys: Sketches) -> None:
-        self.keys = keys.ravel()
-        self._shape = cell_keys.shape
-        self._cells = np.nonzero(cell_keys)
-        cells = len(self._cells[0])
-        self.unknown = _Unknown(np.empty((0, cells)), self._sums(np.ones(cells)))
-
-    def learn(self, key: int) -> list[int]:
-        """Return the keys of all that is determined once this count is known too."""
-        learnt, distances = self.unknown
-        position = np.argmax(self.keys == key)
-        if distances[position] < _NEGLIGIBLE:
-            return []
-        part = self._members(int(position))
-        # Gram-Schmidt, twice over so that rounding does not build up.
-        for _ in range(2):
-            part -= learnt @ part @ learnt
-        part /= np.sqrt(part @ part)
-        # New arrays, so that those before can be put back.
-        self.unknown = _Unknown(np.vstack([learnt, part]), distances - self._sums(part) ** 2)
-        return list(self.keys[self.unknown.distances < _NEGLIGIBLE].tolist())
-
-    def _members(self, position: int) -> npt.NDArray[np.float64]:
-        """Return 1 for each cell that a count sums, and 0 for the others."""
-        place = np.unravel_index(position, [levels + 1 for levels in self._shape])
-        axes = zip(self._cells, place, self._shape, strict=True)
-        return np.asarray(np.all([(cells == level) | (level == total) for cells, level, total in axes], axis=0), float)
-
-    def _sums(self, values: npt.NDArray[np.float64]) -> npt.NDArray[np.float64]:
-        """Return for each count the sum of some values over its cells."""
-        table = np.zeros(self._shape)
-        table[self._cells] = values
-        return _with_margins(table, table.ndim).ravel()
 
 
 def _with_margins(table: npt.NDArray[Any], axes: int) -> npt.NDArray[Any]:
@@ -95,7 +48,7 @@ class _Reader:
         self._sizes: dict[int, int] = {}
         self._sums_with: dict[int, set[Sum]] = defaultdict(set)
         self._layouts: set[bytes] = set()
-        self._equations_with: dict[int, list[_Equations]] = defaultdict(list)
+        self._equations_with: dict[int, list[Equations]] = defaultdict(list)
         self._known_sketches = np.zeros((1024, BUCKETS), np.int32)
         self._known_sizes = np.zeros(1024, np.int64)
         for tally in tallies:
@@ -110,28 +63,28 @@ class _Reader:
         if (layout := repr(table.shape).encode() + cell_keys.tobytes()) in self._layouts:
             return
         self._layouts.add(layout)
-        table = _with_margins(table, table.ndim - 1)
-        keys = keys_of(table, cohort)
+        keys, table = _with_margins(cell_keys, cell_keys.ndim), _with_margins(table, cell_keys.ndim)
         distinct, places = np.unique(keys, return_index=True)
         sketches = table.reshape(-1, BUCKETS)[places]
         self._sketches.update(zip(distinct.tolist(), sketches, strict=True))
         self._sizes.update(zip(distinct.tolist(), sketches.sum(axis=1).tolist(), strict=True))
         if cell_keys.ndim > 1 and cell_keys.size <= _MOST_CELLS_SOLVED:
-            equations = _Equations(keys, cell_keys)
+            equations = Equations(keys)
             for key in distinct.tolist():
                 self._equations_with[key].append(equations)
-        for axis, length in enumerate(np.shape(keys)):
-            rows = np.moveaxis(keys, axis, -1).reshape(-1, length)
-            for *cells, total in rows[np.count_nonzero(rows[:, :-1], axis=1) > 1].tolist():
+        for axis, length in enumerate(keys.shape):
+            rows = keys.swapaxes(axis, -1).reshape(-1, length)
+            for *cells, total in set(map(tuple, rows[(rows[:, :-1] != 0).sum(axis=1) > 1].tolist())):
                 row = Sum(total, tuple(sorted(filter(None, cells))))
-                for key in (total, *row.cells):
-                    self._sums_with[key].add(row)
+                if row not in self._sums_with[total]:
+                    for key in (total, *row.cells):
+                        self._sums_with[key].add(row)
 
     def tell_if_safe(self, keys: Sequence[int]) -> None:
         if any(self._is_small(self._sizes[key]) for key in keys if key):
             return
         known_before, bounds_before = len(self.known), len(self._bounds.found)
-        unknown_before: dict[_Equations, _Unknown] = {}
+        unknown_before: dict[Equations, Unknown] = {}
         if not self._follow([key for key in keys if key not in self.known], unknown_before):
             for equations, unknown in unknown_before.items():
                 equations.unknown = unknown
@@ -140,7 +93,7 @@ class _Reader:
             while len(self._bounds.found) > bounds_before:
                 self._bounds.found.popitem()
 
-    def _follow(self, pending: list[int], unknown_before: dict[_Equations, _Unknown]) -> bool:
+    def _follow(self, pending: list[int], unknown_before: dict[Equations, Unknown]) -> bool:
         """Learn some counts and all that follows from them. Return False as soon as that includes a small one."""
         while pending:
             if any(self._gives_away(key) for key in dict.fromkeys(pending) if key not in self.known):
@@ -173,12 +126,15 @@ class _Reader:
         few people, it has at least that many of its own. That narrows down any "<5" that holds those people.
         """
         gaps = self._known_sizes[: len(self.known)] - size
-        near = np.flatnonzero(np.abs(gaps) < self._smallest)
-        larger_less_smaller = (self._known_sketches[near] - sketch) * np.where(gaps[near] < 0, -1, 1)[:, None]
-        only_in_larger = larger_less_smaller.clip(min=0)
-        few = only_in_larger[only_in_larger.sum(axis=1) < self._smallest]
+        (near,) = (np.abs(gaps) < self._smallest).nonzero()
+        gaps, differences = gaps[near], self._known_sketches[near] - sketch.astype(np.int32)
+        # The two groups' own people add up to the distance between their sketches, and differ by the gap.
+        has_few = np.abs(differences).sum(axis=1) + np.abs(gaps) < 2 * self._smallest
+        if not has_few.any():
+            return False
+        larger_less_smaller = differences[has_few] * np.where(gaps[has_few] < 0, -1, 1)[:, None]
         is_nested = (larger_less_smaller >= 0).all(axis=1)
-        is_masked = (few[:, None] <= self._masked_sketches).all(axis=2)
+        is_masked = (larger_less_smaller[:, None] <= self._masked_sketches).all(axis=2)
         return bool(is_nested.any() or is_masked.any())
 
     def _worked_out(self, row: Sum) -> Iterator[int]:

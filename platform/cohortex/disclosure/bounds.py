@@ -77,18 +77,24 @@ class TightBounds:
             if (neighbour := bound.key + bound.side * step) in self._sizes and neighbour:
                 yield _Bound(neighbour, bound.side, rests_on_small=True)
         for row in self._sums_with.get(bound.key, ()):
-            yield from self._from_row(row, -bound.side if bound.key == row.total else bound.side)
+            if implied := self._from_row(row, -bound.side if bound.key == row.total else bound.side):
+                yield implied
 
-    def _from_row(self, row: Sum, side: int) -> Iterator[_Bound]:
+    def _from_row(self, row: Sum, side: int) -> _Bound | None:
         """Cells that are bounded on one side, and their total on the other, bound whichever of them is left over."""
-        members = [(row.total, -side), *((cell, side) for cell in row.cells)]
-        unbounded = [member for member in members if not self._has(*member)]
-        if len(unbounded) == 1:
-            ((key, lacking),) = unbounded
-            yield _Bound(key, -lacking, any(self._rests_on_small(*member) for member in members))
+        left_over = None if self._has(row.total, -side) else (row.total, side)
+        for cell in row.cells:
+            if not self._has(cell, side):
+                if left_over:
+                    return None
+                left_over = (cell, -side)
+        if left_over is None:
+            return None
+        is_on_small = any(self._rests_on_small(cell, side) for cell in row.cells)
+        return _Bound(*left_over, is_on_small or self._rests_on_small(row.total, -side))
 
     def _has(self, key: int, side: int) -> bool:
-        return (key, side, False) in self.found or self._rests_on_small(key, side)
+        return (key, side, False) in self.found or (key, side, True) in self.found
 
     def _rests_on_small(self, key: int, side: int) -> bool:
         return (key, side, True) in self.found

@@ -117,6 +117,9 @@ def _levels_of(column: pl.Series) -> _Levels:
         numbers = column.cast(pl.Float32).to_numpy()
         values = [value for value in (False, True) if (numbers == value).any()]
         positions = np.where(np.isnan(numbers), len(values), numbers if False in values else 0)
+    elif column.dtype == pl.String:
+        values = column.unique().drop_nulls().sort().to_list()
+        positions = column.cast(pl.Enum(values)).to_physical().cast(pl.UInt32).fill_null(len(values)).to_numpy()
     else:
         values = column.drop_nulls().unique().sort().to_list()
         positions = (column.rank("dense") - 1).fill_null(len(values)).to_numpy()
@@ -143,7 +146,8 @@ class _Columns:
 
     def having(self, names: Iterable[str]) -> pl.DataFrame:
         """Return the rows, after fetching any of these columns that they lack."""
-        if self.fetch and (absent := [name for name in dict.fromkeys(names) if name not in self.rows.columns]):
+        present = self.rows.columns
+        if self.fetch and (absent := [name for name in dict.fromkeys(names) if name not in present]):
             self.rows = self.rows.hstack(self.fetch(absent).select(absent))
         return self.rows
 
@@ -202,25 +206,24 @@ class Group:
         return self.count.people
 
     def __getitem__(self, name: str) -> pl.Series:
-        return self.select(name).to_series()
+        column = self._everyone.columns.having([name]).get_column(name)
+        return column.filter(self._is_chosen) if self._chosen else column
 
     def select(self, *names: str) -> pl.DataFrame:
         """Return some columns of the group's rows."""
-        rows = self._everyone.columns.having(names)
-        # `rows.select` would plan a query, which takes longer than all the rest.
-        columns = pl.DataFrame([rows.get_column(name) for name in dict.fromkeys(names)])
-        return columns[self._positions] if self._chosen else columns
+        self._everyone.columns.having(names)
+        # Selecting and filtering the frame would plan a query, which takes longer than all the rest.
+        return pl.DataFrame([self[name] for name in dict.fromkeys(names)])
 
     @cached_property
-    def _positions(self) -> pl.Series:
-        is_chosen = np.all([factor.codes == level for factor, level in self._chosen], axis=0)
-        return pl.Series(np.flatnonzero(is_chosen).astype(np.uint32))
+    def _is_chosen(self) -> pl.Series:
+        return pl.Series(np.all([factor.codes == level for factor, level in self._chosen], axis=0))
 
     @property
     def tally(self) -> Tally:
         return self._everyone.tally
 
-    @property
+    @cached_property
     def count(self) -> Count:
         return next(iter(self.counts_by()), Count(0, 0))
 

@@ -18,9 +18,8 @@ def mixed(own: pl.DataFrame, other: pl.DataFrame, takes_other: NDArray[np.bool_]
     """Return a copy of `own` for each row of `takes_other`, which marks the columns that come from `other`."""
     both, positions = pl.concat([own, other], rechunk=True), np.arange(own.height, dtype=np.uint32)
     offsets = takes_other.T.astype(np.uint32) * np.uint32(own.height)
-    return pl.DataFrame(
-        column.gather((offset[:, None] + positions).ravel()) for column, offset in zip(both, offsets, strict=True)
-    )
+    places = (pl.Series((offset[:, None] + positions).ravel()) for offset in offsets)
+    return pl.DataFrame([column[rows] for column, rows in zip(both, places, strict=True)])
 
 
 def adjusted_to(donors: pl.DataFrame, recipients: pl.DataFrame, adjusters: Sequence[str]) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from cohortex.presentation.sections import Block, DataTable
 from cohortex.store.snapshots import Manifest
 
-_LIBRARIES = ("cohortex", "polars", "numpy", "scipy", "statsmodels", "arviz-stats")
+_LIBRARIES = ("cohortex", "polars", "numpy", "scipy", "arviz-stats")
 
 
 def snapshot_blocks(manifests: Sequence[Manifest]) -> list[Block]:

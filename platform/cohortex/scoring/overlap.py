@@ -66,7 +66,7 @@ def _same_people(card: Card, first: CohortRows, second: CohortRows, *, do_ids_ag
     measures = _identifying(first.of_scans(inputs), in_both)
 
     found = [pl.DataFrame(schema={_ID: pl.String, "other_id": pl.String})]
-    if len(measures) >= _IDENTIFYING_MEASURES:
+    if len(measures) >= _IDENTIFYING_MEASURES and _may_share_a_scan(first, second, measures):
         ours, theirs = (_digests(each.select(measures), measures, _IDENTIFYING_MEASURES) for each in (first, second))
         found.append(ours.join(theirs.rename({_ID: "other_id"}), on="digest").drop("digest"))
 
@@ -76,6 +76,13 @@ def _same_people(card: Card, first: CohortRows, second: CohortRows, *, do_ids_ag
             ids = _with_equal_inputs(card, inputs, first, second, ids.height) if inputs else ids.clear()
         found.append(ids.with_columns(other_id=_ID))
     return pl.concat(found).unique()
+
+
+def _may_share_a_scan(first: CohortRows, second: CohortRows, measures: Sequence[str]) -> bool:
+    """Compare a few of the measures, which rules out most pairs of cohorts in a tenth of the time."""
+    few = measures[:: len(measures) // _IDENTIFYING_MEASURES]
+    ours, theirs = (_digests(each.select([*few, "scan_id"]).drop_nulls("scan_id"), few, 0) for each in (first, second))
+    return not ours.join(theirs, on="digest", how="semi").is_empty()
 
 
 def _identifying(of_model: Sequence[str], measured: Collection[str]) -> list[str]:

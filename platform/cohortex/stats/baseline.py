@@ -8,14 +8,14 @@ from scipy.special import expit
 
 from cohortex.stats.design import DEPENDENCE, expand, varies
 from cohortex.stats.estimate import require_sample
-from cohortex.stats.inputs import Column, Floats, is_text
+from cohortex.stats.inputs import Column, Floats, Ints, is_text
+from cohortex.stats.logistic import fit_logistic
 from cohortex.stats.prognosis import share_below
 
 # On standardised columns. It keeps the fit finite under separation or collinearity, and is too small to do more.
 _PENALTY = 0.01
 _PEOPLE_FOR_A_LINE = 40
 _MOST_PIECES = 8
-_MOST_STEPS = 100
 _FOLDS = 10
 _MOST_DEALINGS = 5
 _PEOPLE_DEALT = 5_000
@@ -47,7 +47,8 @@ class LinearBaseline:
     """
 
     def __init__(self, design: Floats, outcome: Floats) -> None:
-        projection = np.linalg.solve(_information(design, 1.0), design.T)
+        penalties = np.diag([0, *[_PENALTY] * (design.shape[1] - 1)])
+        projection = np.linalg.solve(design.T @ design + penalties, design.T)
         self.residuals: Floats = outcome - design @ (projection @ outcome)
         self.held_out_residuals: Floats = self.residuals / (1 - np.vecdot(design, projection.T))
 
@@ -63,21 +64,10 @@ class LogisticBaseline:
 
     def __init__(self, design: Floats, case: Floats, control: Floats) -> None:
         self._design, self._case, self._control = design, case, control
-        self._coefficients = np.zeros(design.shape[1])
-        self._coefficients[0] = math.log(case.sum() / control.sum())
-        for _ in range(_MOST_STEPS):
-            self.logits = _predicted(design, self._coefficients)
-            self.risks: Floats = expit(self.logits)
-            self.variances = (case + control) * self.risks * (1 - self.risks)
-            self._residuals = case - (case + control) * self.risks
-            self._information = _information(design, self.variances)
-            gradient = self._residuals @ design - _penalties(design) * self._coefficients
-            step = np.linalg.solve(self._information, gradient)
-            longest = np.abs(step).max()
-            if longest < 1e-7:
-                break
-            # Newton's method can overshoot far from the optimum, so a step moves no coefficient by more than 2.
-            self._coefficients = self._coefficients + step / max(longest / 2, 1)
+        self._fit = fit_logistic(design, case, control, _PENALTY)
+        self.logits = _predicted(design, self._fit.coefficients)
+        self.risks: Floats = expit(self.logits)
+        self.variances = (case + control) * self.risks * (1 - self.risks)
 
     def optimism(self, seed: int) -> float:
         """Return how far the fit's AUC lies above that of cross-fitting.
@@ -85,25 +75,28 @@ class LogisticBaseline:
         Only people of one fold are compared. Predictions pooled over folds would put a weak model below 0.5, since
         whatever one fold has more of, the people that its model was fitted to have less of.
         """
+        rows = self._folds(seed)
+        design = self._design[rows]
+        case, control, variances = (np.append(each, 0)[rows] for each in (self._case, self._control, self.variances))
+        # One Newton step from the fit to everyone gives the fit to the other folds.
+        others = self._fit.information - (design.mT * variances[:, None]) @ design
+        gradients = np.vecmat(case - (case + control) * self.risks[rows], design)
+        refitted = self._fit.coefficients - np.linalg.solve(others, gradients[..., None])[..., 0]
+        seen, unseen = (_ranked(each, control) for each in (self.logits[rows], _predicted(design, refitted)))
+        return float(case.ravel() @ (seen - unseen) * control.sum() / (case.sum(axis=1) @ control.sum(axis=1)))
+
+    def _folds(self, seed: int) -> Ints:
+        """Return a row of people for each fold of each dealing. Short folds are filled with -1, who weighs nothing."""
         # In an order of their own, people are dealt alike whatever the order of the rows, and whatever the score.
         people = np.lexsort((self.logits, self._control, self._case))
         people = people[(self._case + self._control)[people] > 0]
         is_case = self._case[people] > self._control[people]
-        rng, excess, pairs = np.random.default_rng(seed), 0.0, 0.0
-        for _ in range(np.clip(_PEOPLE_DEALT // len(people), 1, _MOST_DEALINGS)):
-            dealt = np.concatenate([rng.permutation(people[is_case]), rng.permutation(people[~is_case])])
-            for fold in range(_FOLDS):
-                rows = np.sort(dealt[fold::_FOLDS])
-                design, case, control = self._design[rows], self._case[rows], self._control[rows]
-                if not (case.any() and control.any()):
-                    continue
-                # One Newton step from the fit to everyone gives the fit to the other folds.
-                others = self._information - (design.T * self.variances[rows]) @ design
-                refitted = self._coefficients - np.linalg.solve(others, self._residuals[rows] @ design)
-                seen, unseen = (_ranked(each, control) for each in (self.logits[rows], _predicted(design, refitted)))
-                excess += case @ (seen - unseen) * control.sum()
-                pairs += case.sum() * control.sum()
-        return float(excess / pairs)
+        rng, filling = np.random.default_rng(seed), np.full(-len(people) % _FOLDS, -1)
+        dealings = [
+            np.concatenate([rng.permutation(people[is_case]), rng.permutation(people[~is_case]), filling])
+            for _ in range(np.clip(_PEOPLE_DEALT // len(people), 1, _MOST_DEALINGS))
+        ]
+        return np.concatenate([dealt.reshape(-1, _FOLDS).T for dealt in dealings])
 
 
 def beyond_baseline(design: Floats, score: Floats, weights: Floats | float = 1.0) -> Floats | None:
@@ -116,18 +109,15 @@ def beyond_baseline(design: Floats, score: Floats, weights: Floats | float = 1.0
     return rest if rest.std() > DEPENDENCE else None
 
 
-def _penalties(design: Floats) -> Floats:
-    return np.where(np.arange(design.shape[1]) > 0, _PENALTY, 0.0)
-
-
-def _information(design: Floats, weights: Floats | float) -> Floats:
-    return (design.T * weights) @ design + np.diag(_penalties(design))
-
-
 def _predicted(design: Floats, coefficients: Floats) -> Floats:
     # People who are alike must tie, though a matrix product may round their rows differently.
-    return np.round(design @ coefficients, 9)
+    return np.round(np.matvec(design, coefficients), 9)
 
 
 def _ranked(scores: Floats, control: Floats) -> Floats:
-    return share_below(np.unique(scores, return_inverse=True)[1], control)
+    """Return the share of the controls who rank below each person, when the folds stand one after another."""
+    order = scores.argsort(axis=1)
+    is_new = np.diff(np.take_along_axis(scores, order, axis=1), prepend=-np.inf) > 0
+    ranks = np.empty_like(order)
+    np.put_along_axis(ranks, order, is_new.cumsum().reshape(order.shape), axis=1)
+    return share_below(ranks.ravel(), control.ravel())

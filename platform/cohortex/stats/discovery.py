@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortex.stats.inputs import Bools, StatsInputError, numbers
+from cohortex.stats.inputs import Bools, Floats, StatsInputError, numbers
 
 FALSE_DISCOVERY_RATE = 0.05
 
@@ -30,8 +30,6 @@ def discoveries(p: ArrayLike, outcomes: Sequence[str], questions: Sequence[str])
     >>> discoveries([0.001, 0.04, 0.3], ["recall", "fluency", "grip"], ["slope"] * 3).tolist()
     [True, False, False]
     """
-    from scipy.stats import false_discovery_control
-
     values = numbers("p", p)
     if not len(values) == len(outcomes) == len(questions):
         raise StatsInputError("p, outcomes and questions must have the same length.")
@@ -42,11 +40,19 @@ def discoveries(p: ArrayLike, outcomes: Sequence[str], questions: Sequence[str])
 
     names = np.unique(outcome)
     # The least of an outcome's adjusted p values is Simes's.
-    simes = [false_discovery_control(values[outcome == name]).min() for name in names]
-    survives = np.isin(outcome, names[false_discovery_control(simes) <= FALSE_DISCOVERY_RATE])
+    simes = np.array([_adjusted(values[outcome == name]).min() for name in names])
+    survives = np.isin(outcome, names[_adjusted(simes) <= FALSE_DISCOVERY_RATE])
     for name in np.unique(question):
-        survives[question == name] &= false_discovery_control(values[question == name]) <= FALSE_DISCOVERY_RATE
+        survives[question == name] &= _adjusted(values[question == name]) <= FALSE_DISCOVERY_RATE
 
     found = np.zeros(len(tested), bool)
     found[tested] = survives
     return found
+
+
+def _adjusted(p: Floats) -> Floats:
+    """Return Benjamini and Hochberg's adjusted p values. SciPy's take most of a second to import."""
+    falling = np.argsort(-p)
+    adjusted = np.empty(len(p))
+    adjusted[falling] = np.minimum.accumulate(p[falling] * (len(p) / np.arange(len(p), 0, -1)))
+    return adjusted

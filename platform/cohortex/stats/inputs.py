@@ -1,6 +1,7 @@
 """Array-likes as NumPy columns, with incomplete rows left out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def numbers(name: str, values: ArrayLike) -> Floats:
 def binary(name: str, values: ArrayLike) -> Floats:
     """Return a column that must hold only 0, 1 and missing values."""
     array = numbers(name, values)
-    if not np.isin(array[~np.isnan(array)], (0, 1)).all():
+    if not ((array == 0) | (array == 1) | np.isnan(array)).all():
         raise StatsInputError(f"{name} must hold only 0 and 1, or false and true.")
     return array
 
@@ -71,15 +72,25 @@ def complete_rows(*columns: Column) -> list[Column]:
         raise StatsInputError(f"The columns must have the same length, but have {', '.join(map(str, lengths))} rows.")
     present = np.logical_and.reduce([array != "" if is_text(array) else ~np.isnan(array) for array in columns])
     kept = [array[present] for array in columns]
-    # Sorting on every column is slow, and only the rows that tie in the first need it.
-    order = np.argsort(kept[0])
-    first = kept[0][order]
-    repeats = np.flatnonzero(first[1:] == first[:-1])
-    is_tied = np.zeros(len(order), bool)
-    is_tied[repeats] = is_tied[repeats + 1] = True
-    tied = order[is_tied]
-    order[is_tied] = tied[np.lexsort([array[tied] for array in reversed(kept)])]
+    order = _sorting_order(kept)
     return [array[order] for array in kept]
+
+
+def _sorting_order(columns: Sequence[Column]) -> Ints:
+    """Sort by the first column, then only the rows that tie in it by the second, and so on, which beats `lexsort`."""
+    order = np.argsort(columns[0])
+    begins_run = np.ones(len(order) + 1, bool)
+    begins_run[1:-1] = False
+    for done, following in pairwise(columns):
+        values = done[order]
+        begins_run[1:-1] |= values[1:] != values[:-1]
+        places = np.flatnonzero(~(begins_run[:-1] & begins_run[1:]))
+        if not len(places):
+            break
+        by_value = np.argsort(following[order[places]])
+        run = np.cumsum(begins_run[places], dtype=np.min_scalar_type(len(places)))
+        order[places] = order[places[by_value[np.argsort(run[by_value], kind="stable")]]]
+    return order
 
 
 def labelled_scores(truth: ArrayLike, score: ArrayLike) -> tuple[Bools, Floats]:

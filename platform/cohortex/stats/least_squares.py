@@ -1,13 +1,14 @@
-"""Least squares with HC3 errors, tested by statsmodels, with its terms addressed by name."""
+"""Least squares with HC3 errors, with its terms addressed by name."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
+from scipy.special import fdtrc
 
 from cohortex.stats.design import DEPENDENCE, require_independent, require_variation
-from cohortex.stats.estimate import Estimate, HypothesisTest, require_sample
+from cohortex.stats.estimate import Estimate, HypothesisTest, require_sample, t_95
 from cohortex.stats.inputs import Floats
 from cohortex.stats.sandwich import Sandwich
 
@@ -42,37 +43,28 @@ class LeastSquares:
     """A linear model of the outcome on an `intercept` and the named predictors. Its errors are HC3 if `robust`."""
 
     def __init__(self, outcome: Floats, predictors: Mapping[str, Floats], *, robust: bool) -> None:
-        from statsmodels.regression.linear_model import OLS
-
         self.n = len(outcome)
         require_sample(self.n, len(predictors) + 1)
         require_variation("outcome", outcome)
         require_independent(predictors, outcome)
         self.terms = ["intercept", *predictors]
-        design = np.column_stack([np.ones(self.n), *predictors.values()])
+        design = np.array([np.ones(self.n), *predictors.values()]).T
         # Columns of one length, or the pseudo-inverse would drop a predictor that is merely in small units.
         self._lengths = np.linalg.norm(design, axis=0)
         design /= self._lengths
-        self._fit = OLS(outcome, design, hasconst=True).fit()
-        self._covariance = Sandwich(design, outcome).hc3 if robust else self._fit.cov_params()
-        self.adjusted_r2 = float(self._fit.rsquared_adj)
+        self._fit = Sandwich(design, outcome)
+        self._covariance = self._fit.hc3 if robust else self._fit.ordinary
+        self.adjusted_r2 = 1 - self._fit.variance / float(outcome.var(ddof=1))
 
     def combination(self, weights: Mapping[str, float]) -> Coefficient:
         """Return a weighted sum of the coefficients, with its 95% t interval."""
         contrast = self._contrast(weights)
         if not self._has_spread(contrast[None]):
             return Coefficient.not_estimated(self.n, _NO_SPREAD)
-        result = self._fit.t_test(contrast, cov_p=self._covariance)
-        lower, upper = result.conf_int()[0].tolist()
-        return Coefficient(
-            result.effect.item(),
-            lower,
-            upper,
-            self.n,
-            se=result.sd.item(),
-            p=result.pvalue.item(),
-            ordinary_p=self._fit.t_test(contrast).pvalue.item(),
-        )
+        value, se = float(contrast @ self._fit.coefficients), float(np.sqrt(contrast @ self._covariance @ contrast))
+        reach = t_95(self._fit.degrees_of_freedom) * se
+        p, ordinary_p = (self._wald(contrast[None], each)[1] for each in (self._covariance, self._fit.ordinary))
+        return Coefficient(value, value - reach, value + reach, self.n, se=se, p=p, ordinary_p=ordinary_p)
 
     def coefficient(self, term: str) -> Coefficient:
         """Return one coefficient."""
@@ -87,14 +79,19 @@ class LeastSquares:
         contrasts = np.array([[float(term == each) for each in self.terms] for term in terms])
         if not self._has_spread(contrasts):
             return JointTest.not_estimated(self.n, _NO_SPREAD)
-        result, ordinary = self._fit.f_test(contrasts, cov_p=self._covariance), self._fit.f_test(contrasts)
-        return JointTest(
-            float(result.fvalue), float(result.pvalue), len(terms), self.n, ordinary_p=float(ordinary.pvalue)
-        )
+        statistic, p = self._wald(contrasts, self._covariance)
+        _, ordinary_p = self._wald(contrasts, self._fit.ordinary)
+        return JointTest(statistic, p, len(terms), self.n, ordinary_p=ordinary_p)
+
+    def _wald(self, contrasts: Floats, covariance: Floats) -> tuple[float, float]:
+        """Return F and its p value. For one contrast, that is the two-sided p value of t."""
+        values = contrasts @ self._fit.coefficients
+        statistic = float(values @ np.linalg.solve(contrasts @ covariance @ contrasts.T, values)) / len(contrasts)
+        return statistic, float(fdtrc(len(contrasts), self._fit.degrees_of_freedom, statistic))
 
     def _has_spread(self, contrasts: Floats) -> bool:
         """Say whether these contrasts have errors above zero, which they lack if all their people are at a floor."""
-        own, ordinary = (contrasts @ each @ contrasts.T for each in (self._covariance, self._fit.cov_params()))
+        own, ordinary = (contrasts @ each @ contrasts.T for each in (self._covariance, self._fit.ordinary))
         return bool(scipy.linalg.eigvalsh(own, ordinary).min() > DEPENDENCE**2)
 
     def _contrast(self, weights: Mapping[str, float]) -> Floats:

@@ -114,6 +114,8 @@ def mixed_model(
         terms = {"score": scores, "years": times, "score_x_years": scores * times, **expand(others)}
         df = _degrees_of_freedom(int((distinct_times > 1).sum()), len(terms) + 1)
         require_variation("outcome", outcomes)
+        if not np.diff(outcomes)[~is_first[1:]].any():
+            raise NotEstimableError("each person has the same value at every visit")
         require_variation("score", scores)
         require_independent(terms, outcomes)
         design = np.array([np.ones(n), *terms.values()])

@@ -13,6 +13,7 @@ from cohortex.stats.binning import Bin, score_bins
 from cohortex.stats.design import require_variation
 from cohortex.stats.estimate import Z_95, Estimate, NotEstimableError, proportion, require_sample
 from cohortex.stats.inputs import Bools, Floats, StatsInputError, labelled_scores, numbers
+from cohortex.stats.logistic import fit_logistic
 from cohortex.stats.roc import cases_and_controls, share_reaching
 
 # Where scores of exactly 0 and 1, which have no logit, are put.
@@ -145,15 +146,12 @@ def _intercept(is_case: Bools, logits: Floats) -> tuple[float, float]:
 
 
 def _slope(is_case: Bools, logits: Floats) -> tuple[float, float]:
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-
     cases, controls = cases_and_controls(is_case, logits)
     require_variation("score", logits)
     if cases.min() >= controls.max() or cases.max() <= controls.min():
         raise NotEstimableError("separation: the scores of cases and controls do not overlap")
-    design = np.column_stack([np.ones(len(logits)), logits - logits.mean()])
-    fit = GLM(is_case.astype(float), design, family=Binomial()).fit(tol=1e-10)
-    if not fit.converged:
+    spread, case = logits.std(), is_case.astype(np.float64)
+    fit = fit_logistic(np.array([np.ones(len(logits)), (logits - logits.mean()) / spread]).T, case, 1 - case)
+    if not fit.has_converged:
         raise NotEstimableError("the logistic regression did not converge")
-    return float(fit.params[1]), float(fit.bse[1])
+    return float(fit.coefficients[1] / spread), float(np.sqrt(np.linalg.inv(fit.information)[1, 1]) / spread)

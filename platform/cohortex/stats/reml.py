@@ -17,6 +17,8 @@ from cohortex.stats.inputs import Floats, Ints
 _LOWER = np.tril_indices(2)
 # Gradients are of the criterion for one person. The search aims for the first, and is accepted below the second.
 _AIM, _ACCEPTED = 1e-8, 1e-5
+# Where visits have no noise, the likelihood rises for ever, though its gradient fades as it would at a maximum.
+_MOST_RESIDUAL_SDS = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +56,9 @@ class Reml:
         """Search over the Cholesky factor of G. It has no bounds, so a singular fit is an ordinary minimum."""
         try:
             with np.errstate(all="ignore"):
-                found = minimize(self._objective, np.array([1, 0, 0.5]), jac=True, method="BFGS", tol=_AIM)
-            has_converged = np.abs(found.jac).max() < _ACCEPTED
+                start = np.array([1, 0, 0.5])
+                found = minimize(self._objective, start, jac=True, method="BFGS", tol=_AIM, callback=_stop_a_runaway)
+            has_converged = np.abs(found.jac).max() < _ACCEPTED and np.abs(found.x).max() < _MOST_RESIDUAL_SDS
         except np.linalg.LinAlgError:
             has_converged = False
         if not has_converged:
@@ -98,6 +101,11 @@ class Reml:
         covariance = variance * uncentre @ unscaled @ uncentre.T
         random_covariance = variance * self._to_years @ g @ self._to_years.T
         return RemlFit(estimates, covariance, random_covariance, float(variance), float(criterion)), gradient
+
+
+def _stop_a_runaway(entries: Floats) -> None:
+    if np.abs(entries).max() >= _MOST_RESIDUAL_SDS:
+        raise StopIteration
 
 
 def _factor(entries: Floats) -> Floats:

@@ -22,7 +22,9 @@ class Sandwich:
     @cached_property
     def influence(self) -> Floats:
         """The weight of each row's outcome in each coefficient, as coefficients by rows."""
-        return np.asarray(np.linalg.pinv(self.design))
+        # The pseudo-inverse, by way of the small triangle, which is several times as quick as from all the rows.
+        inverse = np.linalg.pinv(np.linalg.qr(self.design, mode="r"))
+        return np.asarray(inverse @ (inverse.T @ self.design.T))
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -35,14 +37,14 @@ class Sandwich:
     @cached_property
     def ordinary(self) -> Floats:
         """The covariance if everyone has the same residual variance."""
-        return self._variance * self.influence @ self.influence.T
+        return self.variance * (self.influence @ self.influence.T)
 
     @cached_property
     def hc3(self) -> Floats:
         """The covariance if each row has its own. A row that is fitted exactly shows none, and gets the common one."""
         unexplained = 1 - np.vecdot(self.design, self.influence.T)
         own = (self.residuals / np.maximum(unexplained, EXACT_FIT)) ** 2
-        variances = np.where(unexplained > EXACT_FIT, own, self._variance)
+        variances = np.where(unexplained > EXACT_FIT, own, self.variance)
         return np.asarray((self.influence * variances) @ self.influence.T)
 
     def widening(self, contrasts: Floats) -> Floats:
@@ -53,12 +55,12 @@ class Sandwich:
     def ordinary_p(self, column: int) -> float:
         """Return the two-sided p value of a coefficient, by its ordinary standard error."""
         t = self.coefficients[column] / np.sqrt(self.ordinary[column, column])
-        return float(2 * stdtr(self._degrees_of_freedom, -abs(t)))
+        return float(2 * stdtr(self.degrees_of_freedom, -abs(t)))
 
     @property
-    def _degrees_of_freedom(self) -> int:
+    def degrees_of_freedom(self) -> int:
         return len(self.outcome) - len(self.coefficients)
 
     @property
-    def _variance(self) -> float:
-        return float(self.residuals @ self.residuals) / self._degrees_of_freedom
+    def variance(self) -> float:
+        return float(self.residuals @ self.residuals) / self.degrees_of_freedom

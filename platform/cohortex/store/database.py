@@ -4,8 +4,10 @@ import datetime as dt
 import glob
 import os
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -19,6 +21,8 @@ _OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
+# DuckDB fills a table of under 120,000 rows with one thread.
+_TABLES_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -97,17 +101,13 @@ def _set_read_only(path: Path, is_read_only: bool) -> None:
 
 
 def _write(path: Path, tables: Mapping[str, DatabaseTable]) -> None:
-    log = path.with_name(path.name + ".wal")
-    log.unlink(missing_ok=True)
-    try:
-        # Older clients refuse DuckDB's default storage version.
-        with _attach(path, "STORAGE_VERSION 'v1.0.0'") as connection:
-            for name, table in tables.items():
-                _fill(connection, name, table, scratch=path.with_suffix(".parquet"))
-            # Closing does this too, but on a full disk says nothing and leaves the file empty.
-            connection.execute("CHECKPOINT store")
-    finally:
-        log.unlink(missing_ok=True)
+    # Older clients refuse DuckDB's default storage version. A draft is never recovered, so it needs no log.
+    options = "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes"
+    with _attach(path, options) as connection, ThreadPoolExecutor(_TABLES_AT_ONCE) as threads:
+        scratch = (path.with_suffix(f".{number}.parquet") for number in range(len(tables)))
+        list(threads.map(partial(_fill, connection), tables, tables.values(), scratch))
+        # Closing does this too, but on a full disk says nothing and leaves the file empty.
+        connection.execute("CHECKPOINT store")
 
 
 def _attach(path: Path, options: str) -> duckdb.DuckDBPyConnection:
@@ -122,7 +122,8 @@ def _fill(connection: duckdb.DuckDBPyConnection, name: str, table: DatabaseTable
     (table.schema.to_frame() if table.rows is None else table.rows).write_parquet(scratch)
     try:
         query = " UNION ALL BY NAME ".join(map(_select, [TableFile(scratch), *table.files]))
-        connection.execute(f"CREATE TABLE {quoted(name)} AS {query}")
+        with connection.cursor() as cursor:
+            cursor.execute(f"CREATE TABLE store.main.{quoted(name)} AS {query}")
     finally:
         scratch.unlink(missing_ok=True)
 
