@@ -7,10 +7,10 @@ from functools import cached_property
 import dagster as dg
 
 from cohortex.pipeline.cohort_step import CohortStep
-from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.keys import DATABASE
 from cohortex.pipeline.plan import plan, predecessors
 from cohortex.pipeline.step import Step
+from cohortex.store.files import digest
 from cohortex.study import StudyFile
 
 

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.keys import DATABASE
 from cohortex.pipeline.plan import check_freshness, plan
 from cohortex.pipeline.run import Watcher, running
 from cohortex.pipeline.step import Step
 from cohortex.pipeline.tracebacks import safe_failure
-from cohortex.store.files import replace_text
+from cohortex.store.files import digest, replace_text
 from cohortex.study import StudyFile
 from cohortex_assets.outcome import Outcome
 from cohortex_assets.terminal import Terminal

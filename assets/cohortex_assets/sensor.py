@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.keys import DATABASE
+from cohortex.store.files import digest
 from cohortex_assets.graph import StudyGraph
 from cohortex_assets.logs import as_failure
 from cohortex_assets.sync import refresh_and_sync

@@ -81,8 +81,9 @@ class Trees:
 
     def descend(self, nodes: Indices, inputs: Inputs, people: Indices) -> Indices:
         """Move each of some people one step down from their node."""
-        goes_left = inputs[people, self.column[nodes]] <= self.threshold[nodes]
-        return np.where(goes_left, self.left[nodes], self.right[nodes])
+        # `take` is several times as quick as indexing by two arrays, or choosing with `where`.
+        values = inputs.ravel().take(people * inputs.shape[1] + self.column.take(nodes))
+        return np.stack([self.right, self.left], axis=1).take(2 * nodes + (values <= self.threshold.take(nodes)))
 
     def leaves(self, inputs: Inputs, people: Indices) -> Indices:
         """Return the leaves at which each tree's own row of people arrive."""

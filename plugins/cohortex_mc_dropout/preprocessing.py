@@ -74,9 +74,11 @@ class Preprocessing:
         """Replace each gap, in place, by its expectation given the same person's other features."""
         missing = np.isnan(inputs)
         incomplete = np.flatnonzero(missing.any(axis=1))
-        _, pattern = np.unique(np.packbits(missing[incomplete], axis=1), axis=0, return_inverse=True)
-        order = np.argsort(pattern, kind="stable")
-        for people in np.split(incomplete[order], np.flatnonzero(np.diff(pattern[order])) + 1):
+        patterns = np.packbits(missing[incomplete], axis=1)
+        order = np.lexsort(patterns.T)
+        changes = np.flatnonzero(np.diff(patterns[order], axis=0).any(axis=1)) + 1
+        inputs[missing] = 0
+        for people in np.split(incomplete[order], changes):
             gaps = missing[people[0]]
-            weights = -np.linalg.solve(self.precision[np.ix_(gaps, gaps)], self.precision[np.ix_(gaps, ~gaps)])
-            inputs[np.ix_(people, gaps)] = inputs[np.ix_(people, ~gaps)] @ weights.T
+            weights = -np.linalg.solve(self.precision[np.ix_(gaps, gaps)], self.precision[gaps])
+            inputs[np.ix_(people, gaps)] = inputs[people] @ weights.T

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -56,6 +56,24 @@ class Points(NamedTuple):
     labels: list[str | None]
 
 
+class _OnDemand(Mapping[str, Sequence[StoredRow]]):
+    """Tables whose rows are made when they are first read. Curves are most of the rows, and only a page reads them."""
+
+    def __init__(self, names: Sequence[str], rows: Callable[[str], Sequence[StoredRow]]) -> None:
+        self._names, self._rows = names, cache(rows)
+
+    def __getitem__(self, name: str) -> Sequence[StoredRow]:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._rows(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
 @dataclass(frozen=True)
 class Results:
     """What was stored for one evaluation in one cohort, after disclosure control. An analysis gets its own rows."""
@@ -78,16 +96,16 @@ class Results:
         disclosure: Disclosure,
     ) -> Self:
         """Pass an evaluation's stored rows through disclosure control."""
-        rows = {
-            name: disclosure.rows(stored[name].filter(evaluation=scope.name), list(table.figures))
-            for name, table in tables.items()
-            if name in stored
-        }
-        return cls(cohort, scope, disclosure.count(scope.included), rows)
+
+        def rows(name: str) -> list[StoredRow]:
+            return disclosure.rows(stored[name].filter(evaluation=scope.name), list(tables[name].figures))
+
+        names = [name for name in tables if name in stored]
+        return cls(cohort, scope, disclosure.count(scope.included), _OnDemand(names, rows))
 
     def of(self, analysis: str) -> Self:
         """Keep the rows of one analysis."""
-        return replace(self, tables={name: self.rows(name, analysis=analysis) for name in self.tables})
+        return replace(self, tables=_OnDemand(list(self.tables), partial(self.rows, analysis=analysis)))
 
     def __bool__(self) -> bool:
         return any(self.tables.values())

@@ -4,7 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
@@ -227,8 +227,8 @@ class Curve(Row):
         columns = {"x": self.x, "y": self.y, "lower": self.lower, "upper": self.upper, "label": self.labels}
         given = {name: list(values) for name, values in columns.items() if len(values)}
         for index, point in enumerate(zip(*given.values(), strict=True)):
-            record = Record(CURVES, place | dict(zip(given, point, strict=True)), people=self.people, is_share=True)
-            yield replace(record, counts=self.counts[index] if self.counts else (), priority=Priority.CURVE)
+            values, counts = place | dict(zip(given, point, strict=True)), self.counts[index] if self.counts else ()
+            yield Record(CURVES, values, people=self.people, counts=counts, is_share=True, priority=Priority.CURVE)
 
 
 @dataclass(frozen=True)

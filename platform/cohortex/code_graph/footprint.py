@@ -1,15 +1,14 @@
 """What some definitions can run, in a form that is kept between runs, since following the names takes seconds."""
 
 import hashlib
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
 from cohortex.code_graph.data_files import DataSearch, data_search
 from cohortex.code_graph.reach import Module, Reach, own_place
-from cohortex.store.files import digest, file_state, has_settled, replacing
+from cohortex.store.files import digest, file_state, has_settled
+from cohortex.store.memory import recall, remember
 
 
 class Part(TypedDict):
@@ -42,10 +41,11 @@ def footprint_of(
 ) -> Footprint:
     """Return what `Reach` finds. The file `memory` remembers it for as long as none of that code is touched."""
     request = digest([roots, unentered, uncalled])
-    footprint = _found.get(request) or _recall(memory)
+    footprint: Footprint | None = _found.get(request) or recall(memory)
     if not footprint or footprint["request"] != request or not _is_current(footprint, roots):
         footprint = _traced(request, Reach(roots, unentered, uncalled))
-        _remember(footprint, memory)
+        if all(has_settled(state) for state in footprint["states"].values() if state):
+            remember(memory, footprint)
     _found[request] = footprint
     return footprint
 
@@ -89,18 +89,3 @@ def _is_current(footprint: Footprint, roots: Sequence[str]) -> bool:
         if (str(place) if place else None) != was_at:
             return False
     return True
-
-
-def _recall(memory: Path | None) -> Footprint | None:
-    try:
-        remembered: Footprint | None = json.loads(memory.read_bytes()) if memory else None
-    except (OSError, ValueError):
-        return None
-    return remembered
-
-
-def _remember(footprint: Footprint, memory: Path | None) -> None:
-    if memory and all(has_settled(state) for state in footprint["states"].values() if state):
-        # The memory only saves time, so a full or read-only disk does without it.
-        with suppress(OSError), replacing(memory, durable=False) as draft:
-            draft.write_text(json.dumps(footprint), encoding="utf-8")

@@ -15,8 +15,11 @@ def audit_columns(
     """
     size = people.publish(priority)
     counts = people.counts_by(*factors) if factors else []
-    wholes = people.counts_by(*factors[:-1]) if is_share else []
-    people.tally.request(counts, priority)
+    wholes = []
+    if is_share:
+        wholes = people.counts_by(*factors[:-1]) if len(factors) > 1 else [size]
+    if counts:
+        people.tally.request(counts, priority)
     return {
         "n": size.people,
         "people_key": size.key,

@@ -65,6 +65,8 @@ class CohortSource(Source):
     """The scorer's own `tables`."""
     _carried: dict[tuple[str, float], pl.DataFrame] = field(default_factory=dict, init=False, compare=False, repr=False)
     """What `carried` has found, which each analysis of an outcome asks for several times."""
+    _at_visits: dict[str, pl.Series] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """Likewise the columns that `visits` has given."""
 
     def variables(self, names: Sequence[str]) -> pl.DataFrame:
         """Return some variables at the evaluated visits."""
@@ -136,6 +138,12 @@ class CohortSource(Source):
 
     def visits(self, variables: Sequence[str]) -> pl.DataFrame:
         self._require(variables)
+        wanted = ["person", "years", *variables]
+        if not self._at_visits.keys() >= set(wanted):
+            self._at_visits.update(self._timed_visits(variables).to_dict())
+        return pl.DataFrame([self._at_visits[name] for name in wanted])
+
+    def _timed_visits(self, variables: Sequence[str]) -> pl.DataFrame:
         visits = self.cohort.select([*follow_up.CLOCKS, *variables])
         evaluated = self._numbered().join(visits, on=KEYS).select("person", "participant_id", *follow_up.CLOCKS)
         paired = visits.join(evaluated, on="participant_id", suffix=follow_up.AT_BASELINE)

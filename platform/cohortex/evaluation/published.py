@@ -41,8 +41,9 @@ class PublishedEvaluation:
     def by_analysis(self) -> list[tuple[Analysis, Results]]:
         """Each analysis that gave any row, in their order, with its own rows."""
         ordered = sorted(self.analyses, key=lambda analysis: analysis.order)
-        pairs = [(analysis, self.results.of(analysis.name)) for analysis in ordered]
-        return [(analysis, results) for analysis, results in pairs if results]
+        tables = [self.stored.tables[name] for name in self.results.tables]
+        with_rows = {name for rows in tables for name in rows.filter(evaluation=self.record.scope.name)["analysis"]}
+        return [(analysis, self.results.of(analysis.name)) for analysis in ordered if analysis.name in with_rows]
 
     @cached_property
     def headlines(self) -> dict[str, Headline]:

@@ -1,8 +1,6 @@
 """Decide which counts a page may show exactly, given all that the study publishes about the same cohorts."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +9,9 @@ from cohortex.disclosure.control import Disclosure
 from cohortex.disclosure.groups import TALLY_FILE, Tally
 from cohortex.parallel.turns import let_others_go_on, run_tasks
 from cohortex.pipeline.code import code_of
-from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.keys import names_in
-from cohortex.store.files import file_digest, replace_text
+from cohortex.store.files import digest, file_digest
+from cohortex.store.memory import recall, remember
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 
@@ -83,16 +81,14 @@ def _granted(study: StudyFile, by_cohort: Sequence[Sequence[Path]]) -> list[Gran
     notes = [_note(study, files) for files in by_cohort]
     while not _under_way.isdisjoint(notes) and let_others_go_on():
         pass
-    granted = {note: json.loads(note.read_text()) for note in notes if note.exists()}
+    granted = {note: answer for note in notes if (answer := recall(note)) is not None}
     missing = {note: files for note, files in zip(notes, by_cohort, strict=True) if note not in granted}
     _under_way.update(missing)
     try:
         audited = run_tasks(partial(_audited, study.smallest_count), missing.values())
         for answer, note in zip(audited, missing, strict=True):
             granted[note] = answer
-            # The note only saves time, so a full or read-only disk does without it.
-            with suppress(OSError):
-                replace_text(note, json.dumps(answer))
+            remember(note, answer)
     finally:
         _under_way.difference_update(missing)
     return [granted[note] for note in notes]

@@ -1,6 +1,5 @@
 """Give a bundle the recall z-scores that it was trained on, whatever norms the study has."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from cohortex.harmonise.recall import Z_SCORES, with_other_norms
@@ -27,7 +26,7 @@ def under_norms(cohort: CohortRows, stored: RecallNorms, wanted: RecallNorms) ->
         return cohort
     visits, participants = (cohort.tables[name].collect() for name in ("visits", "participants"))
     renormed = with_other_norms(visits, participants, stored, wanted)
-    return replace(cohort, tables={**cohort.tables, "visits": renormed.lazy()})
+    return cohort.with_table("visits", renormed.lazy())
 
 
 def _unrecorded_norms(scorer: Scorer, folder: Path, of_study: RecallNorms) -> str:

@@ -12,8 +12,9 @@ from cohortex.code_graph.data_files import TEMPLATE_SUFFIXES, data_files
 from cohortex.code_graph.footprint import footprint_of
 from cohortex.code_graph.modules import Stamp, locate, stamp, was_edited
 from cohortex.harmonise.adapter import Adapter
-from cohortex.pipeline.fingerprints import digest, file_digests
+from cohortex.pipeline.fingerprints import file_digests
 from cohortex.scoring.scorer import Scorer
+from cohortex.store.files import digest
 
 NUMERICAL_LIBRARIES = (
     *("numpy", "scipy", "polars", "duckdb", "scikit-learn", "xgboost", "lightgbm"),

@@ -20,9 +20,9 @@ from cohortex.harmonise.withdrawal_list import withdrawal_lists
 from cohortex.harmonise.withdrawn import other_readings
 from cohortex.pipeline.code import Code, code_of
 from cohortex.pipeline.compute import needs_whole_machine
-from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.step import Check, Step, StepContext, Summary, summary_of
 from cohortex.scoring.rows import CohortRows
+from cohortex.store.files import digest
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 from cohortex.study.models import behind_scores
@@ -55,9 +55,10 @@ def cohort_rows(
     """Return a cohort's rows, with the scores of those models in `uses` that are among the snapshots."""
     snapshot, adapter = upstream[cohort_key(cohort)], study.cohorts[cohort]
     scores = {name: scores_key(model, cohort) for name, model in uses.items()}
+    tables = [table for table in study.dictionary.tables if table in snapshot.table_files()]
     return CohortRows(
         cohort,
-        {table: snapshot.scan(table) for table in study.dictionary.tables if table in snapshot.table_files()},
+        {table: snapshot.scan(table) for table in tables},
         study.dictionary,
         study.folder,
         simulated=summary_of(snapshot).details["simulated"],
@@ -65,6 +66,7 @@ def cohort_rows(
         scores={name: upstream[key].scan("scores") for name, key in scores.items() if key in upstream},
         records_end=adapter.records_end,
         behind_scores=behind_scores(uses, study.models),
+        filled={table: snapshot.filled_columns(table) for table in tables},
     )
 
 

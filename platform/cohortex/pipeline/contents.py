@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from cohortex.pipeline.earlier_pages import EarlierPage, earlier_pages
-from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.keys import names_in
 from cohortex.pipeline.plan import check_freshness
 from cohortex.pipeline.reasons import WITHDRAWN_FROM
 from cohortex.pipeline.schemas import CHECKS, STATUS
 from cohortex.pipeline.step import Step, summary_of
+from cohortex.store.files import digest
 from cohortex.store.snapshots import Snapshot, Store
 
 _LEFT_THE_STUDY = "it is no longer in the study file"

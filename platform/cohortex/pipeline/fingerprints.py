@@ -1,10 +1,8 @@
 """Digests of files, tables and settings, by which unchanged work is recognised."""
 
 import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from cohortex.errors import SourceError
-from cohortex.store.files import described_state, file_digest, has_settled, replacing
-from cohortex.store.files import digest as digest
+from cohortex.store.files import described_state, digest, file_digest, has_settled
+from cohortex.store.memory import recall, remember
 
 _ALL_FILES = "(all files)"
 
@@ -48,7 +46,7 @@ def changed_inputs(inputs: dict[str, str], recorded: dict[str, str]) -> int | No
 
 def file_digests(paths: Iterable[Path], memory: Path | None) -> dict[Path, str]:
     """Return each file's SHA-256. The file `memory` remembers them for as long as the files are untouched."""
-    remembered = _recall(memory)
+    remembered = recall(memory) or {}
     digests, settled = {}, {}
     for path in paths:
         try:
@@ -61,18 +59,9 @@ def file_digests(paths: Iterable[Path], memory: Path | None) -> dict[Path, str]:
             raise SourceError(f"{named} of this cohort cannot be opened: {error.strerror}.") from None
         if has_settled(state):
             settled[key] = digests[path]
-    if memory and not settled.keys() <= remembered.keys():
-        # The memory only saves time, so a full or read-only disk does without it.
-        with suppress(OSError), replacing(memory, durable=False) as draft:
-            draft.write_text(json.dumps(settled), encoding="utf-8")
+    if not settled.keys() <= remembered.keys():
+        remember(memory, settled)
     return digests
-
-
-def _recall(memory: Path | None) -> dict[str, str]:
-    try:
-        return dict(json.loads(memory.read_bytes())) if memory else {}
-    except (OSError, ValueError):
-        return {}
 
 
 def table_digest(batches: Iterable[pl.DataFrame]) -> str:

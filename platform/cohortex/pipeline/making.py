@@ -13,10 +13,11 @@ from cohortex.parallel.tasks import report_progress
 from cohortex.parallel.workers import active_workers
 from cohortex.pipeline.auditing import decisions_digest
 from cohortex.pipeline.code import library_versions
-from cohortex.pipeline.fingerprints import digest, recorded_inputs
+from cohortex.pipeline.fingerprints import recorded_inputs
 from cohortex.pipeline.reasons import NOT_RUN, changed_upstream, content_digests, fingerprints, why_stale
 from cohortex.pipeline.step import Step, StepContext, Summary
 from cohortex.store.documents import Manifest
+from cohortex.store.files import digest
 from cohortex.store.snapshots import Snapshot
 
 # What a snapshot goes on saying of its making when it is carried over to a new freeze or a new label.

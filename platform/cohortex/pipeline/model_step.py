@@ -11,7 +11,7 @@ import polars as pl
 from cohortex.pipeline.code import Code, code_of
 from cohortex.pipeline.cohort_step import cohort_key, cohort_rows, scores_key
 from cohortex.pipeline.compute import engine_for
-from cohortex.pipeline.fingerprints import digest, table_digest
+from cohortex.pipeline.fingerprints import table_digest
 from cohortex.pipeline.kept_analyses import WORDING
 from cohortex.pipeline.photographs import photograph_digests, with_contents
 from cohortex.pipeline.step import Check, Step, StepContext, Summary, summary_of
@@ -22,6 +22,7 @@ from cohortex.scoring.flow import Flow
 from cohortex.scoring.scorer import Scorer, free_settings, variables_of
 from cohortex.scoring.train import TrainingPlan, model_folder
 from cohortex.settings import relative_name
+from cohortex.store.files import digest
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import ModelEntry
 from cohortex.tables.expression import Expression

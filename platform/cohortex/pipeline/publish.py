@@ -5,8 +5,8 @@ from collections.abc import Callable
 from cohortex.errors import StoreError
 from cohortex.pipeline.code import code_of
 from cohortex.pipeline.contents import Contents
-from cohortex.pipeline.fingerprints import digest
 from cohortex.pipeline.reasons import content_digests
+from cohortex.store.files import digest
 from cohortex.store.snapshots import REPAIR
 from cohortex.study import StudyFile
 

@@ -12,10 +12,11 @@ from pydantic import BaseModel
 from cohortex.disclosure.control import Disclosure
 from cohortex.pipeline.auditing import disclosure_of, has_tallies
 from cohortex.pipeline.code import Code, code_of
-from cohortex.pipeline.fingerprints import differing, digest, file_digests
+from cohortex.pipeline.fingerprints import differing, file_digests
 from cohortex.pipeline.kept_analyses import WORDING
 from cohortex.pipeline.keys import names_in
 from cohortex.settings import relative_name
+from cohortex.store.files import digest
 from cohortex.store.snapshots import Snapshot
 from cohortex.study import StudyFile
 

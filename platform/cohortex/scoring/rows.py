@@ -2,9 +2,10 @@
 
 import datetime as dt
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 import polars.selectors as cs
@@ -13,6 +14,7 @@ from cohortex.dictionary import Dictionary
 from cohortex.dictionary.record_kinds import IMAGES
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.tables.censoring import censoring_columns
+from cohortex.tables.filled import filled_columns
 from cohortex.visits.derived import is_of_scans, sources_of, with_derived
 from cohortex.visits.view import at_the_scan, visit_view
 
@@ -42,14 +44,20 @@ class CohortRows:
     """The date up to which records of dementia and death are complete, where the study file states it."""
     behind_scores: Mapping[str, Collection[str]] = field(default_factory=dict)
     """The variables that decide each of the `scores`."""
+    filled: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """The `filled_columns` of those tables for which they are known already."""
+
+    def with_table(self, name: str, rows: pl.LazyFrame) -> Self:
+        """Return the cohort with one of its tables replaced."""
+        filled = {table: columns for table, columns in self.filled.items() if table != name}
+        return replace(self, tables={**self.tables, name: rows}, filled=filled)
 
     @cached_property
     def measured(self) -> frozenset[str]:
         """The variables that have a value for anyone."""
         measured = set()
         for table in (table for table in self.dictionary.tables if table in self.tables):
-            counts = self.tables[table].select(pl.all().count()).collect()
-            columns = {column.name for column in counts if column.item()}
+            columns = set(self.filled[table] if table in self.filled else filled_columns(self.tables[table]))
             variables = [name for name, variable in self.dictionary.items() if variable.table == table]
             measured |= columns | {name for name in variables if self.dictionary.column(name) in columns}
         for name, scores in self.scores.items():

@@ -1,7 +1,5 @@
 """Correct a cohort's brain features, site by site, to those that a model was trained on."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
@@ -57,7 +55,7 @@ def correct_sites(
         )
     table = cohort.tables["scans"].drop(reference.features, strict=False).join(corrected.lazy(), on=[*KEYS, "scan_id"])
     stored = corrected.filter(pl.col(NOT_CORRECTED).is_null()).drop(NOT_CORRECTED).sort(KEYS)
-    return replace(cohort, tables={**cohort.tables, "scans": table}), stored
+    return cohort.with_table("scans", table), stored
 
 
 def _corrected(rows: pl.DataFrame, people: pl.DataFrame, reference: SiteReference) -> pl.DataFrame:

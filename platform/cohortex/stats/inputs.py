@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from cohortex.errors import CohortexError
@@ -22,6 +23,11 @@ class StatsInputError(CohortexError, ValueError):
 
 def column(name: str, values: ArrayLike) -> Column:
     """Return floats, with NaN for missing or infinite values, or text, with "" for missing."""
+    if isinstance(values, pl.Series) and values.dtype == pl.String and values.count():
+        # Making a Python string of each person's category would take five times as long.
+        levels = values.unique().drop_nulls().to_list()
+        codes = values.cast(pl.Enum(levels)).to_physical().cast(pl.UInt32).fill_null(len(levels))
+        return np.array([*levels, ""]).take(codes.to_numpy())
     # NumPy would spell a NaN in a list of text as "nan", which would then count as a category.
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim != 1:

@@ -17,6 +17,7 @@ from cohortex.store.access import locked_with_steps
 from cohortex.store.documents import MANIFEST, Current, Version, read_document, write_document
 from cohortex.store.documents import Manifest as Manifest
 from cohortex.store.files import file_digest, files_under, flush
+from cohortex.tables.filled import filled_columns
 from cohortex.wording import counted, preview
 
 REPAIR = (
@@ -30,6 +31,7 @@ class Snapshot:
     folder: Path
     manifest: Manifest
     _checked: dict[str, bool] = field(default_factory=dict, init=False, compare=False, repr=False)
+    _filled: dict[str, frozenset[str]] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -81,6 +83,12 @@ class Snapshot:
         if columns is not None:
             frame = frame.select(name for name in frame.collect_schema() if name in columns)
         return frame.collect()
+
+    def filled_columns(self, table: str) -> frozenset[str]:
+        """Return the columns of a table that have a value in any row. It is read only the first time."""
+        if table not in self._filled:
+            self._filled[table] = filled_columns(self.scan(table))
+        return self._filled[table]
 
     def _is_intact(self, name: str) -> bool:
         """Compare a file with its checksum. It is read only the first time."""

@@ -25,7 +25,9 @@ def visit_view(
     if with_scan or "gap_days" in names:
         wanted_tables.add(SCANS.name)
 
-    rows = tables["visits"].join(tables["participants"], on="participant_id", how="left", maintain_order="left")
+    rows, people = tables["visits"], tables["participants"]
+    if set(names) & (set(people.collect_schema()) - {"participant_id"}):
+        rows = rows.join(people, on="participant_id", how="left", maintain_order="left")
     for kind in dictionary.kinds.values():
         if kind.selects and kind.name in wanted_tables and kind.name in tables:
             own = [variable.name for variable in variables if variable.table == kind.name]
