@@ -38,11 +38,13 @@ def _run(
     try:
         with running(study, watcher, keys, steps) as run:
             if through_dagster:
+                # Dagster takes longer to record a step than the step takes to be reused.
+                run.reuse_unchanged()
                 # The workers have something to do while Dagster is imported.
                 run.start_workers()
                 from cohortex_assets.materialise import materialise
 
-                failures = materialise(run, keys)
+                failures = materialise(run, [key for key in keys if key not in run.record.started])
             else:
                 run.execute_remaining()
     except (Exception, pl.exceptions.PanicException) as error:

@@ -4,7 +4,7 @@ Nothing here changes what the store shows. The run still executes each step in i
 """
 
 from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,10 +12,12 @@ import polars as pl
 
 from cohortex.parallel.turns import Job, Turns, let_others_go_on
 from cohortex.pipeline.evaluation_step import EvaluationStep
+from cohortex.pipeline.keys import holds_people
 from cohortex.pipeline.making import Obtained, Recipe
 from cohortex.pipeline.plan import check_freshness, predecessors
 from cohortex.pipeline.step import PageStep, Step
 from cohortex.store.snapshots import Snapshot
+from cohortex.study import StudyFile
 
 
 @dataclass
@@ -28,6 +30,7 @@ class _Attempt:
 
 @dataclass
 class Lookahead:
+    study: StudyFile
     steps: Mapping[str, Step]
     snapshots: Mapping[str, Snapshot]
     """Each step's latest result, which the run keeps up to date, as it does `started` and `succeeded`."""
@@ -40,6 +43,7 @@ class Lookahead:
         self._attempts: dict[str, _Attempt] = {}
         self._turns = Turns(self._next_job)
         self._is_stopped = False
+        self._has_begun_database = False
 
     @property
     def is_busy(self) -> bool:
@@ -86,15 +90,31 @@ class Lookahead:
             if is_open and not self._is_stopped and unfinished.isdisjoint(self._before(step)):
                 self._attempts[key] = _Attempt()
                 return partial(self._make, step, self._attempts[key])
+        if unfinished and not (self._is_stopped or self._has_begun_database or any(map(holds_people, unfinished))):
+            self._has_begun_database = True
+            return self._begin_database
         return None
+
+    def _begin_database(self) -> None:
+        """Fill the database's large tables, which the steps that are left do not change."""
+        from cohortex.pipeline.database_tables import DatabaseTables
+
+        # Whatever fails here fails again when the run publishes, and is reported then.
+        with suppress(Exception, pl.exceptions.PanicException):
+            current, keys = self._current(), list(filter(holds_people, self.steps))
+            if all(key in current for key in keys):
+                DatabaseTables(self.study, {key: current[key] for key in keys}).base()
+
+    def _current(self) -> dict[str, Snapshot]:
+        results = {key: each for key, each in self.steps.items() if not isinstance(each, PageStep)}
+        return check_freshness(results, {**self.snapshots, **self._made()}).current
 
     def _before(self, step: Step) -> list[str]:
         return [*step.needs, *predecessors(step, self.steps.values())]
 
     def _make(self, step: Step, attempt: _Attempt) -> None:
         try:
-            results = {key: each for key, each in self.steps.items() if not isinstance(each, PageStep)}
-            current = check_freshness(results, {**self.snapshots, **self._made()}).current
+            current = self._current()
             if all(need in current for need in step.needs):
                 attempt.recipe = Recipe(step, step.upstream(current), step.disclosure(current))
                 attempt.obtained = attempt.recipe.obtain(partial(self.progress, step.key))

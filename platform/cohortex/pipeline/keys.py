@@ -17,3 +17,8 @@ def names_in(key: str) -> dict[str, str]:
     """Return the model and the cohort that a step's key names. Its tables gain them as columns in the database."""
     kind, *names = key.split("/")
     return dict(zip(_NAMED_BY_KIND.get(kind, ()), names, strict=False))
+
+
+def holds_people(key: str) -> bool:
+    """Tell whether a step's tables have rows of single people, and not only figures about them."""
+    return key.startswith(("cohorts/", "models/", "scores/"))

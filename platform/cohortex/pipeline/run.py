@@ -86,7 +86,7 @@ class Run:
         self._finished: Contents | None = None
         self._workers = workers_of(study)
         self._ahead = Lookahead(
-            self.steps, self._snapshots, record.selected, record.started, record.succeeded, watcher.advanced
+            study, self.steps, self._snapshots, record.selected, record.started, record.succeeded, watcher.advanced
         )
 
     @property
@@ -98,6 +98,16 @@ class Run:
         if not self.study.compute.scheduler:
             with tasks_for(self._workers):
                 self._ahead.start()
+
+    def reuse_unchanged(self) -> None:
+        """Execute the selected steps that are sure to keep their latest result, whatever the others make."""
+        results = {key: step for key, step in self.steps.items() if not isinstance(step, GatheringStep)}
+        current = check_freshness(results, self._snapshots).current
+        for key, snapshot in current.items():
+            step = self.steps[key]
+            is_next = key in self.record.selected and self.record.succeeded.issuperset(step.needs)
+            if is_next and step.reachable_inputs(step.upstream(current)) is not None and not snapshot.damaged_files:
+                self.execute(key)
 
     def execute(self, key: str) -> Result:
         """Make a step's snapshot, or find it already made, and record it as the step's latest result."""

@@ -3,11 +3,10 @@
 import datetime as dt
 import glob
 import os
+import shutil
 from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -21,8 +20,6 @@ _OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
-# DuckDB fills a table of under 120,000 rows with one thread.
-_TABLES_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -80,11 +77,15 @@ def fetch(study: Path, query: str) -> pl.DataFrame:
             raise StoreError(str(error)) from None
 
 
-def build(path: Path, tables: Mapping[str, DatabaseTable], own_tables: Collection[str]) -> Path | None:
-    """Replace the database in one rename. Return where the old one was set aside, if it held a user's work."""
+def build(path: Path, base: Path, tables: Mapping[str, DatabaseTable], own_tables: Collection[str]) -> Path | None:
+    """Replace the database, in one rename, by a copy of `base` with some further tables.
+
+    Return where the old one was set aside, if it held a user's work.
+    """
     try:
         with replacing(path) as draft:
-            _write(draft, tables)
+            shutil.copyfile(base, draft)
+            add_tables(draft, tables)
             set_aside = _set_aside(path) if path.exists() and _holds_users_work(path, own_tables) else None
             # Windows refuses to replace a file that is marked read-only.
             _set_read_only(path, False)
@@ -100,12 +101,12 @@ def _set_read_only(path: Path, is_read_only: bool) -> None:
         path.chmod(mode & ~0o222 if is_read_only else mode | 0o200)
 
 
-def _write(path: Path, tables: Mapping[str, DatabaseTable]) -> None:
+def add_tables(path: Path, tables: Mapping[str, DatabaseTable]) -> None:
+    """Add tables to a draft of the database, which is created if it does not exist."""
     # Older clients refuse DuckDB's default storage version. A draft is never recovered, so it needs no log.
-    options = "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes"
-    with _attach(path, options) as connection, ThreadPoolExecutor(_TABLES_AT_ONCE) as threads:
-        scratch = (path.with_suffix(f".{number}.parquet") for number in range(len(tables)))
-        list(threads.map(partial(_fill, connection), tables, tables.values(), scratch))
+    with _attach(path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes") as connection:
+        for name, table in tables.items():
+            _fill(connection, name, table, scratch=path.with_suffix(".parquet"))
         # Closing does this too, but on a full disk says nothing and leaves the file empty.
         connection.execute("CHECKPOINT store")
 
@@ -122,8 +123,7 @@ def _fill(connection: duckdb.DuckDBPyConnection, name: str, table: DatabaseTable
     (table.schema.to_frame() if table.rows is None else table.rows).write_parquet(scratch)
     try:
         query = " UNION ALL BY NAME ".join(map(_select, [TableFile(scratch), *table.files]))
-        with connection.cursor() as cursor:
-            cursor.execute(f"CREATE TABLE store.main.{quoted(name)} AS {query}")
+        connection.execute(f"CREATE TABLE {quoted(name)} AS {query}")
     finally:
         scratch.unlink(missing_ok=True)
 
