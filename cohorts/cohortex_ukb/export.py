@@ -1,13 +1,12 @@
 """Read one export, in one pass, as a part for the people and a part for each instance."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
-from cohortex import Column, Reader, Records, Table, Variable, findings
+from cohortex import Column, Reader, Records, Table, Variable, findings, thread_map
 from cohortex_ukb import codings
 from cohortex_ukb.dialects import Fields
 from cohortex_ukb.fields import FIELDS
@@ -82,8 +81,7 @@ class Export:
             return _reported_once(records, is_first=instance is None)
 
         # Polars works on one column with one core.
-        with ThreadPoolExecutor() as pool:
-            return dict(zip(plans, pool.map(typed, plans), strict=True))
+        return dict(zip(plans, thread_map(typed, plans), strict=True))
 
     def _plan(
         self, instance: int | None, own: Mapping[str, Sequence[Column]], dictionary: Mapping[str, Variable]

@@ -49,6 +49,7 @@ from cohortex.options import format_option, seed_option, study_option
 from cohortex.parallel.limits import thread_count
 from cohortex.parallel.mapping import parallel_map
 from cohortex.parallel.tasks import report_progress
+from cohortex.parallel.threads import thread_map
 from cohortex.pipeline.study import Study
 from cohortex.presentation.formatting import (
     DASH,
@@ -261,6 +262,7 @@ __all__ = [
     "study_option",
     "tables_in",
     "thread_count",
+    "thread_map",
     "threshold_counts",
     "walk_folders",
 ]

@@ -7,13 +7,12 @@ NumPy's exp is twice as quick as its tanh, and tanh(x) = 2 / (1 + exp(-2x)) - 1.
 into the weights on either side.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cohortex import thread_count
+from cohortex import thread_map
 from cohortex_mc_dropout.network import Singles, Weights, one_thread
 
 # People go through in blocks of one fixed width, the last padded, so that the arithmetic never depends on how many
@@ -74,8 +73,8 @@ class Passes:
     def __call__(self, inputs: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         """Return each person's mean and sample SD over the passes, and their score with dropout off."""
         blocks = [inputs[start : start + BLOCK_PEOPLE] for start in range(0, len(inputs), BLOCK_PEOPLE)]
-        with one_thread(), ThreadPoolExecutor(thread_count()) as pool:
-            results = np.hstack([np.empty((3, 0)), *pool.map(self._summarise, blocks)])
+        with one_thread():
+            results = np.hstack([np.empty((3, 0)), *thread_map(self._summarise, blocks)])
         return dict(zip(("score", "sd", "score_without_dropout"), results, strict=True))
 
     def _summarise(self, people: NDArray[np.float64]) -> NDArray[np.float64]:

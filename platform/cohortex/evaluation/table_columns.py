@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import polars as pl
 
 from cohortex.dictionary import Variable
-from cohortex.dictionary.variable import Kind
 from cohortex.errors import SourceError
 from cohortex.presentation.formatting import FEWEST_PEOPLE, listed
 from cohortex.tables.codes import is_number
@@ -102,36 +102,45 @@ class ScoreTable:
         named = [column for column in self.table.columns if hints.for_column(column, header)]
         return named[0] if len(named) == 1 else None
 
-    def read(self, columns: Sequence[str]) -> tuple[pl.DataFrame, list[Unread]]:
+    def read(self, columns: Sequence[str], *, are_further: bool = False) -> tuple[pl.DataFrame, list[Unread]]:
         """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit.
 
-        The columns must include the score.
+        The columns must include the score. Unless they `are_further` to some already read, the ids are checked too.
         """
         table, request = self.table, self.request
         self._require(columns)
-        kinds: tuple[Kind, ...] = ("number", "boolean", "text")
-        mapping = {Variable(variable_name(name, kind), name, kind=kind): name for name in columns for kind in kinds}
-        words = {"none": "None", "-": "-"}
-        mapping |= {Variable(variable_name(name, "word"), name, kind="text", spellings=words): name for name in columns}
+        mapping = {variable: name for name in columns for variable in self._readings(name)}
         records = table.records(mapping)
-        records = records.set_aside(pl.col("row").is_in(table.rows_of_totals().implode()), "a row of totals")
+        records = records.set_aside(pl.col("row").is_in(self._rows_of_totals.implode()), "a row of totals")
+        if not are_further:
+            scored_rows = records.frame.drop_nulls(variable_name(request.score, "number"))["row"]
+            _require_a_row_a_person(table, scored_rows, request.person or "participant_id")
 
-        scored_rows = records.frame.drop_nulls(variable_name(request.score, "number"))["row"]
-        _require_a_row_a_person(table, scored_rows, request.person or "participant_id")
-
-        chosen = {
-            name: _reading(
-                request,
-                name,
-                table.has_labels(name),
-                *(records.frame[variable_name(name, kind)] for kind in (*kinds, "word")),
-            )
-            for name in columns
-        }
+        chosen = {}
+        for name in columns:
+            numbers, *others = (records.frame[variable.name] for variable in self._readings(name))
+            chosen[name] = _reading(request, name, table.has_labels(name), numbers, *others) if others else numbers
         names = {column.name: name for name, column in chosen.items()}
         found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
         counts = found.group_by("variable", "reason", maintain_order=True).agg(pl.len(), pl.min("row"))
         return pl.DataFrame(chosen), [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
+
+    def _readings(self, name: str) -> list[Variable]:
+        """Return a variable for each way of reading a column, in the order in which `_reading` takes them."""
+        request = self.request
+        as_number = Variable(variable_name(name, "number"), name, kind="number")
+        if name in (request.score, request.sd, request.time) or request.outcomes.get(name) in _CONTINUOUS:
+            return [as_number]
+        return [
+            as_number,
+            Variable(variable_name(name, "boolean"), name, kind="boolean"),
+            Variable(variable_name(name, "text"), name, kind="text"),
+            Variable(variable_name(name, "word"), name, kind="text", spellings={"none": "None", "-": "-"}),
+        ]
+
+    @cached_property
+    def _rows_of_totals(self) -> pl.Series:
+        return self.table.rows_of_totals()
 
     def _require(self, columns: Sequence[str]) -> None:
         if absent := [self.table.lacking(name) for name in columns if not self.table.has(name)]:
@@ -159,8 +168,6 @@ def _reading(
     words: pl.Series,
 ) -> pl.Series:
     """Choose how to read a column. Categories that merely look like numbers or answers, as 3A or F do, stay text."""
-    if name in (request.score, request.sd, request.time) or request.outcomes.get(name) in _CONTINUOUS:
-        return numbers
     if name == request.event:
         return _event_reading(has_labels, numbers, words)
     levels = request.levels.get(name, ())

@@ -15,8 +15,6 @@ from cohortex.presentation.spreadsheets import csv_text, flattened
 from cohortex.presentation.statistics_files import LABELLED, ColumnLabel, write_labelled
 
 _SUFFIXES = (".csv", ".xlsx", ".parquet", *LABELLED)
-_EXCEL_ROWS = 1_048_575
-_EXCEL_CHARACTERS = 32_767
 _SHOWN_ROWS = 1_000
 
 
@@ -61,9 +59,6 @@ def write(frame: pl.DataFrame, path: Path, labels: Mapping[str, ColumnLabel]) ->
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise CohortexError(f"Cannot tell the format of {path.name}. End its name with {listed(_SUFFIXES, 'or')}.")
-    if suffix == ".xlsx":
-        frame = flattened(frame)
-        _require_room_in_a_worksheet(frame)
     with replacing(path) as draft:
         if suffix == ".csv":
             draft.write_text(csv_text(frame), encoding="utf-8", newline="")
@@ -73,15 +68,6 @@ def write(frame: pl.DataFrame, path: Path, labels: Mapping[str, ColumnLabel]) ->
             for loss in write_labelled(frame, labels, draft, suffix):
                 click.echo(loss, err=True)
         else:
-            import xlsxwriter
+            from cohortex.presentation.workbook import write_workbook
 
-            options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-            with xlsxwriter.Workbook(draft, options) as book:
-                frame.write_excel(book, dtype_formats={pl.Float64: "General", pl.Int64: "0"})
-
-
-def _require_room_in_a_worksheet(frame: pl.DataFrame) -> None:
-    if frame.height > _EXCEL_ROWS:
-        raise CohortexError(f"{frame.height:,} rows do not fit in a worksheet. Export to .csv or .parquet.")
-    if any((text.str.len_chars() > _EXCEL_CHARACTERS).any() for text in frame.select(pl.col(pl.String))):
-        raise CohortexError(f"A worksheet's cell holds {_EXCEL_CHARACTERS:,} characters. Export to .csv or .parquet.")
+            write_workbook(frame, draft)
