@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from cohortex.cli import main
 from cohortex_assets.instance import open_instance
 from studies import QUICK_MODEL, StudyFolder, invented_scans, leave_out_the_figures, table_cohort
-from two_cohorts import results
+from two_cohorts import command, results
 
 CLINIC = table_cohort("clinic")
 
@@ -48,6 +48,22 @@ def test_dagster_records_a_run_only_if_there_is_something_to_do(study):
     study.write("clinic.csv", invented_scans().with_columns(unread=1))
     assert "made    cohorts/clinic" in run(study, "--cohort", "clinic").stderr
     assert recorded_runs() == 2
+
+
+def test_dagster_is_spared_the_steps_that_cannot_change(study):
+    study.configure(CLINIC, QUICK_MODEL, "threshold = 0.4")
+    assert "reused  scores/ad/clinic" in run(study).stderr
+    with open_instance(study.load()) as instance:
+        selected = {key.to_user_string() for key in instance.get_runs(limit=1)[0].asset_selection}
+    assert selected == {"evaluations/ad/clinic", "harmonisation/report", "reports/ad", "store/duckdb"}
+
+
+def test_a_command_that_needs_a_failed_step_gives_its_failure(study, tmp_path):
+    study.configure(CLINIC, QUICK_MODEL, "train_sample = \"diagnosis = 'unimpaired'\"")
+    run(study)
+    refused = command(study, "paper", "ad", str(tmp_path / "paper"))
+    assert "models/ad failed in its last run" in refused.stderr
+    assert "only one class" in refused.stderr
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,9 @@ class OtherModel:
 
     scores: pl.LazyFrame
     output: Output
-    inputs: Collection[str]
+    variables: Collection[str]
+    """Those that decide its scores, and who has one."""
+    scores_last_visits: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,8 +102,10 @@ class CohortSource(Source):
 
     def hindsight_in(self, names: Collection[str]) -> str | None:
         for name in names:
-            variables = self.others[name].inputs if name in self.others else Expression(name).names
-            if self._known_later(variables):
+            other = self.others.get(name)
+            variables = other.variables if other else Expression(name).names
+            # At a first visit, such a model has a score only for those who never came back.
+            if self._known_later(variables) or (other and other.scores_last_visits and self._has_repeated_visits()):
                 return f"`{name}` rests on what happened after baseline"
         return None
 
@@ -164,6 +168,11 @@ class CohortSource(Source):
     def _has_earlier_visits(self) -> bool:
         is_later = pl.col("visit_number") > pl.col("visit_number").min().over("participant_id")
         return self._at_evaluated_visits(self.cohort.select([]).select(*KEYS, is_later=is_later))["is_later"].any()
+
+    def _has_repeated_visits(self) -> bool:
+        return bool(
+            self.cohort.tables["visits"].select(pl.col("participant_id").is_duplicated().any()).collect().item()
+        )
 
     def _numbered(self) -> pl.LazyFrame:
         return self.keys.lazy().with_columns(person=pl.int_range(pl.len()))

@@ -42,7 +42,7 @@ def analysis_rows(study: StudyFile, model: str, cohorts: Collection[str], evalua
     planned = plan(study)
     needed = {key: planned[key] for key in with_needs(planned, [step.key for step in steps])}
     freshness = check_freshness(needed, study.store.current_snapshots())
-    freshness.require(*needed)
+    freshness.require(study.store, *needed)
 
     known: set[str] = set()
     frames: list[pl.DataFrame] = []

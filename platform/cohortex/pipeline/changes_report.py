@@ -25,8 +25,8 @@ from cohortex.store.snapshots import Snapshot, Store
 from cohortex.study import StudyFile
 
 _LEFT_OUT = (
-    "A figure that would give away a count, such as a sensitivity, is left out or shown as a dash. "
-    "The command cohortex diff prints them all."
+    "A figure that would give away a count, such as a sensitivity, is left out or shown as a dash, and so are "
+    "pooled figures. The command cohortex diff prints them all."
 )
 
 

@@ -26,7 +26,7 @@ from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.scorer import Scorer
 from cohortex.store.snapshots import Snapshot
-from cohortex.study.models import models_called
+from cohortex.study.models import behind_scores, models_called
 from cohortex.wording import counted, preview
 
 
@@ -161,8 +161,10 @@ class EvaluationStep(StepOfModel):
 
     def _other_model(self, model: str, upstream: Mapping[str, Snapshot]) -> OtherModel:
         scores = upstream[scores_key(model, self.cohort)]
-        card = card_of(scores)
-        return OtherModel(scores.scan("scores"), card.output, card.sources)
+        card, models = card_of(scores), self.study.models
+        variables = [*card.sources, *behind_scores({model: model}, models)[model]]
+        scores_last_visits = models[model].scorer.score_sample.visit == "last"
+        return OtherModel(scores.scan("scores"), card.output, variables, scores_last_visits)
 
     @cached_property
     def _platform_tables(self) -> set[str]:

@@ -31,7 +31,7 @@ def write_paper(study: StudyFile, model: str, folder: Path, *, force: bool) -> P
         _require_room(folder, [DOCUMENT])
     steps = plan(study)
     freshness = check_freshness(steps, study.store.current_snapshots())
-    freshness.require(*with_needs(steps, [*step.shown_upstream, step.key]))
+    freshness.require(study.store, *with_needs(steps, [*step.shown_upstream, step.key]))
     upstream = step.upstream(freshness.current)
 
     with house_style():

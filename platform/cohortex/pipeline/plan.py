@@ -15,7 +15,7 @@ from cohortex.pipeline.reasons import NOT_RUN, why_stale
 from cohortex.pipeline.report_step import ReportStep
 from cohortex.pipeline.scores_step import ScoresStep
 from cohortex.pipeline.step import PageStep, Step
-from cohortex.store.snapshots import Snapshot
+from cohortex.store.snapshots import Snapshot, Store
 from cohortex.study import StudyFile
 
 
@@ -80,9 +80,11 @@ class Freshness:
     reasons: dict[str, str]
     """Why each other step is not up to date."""
 
-    def require(self, *keys: str) -> None:
+    def require(self, store: Store, *keys: str) -> None:
         """Raise a StoreError unless these steps are up to date, and their files intact."""
         for key in keys:
+            if key not in self.current and (failure := store.current().failures.get(key)):
+                raise StoreError(f"{key} failed in its last run: {failure} Put that right, and use `cohortex run`.")
             if key not in self.current:
                 raise StoreError(f"{key} is not up to date: {self.reasons[key]}. Use `cohortex run`.")
             self.current[key].verify()

@@ -151,7 +151,7 @@ class Study(StudyFile):
         steps = plan(self)
         needed = {each: steps[each] for each in with_needs(steps, [key])}
         freshness = check_freshness(needed, self.store.current_snapshots(), accept_other_releases=True)
-        freshness.require(key)
+        freshness.require(self.store, key)
         snapshot = freshness.current[key]
         if snapshot.manifest.code_parts != steps[key].used_code.parts:
             made_by = f"{key} was made by release {snapshot.manifest.version}"

@@ -1,5 +1,6 @@
 """`sql`, `export`, `init` and `plugins`."""
 
+import datetime as dt
 import json
 import zipfile
 
@@ -8,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from cohortex.cli import main
+from cohortex.presentation.output import write
 from studies import table_cohort
 
 
@@ -55,6 +57,18 @@ def test_a_wrong_query_gets_duckdbs_hint(cohortex):
     result = cohortex("sql", "FROM vists")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "visits" in result.stderr
+
+
+def test_a_workbook_holds_each_value_in_its_own_row_and_type(tmp_path):
+    columns = {
+        "id": ["007", None, "{=1+1}"],
+        "visit": [None, 123456789012, 3],
+        "score": [0.1, -2.5, None],
+        "date": [dt.date(2015, 1, 31), None, dt.date(1999, 12, 1)],
+        "is_case": [True, None, False],
+    }
+    write(pl.DataFrame(columns | {"flags": [["a", "b"], None, None]}), tmp_path / "t.xlsx", {})
+    assert pl.read_excel(tmp_path / "t.xlsx").to_dict(as_series=False) == columns | {"flags": ["a;b", None, None]}
 
 
 def test_export_keeps_text_as_text_and_overwrites_nothing(cohortex, tmp_path):

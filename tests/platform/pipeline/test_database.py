@@ -77,6 +77,29 @@ def test_a_deleted_database_is_rebuilt_from_the_snapshots(study):
     assert study.sql("SELECT age FROM visits") == [(70,)]
 
 
+def kept_tables(study):
+    return list((study.folder / "store/cache/database").iterdir())
+
+
+def test_the_tables_of_people_are_kept_only_while_they_are_current(study):
+    (before,) = kept_tables(study)
+    written_at = before.stat().st_mtime_ns
+    (study.folder / "store/store.duckdb").unlink()
+    study.run()
+    assert before.stat().st_mtime_ns == written_at
+    rerun(study, 71)
+    assert len(kept_tables(study)) == 1
+    assert not before.exists()
+
+
+def test_kept_tables_that_were_edited_do_not_reach_the_database(study):
+    with duckdb.connect(kept_tables(study)[0]) as connection:
+        connection.execute("UPDATE visits SET age = 99")
+    (study.folder / "store/store.duckdb").unlink()
+    study.run()
+    assert study.sql("SELECT age FROM visits") == [(70,)]
+
+
 def test_a_store_from_a_newer_release_is_refused(study):
     study.write("store/current.json", json.dumps({"format": 99}))
     with pytest.raises(cohortex.StoreError, match="Upgrade cohortex"):

@@ -5,8 +5,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import cohortex.stats as stats
+from cohortex.stats.inputs import column, complete_rows
 
 
 @pytest.mark.parametrize(
@@ -43,3 +46,10 @@ def test_importing_loads_no_heavy_library():
     heavy = {"statsmodels", "arviz_stats", "matplotlib", "dagster", "pandas", "scipy.stats"}
     code = f"import sys, cohortex.stats; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from("abc"), st.integers(0, 3), st.integers(0, 50))))
+def test_complete_rows_come_sorted_by_each_column_in_turn(rows):
+    table = pl.DataFrame(rows, {"a": pl.Float64, "b": pl.String, "c": pl.Float64, "d": pl.Float64}, orient="row")
+    found = complete_rows(*(column(each.name, each) for each in table))
+    assert list(zip(*found, strict=True)) == sorted(rows)

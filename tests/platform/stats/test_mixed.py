@@ -74,6 +74,7 @@ def test_what_cannot_be_fitted_has_a_reason():
     assert fit(0 * score, outcomes).reason == "the score is constant"
     assert fit(score, 0 * outcomes).reason == "the outcome is constant"
     assert "did not converge" in fit(*study(noise=0)).reason
+    assert fit(score, outcomes[:, :1]).reason == "each person has the same value at every visit"
 
 
 def test_paquids_decline_in_mmse():

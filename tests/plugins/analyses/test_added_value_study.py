@@ -113,6 +113,21 @@ def test_the_future_cannot_choose_people_through_a_score_or_through_who_is_score
 
 
 @pytest.mark.parametrize(
+    ("score_sample", "has_figure"),
+    [('"age > 60"', True), ('"converted OR age > 70"', False), ('{visit = "last"}', False)],
+)
+def test_the_future_cannot_choose_who_has_the_score_that_another_is_set_against(study, rows, score_sample, has_figure):
+    came_back = rows.head(100).with_columns(pl.col("age") + 1, visit_id=pl.lit(2))
+    study.write("c.csv", pl.concat([rows.with_columns(visit_id=1), came_back]))
+    evaluations = '[evaluations.primary]\nmodel = "memory"\nanalyses = "added_value"\nagainst = "weight"\nhorizons = 5'
+    weight = f'{WEIGHT}score = "c"\nscore_sample = {score_sample}'
+    evaluate(study, CONVERTED, table_cohort("c"), MEMORY + 'score = "c"', weight, evaluations)
+    gain = "model = 'memory' AND metric = 'auc_gain' AND horizon = 5 AND subgroup = 'all'"
+    expected = (True, None) if has_figure else (False, "`weight` rests on what happened after baseline")
+    assert study.sql(f"SELECT value IS NOT NULL, reason FROM metrics WHERE {gain}") == [expected]
+
+
+@pytest.mark.parametrize(
     ("part", "message"),
     [
         ('[evaluations.primary]\nagainst = "event"', "known only after baseline"),
