@@ -83,7 +83,8 @@ class Trees:
         """Move each of some people one step down from their node."""
         # `take` is several times as quick as indexing by two arrays, or choosing with `where`.
         values = inputs.ravel().take(people * inputs.shape[1] + self.column.take(nodes))
-        return np.stack([self.right, self.left], axis=1).take(2 * nodes + (values <= self.threshold.take(nodes)))
+        goes_left: Bools = values <= self.threshold.take(nodes)
+        return np.asarray(np.stack([self.right, self.left], axis=1).take(2 * nodes + goes_left))
 
     def leaves(self, inputs: Inputs, people: Indices) -> Indices:
         """Return the leaves at which each tree's own row of people arrive."""

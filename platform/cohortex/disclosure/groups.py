@@ -207,7 +207,8 @@ class Group:
 
     def __getitem__(self, name: str) -> pl.Series:
         column = self._everyone.columns.having([name]).get_column(name)
-        return column.filter(self._is_chosen) if self._chosen else column
+        # The last digits of a sum depend on a column's chunks, which change on the way to a worker.
+        return (column.filter(self._is_chosen) if self._chosen else column).rechunk()
 
     def select(self, *names: str) -> pl.DataFrame:
         """Return some columns of the group's rows."""

@@ -53,15 +53,15 @@ class DatabaseTables:
         store, tables = self.study.store, {name: self.all[name] for name in self._in_base}
         identity = digest([duckdb.__version__, repr(tables), content_digests(self._of_people)])[:20]
         kept = store.cache / "database"
-        for file in kept.glob(f"{identity}.*"):
-            if file.suffix == f".{file_digest(file)}":
+        for file in kept.glob(f"{identity}-*"):
+            if file.name == _name(identity, file):
                 return file
 
         shutil.rmtree(kept, ignore_errors=True)
         with store.drafting(identity) as folder:
             run_writing_tasks(_write_base, [tables], folder, lambda share: None)
             kept.mkdir(parents=True)
-            return (folder / _DRAFT).replace(kept / f"{identity}.{file_digest(folder / _DRAFT)}")
+            return (folder / _DRAFT).replace(kept / _name(identity, folder / _DRAFT))
 
     @cached_property
     def _of_people(self) -> dict[str, Snapshot]:
@@ -73,6 +73,11 @@ class DatabaseTables:
         folders = {snapshot.folder for snapshot in self._of_people.values()}
         filled = {name: table.files for name, table in self.all.items() if table.files}
         return [name for name, files in filled.items() if all(file.path.parent in folders for file in files)]
+
+
+def _name(identity: str, file: Path) -> str:
+    """Name a base by what it shows, and by its checksum."""
+    return f"{identity}-{file_digest(file)[:20]}.duckdb"
 
 
 def _write_base(tables: Mapping[str, DatabaseTable], folder: Path) -> None:

@@ -111,7 +111,7 @@ def beyond_baseline(design: Floats, score: Floats, weights: Floats | float = 1.0
 
 def _predicted(design: Floats, coefficients: Floats) -> Floats:
     # People who are alike must tie, though a matrix product may round their rows differently.
-    return np.round(np.matvec(design, coefficients), 9)
+    return np.asarray(np.matvec(design, coefficients)).round(9)
 
 
 def _ranked(scores: Floats, control: Floats) -> Floats:

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 
 from cohortex.stats.estimate import NotEstimableError
 from cohortex.stats.inputs import Floats, Ints
@@ -103,8 +103,8 @@ class Reml:
         return RemlFit(estimates, covariance, random_covariance, float(variance), float(criterion)), gradient
 
 
-def _stop_a_runaway(entries: Floats) -> None:
-    if np.abs(entries).max() >= _MOST_RESIDUAL_SDS:
+def _stop_a_runaway(intermediate_result: OptimizeResult) -> None:
+    if np.abs(intermediate_result.x).max() >= _MOST_RESIDUAL_SDS:
         raise StopIteration
 
 
