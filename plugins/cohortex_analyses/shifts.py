@@ -26,6 +26,8 @@ from cohortex_analyses.wording import by_place
 _FIGURE = "input_shifts"
 _TITLE = "Distance from the training data"
 _NAMED = 3
+# Joining every input of a large cohort at once would take gigabytes.
+_INPUTS_AT_ONCE = 40
 
 
 class InputShifts(Analysis):
@@ -44,16 +46,9 @@ class InputShifts(Analysis):
         numbered = people.with_columns(person=pl.int_range(pl.len()))
         of_headline = numbered.having("truth") if people.truth.count() else numbered
         for series, inputs in people.source.standardised_inputs().items():
-            values = inputs.filter(pl.col("person").is_in(of_headline["person"].implode())).drop("person").collect()
-            measured = [column for column in values if column.count() >= FEWEST_PEOPLE]
-            yield Curve(
-                _FIGURE,
-                [float(np.nanmean(column)) for column in measured],
-                [float(np.nanstd(column, ddof=1)) for column in measured],
-                labels=[column.name for column in measured],
-                series=series,
-                people=of_headline,
-            )
+            found = list(_moments(inputs.filter(pl.col("person").is_in(of_headline["person"].implode()))))
+            names, means, sds = zip(*found, strict=True) if found else ((), (), ())
+            yield Curve(_FIGURE, means, sds, labels=names, series=series, people=of_headline)
 
     def section(self, results: Sequence[Results]) -> Section:
         shifts = {
@@ -66,6 +61,16 @@ class InputShifts(Analysis):
         distances = by_place((name, f"{fixed(_overall(points))} SD") for name, points in shifts.items())
         answer = f"Overall, the inputs differed from the training data by {distances}."
         return Section(_TITLE, [answer, _table(shifts), _picture(shifts), _attachment(shifts)], is_appendix=True)
+
+
+def _moments(inputs: pl.LazyFrame) -> Iterator[tuple[str, float, float]]:
+    """Give the name, mean and SD of each input that enough people have."""
+    names = inputs.drop("person").collect_schema().names()
+    for start in range(0, len(names), _INPUTS_AT_ONCE):
+        for column in inputs.select(names[start : start + _INPUTS_AT_ONCE]).collect():
+            if column.count() >= FEWEST_PEOPLE:
+                values = column.to_numpy()
+                yield column.name, float(np.nanmean(values)), float(np.nanstd(values, ddof=1))
 
 
 def _overall(points: Points) -> float:

@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 Wait = Callable[[Sequence[Pending]], None]
 """Returns when one of some tasks has ended, or after a moment."""
 
-TASKS_A_WORKER = 64
+TASKS_A_WORKER = 16
 """How many of a function's tasks are sent ahead, so that no worker waits while this process is busy."""
 # Items that are made as they are needed, such as batches of rows, can be large.
 _STREAMED_TASKS_A_WORKER = 2

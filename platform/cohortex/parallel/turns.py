@@ -16,6 +16,9 @@ from cohortex.parallel.workers import active_workers
 
 Job = Callable[[], None]
 
+# Several jobs' worth, so that the workers stay busy while this process prepares one, or Dagster records one.
+_QUEUED_A_WORKER = 3 * TASKS_A_WORKER
+
 _wait: ContextVar[Wait] = ContextVar("wait", default=wait_for)
 
 
@@ -33,7 +36,7 @@ def let_others_go_on() -> bool:
 
 
 class Turns:
-    """Starts a further job whenever the workers are about to run out of tasks.
+    """Starts a further job whenever the workers have few tasks waiting.
 
     Parameters
     ----------
@@ -100,4 +103,4 @@ class Turns:
         workers = active_workers()
         pool = workers.pool() if workers else None
         unfinished = sum(not each.done() for each in self._pending(own))
-        return pool is not None and unfinished < pool.size * TASKS_A_WORKER // 2
+        return pool is not None and unfinished < pool.size * _QUEUED_A_WORKER

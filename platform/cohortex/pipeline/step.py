@@ -195,13 +195,13 @@ class Step(ABC):
 class GatheringStep(Step):
     """A step over several results. It can be made from some of them, so one that failed does not hold it up."""
 
-
-class PageStep(GatheringStep):
-    """A page under `reports/`. It is drawn after all that counts its cohorts' people, since those counts limit it."""
-
     @property
     def is_one_task(self) -> bool:
         return True
+
+
+class PageStep(GatheringStep):
+    """A page under `reports/`. It is drawn after all that counts its cohorts' people, since those counts limit it."""
 
     @cached_property
     def used_code(self) -> Code:

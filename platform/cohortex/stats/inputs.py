@@ -23,11 +23,8 @@ class StatsInputError(CohortexError, ValueError):
 
 def column(name: str, values: ArrayLike) -> Column:
     """Return floats, with NaN for missing or infinite values, or text, with "" for missing."""
-    if isinstance(values, pl.Series) and values.dtype == pl.String and values.count():
-        # Making a Python string of each person's category would take five times as long.
-        levels = values.unique().drop_nulls().to_list()
-        codes = values.cast(pl.Enum(levels)).to_physical().cast(pl.UInt32).fill_null(len(levels))
-        return np.array([*levels, ""]).take(codes.to_numpy())
+    if isinstance(values, pl.Series):
+        values = _without_objects(values)
     # NumPy would spell a NaN in a list of text as "nan", which would then count as a category.
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim != 1:
@@ -48,6 +45,17 @@ def column(name: str, values: ArrayLike) -> Column:
     except TypeError:
         raise StatsInputError(f"{name} must hold numbers or text.") from None
     return np.where(np.isfinite(floats), floats, np.nan)
+
+
+def _without_objects(values: pl.Series) -> ArrayLike:
+    """Spare NumPy a Python object for each person's category or answer, which would take five times as long."""
+    if values.dtype == pl.Boolean:
+        return values.cast(pl.Float64)
+    if values.dtype not in (pl.String, pl.Enum, pl.Categorical) or not values.count():
+        return values
+    levels = values.unique().drop_nulls().to_list()
+    codes = values.cast(pl.String).cast(pl.Enum(levels)).to_physical().cast(pl.UInt32).fill_null(len(levels))
+    return np.array([*levels, ""]).take(codes.to_numpy())
 
 
 def numbers(name: str, values: ArrayLike) -> Floats:

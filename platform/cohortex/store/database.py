@@ -20,6 +20,8 @@ _OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
+# A second thread saves no time in filling a table, and makes the file half as large again.
+_FRUGALLY = "SET threads = 1; SET write_buffer_row_group_count = 1; SET enable_external_file_cache = false"
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ def add_tables(path: Path, tables: Mapping[str, DatabaseTable]) -> None:
     """Add tables to a draft of the database, which is created if it does not exist."""
     # Older clients refuse DuckDB's default storage version. A draft is never recovered, so it needs no log.
     with _attach(path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes") as connection:
+        connection.execute(_FRUGALLY)
         for name, table in tables.items():
             _fill(connection, name, table, scratch=path.with_suffix(".parquet"))
         # Closing does this too, but on a full disk says nothing and leaves the file empty.
