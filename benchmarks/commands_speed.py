@@ -24,6 +24,7 @@ from targets import at_least, fastest, finish
 
 TODAY = sys.executable
 EVALUATE = "evaluate people.csv --score risk --truth dementia"
+LIBRARIES = "numpy, polars, pydantic.main, click, rich.table, sqlglot.dialects.duckdb"
 SCORE_A_FRAME = """
 import sys, cohortex, polars
 cohortex.load_bundle("amyloid.cohortex").score(polars.read_csv("people.csv"))
@@ -55,16 +56,17 @@ def against_the_release(folder: Path) -> None:
     write_people(folder, 300)
     zipfile.ZipFile(REPOSITORY / "tests" / "releases" / "0.1.0.zip").extract("amyloid.cohortex", folder)
     lines = {
-        "evaluate on 300 rows": EVALUATE,
-        "one person from a bundle": "amyloid amyloid.cohortex --age 70 --value mmse=28",
+        "evaluate on 300 rows": (EVALUATE, f"{LIBRARIES}, scipy.special"),
+        "one person from a bundle": ("amyloid amyloid.cohortex --age 70 --value mmse=28", LIBRARIES),
     }
-    for name, line in lines.items():
+    for name, (line, libraries) in lines.items():
         contenders = [partial(cost, python, *line.split(), folder=folder) for python in (released_python(), TODAY)]
-        before, now = fastest(*contenders, rounds=5)
-        print(f"{name}: {before:.2f} s in the release, {now:.2f} s today")
+        importing = partial(
+            cost_of_line, [TODAY, "-c", f"import gc; gc.disable(); import {libraries}; gc.freeze()"], folder
+        )
+        before, now, imports = fastest(*contenders, importing, rounds=5)
+        print(f"{name}: {before:.2f} s in the release, {now:.2f} s today, and {imports:.2f} s to import its libraries")
         at_least(f"{name}, times as fast as the release", before / now, 3)
-    (libraries,) = fastest(partial(cost_of_line, [TODAY, "-c", "import numpy, polars, pydantic.main"], folder))
-    print(f"importing NumPy, Polars and pydantic alone: {libraries:.2f} s")
 
 
 def every_interface(folder: Path, times: float, rows: int) -> dict[str, float]:

@@ -41,6 +41,7 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    processor_seconds: float
     gigabytes: float
     """The peak over the command and its workers together. Pages that they share count once."""
 
@@ -70,7 +71,7 @@ def cost(python: Path | str, *arguments: Path | str, folder: Path) -> Cost:
 def cost_of_line(line: Sequence[Path | str], folder: Path) -> Cost:
     has_ended = threading.Event()
     with tempfile.TemporaryFile("w+") as printed, ThreadPoolExecutor(1) as watcher:
-        start = time.perf_counter()
+        start, used_before = time.perf_counter(), _processor_seconds()
         process = subprocess.Popen(line, cwd=folder, stdout=printed, stderr=printed)
         peak = watcher.submit(_peak_memory, process.pid, has_ended)
         process.wait()
@@ -79,7 +80,13 @@ def cost_of_line(line: Sequence[Path | str], folder: Path) -> Cost:
         if process.returncode:
             printed.seek(0)
             sys.exit(printed.read())
-    return Cost(seconds, peak.result() / 1e9)
+    return Cost(seconds, _processor_seconds() - used_before, peak.result() / 1e9)
+
+
+def _processor_seconds() -> float:
+    """Return the time used by all the commands that have ended, with their workers."""
+    times = psutil.Process().cpu_times()
+    return float(times.children_user + times.children_system)
 
 
 def _peak_memory(pid: int, has_ended: threading.Event) -> int:

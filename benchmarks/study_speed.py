@@ -22,7 +22,8 @@ def first_run(python: Path | str, original: Path, name: str, settings: str = "",
     if not importance:
         edit(folder, "\ntrain = ", "\nimportance = false\ntrain = ")
     measured = cost(python, "run", folder=folder)
-    print(f"{name}: {measured.seconds:.1f} s, {measured.gigabytes:.1f} GB", flush=True)
+    used = f"{measured.processor_seconds:.0f} CPU s, {measured.gigabytes:.1f} GB"
+    print(f"{name}: {measured.seconds:.1f} s, {used}", flush=True)
     return measured
 
 

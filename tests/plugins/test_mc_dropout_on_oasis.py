@@ -6,23 +6,12 @@ from sklearn.metrics import roc_auc_score
 
 from cohortex.explanation.importance import importance
 from cohortex.pipeline.scores_step import ScoresStep
-from shared import shared
+from shared import oasis_cohort, shared
 from studies import ONLY_DISCRIMINATION, StudyFolder
 
 
 def oasis(clinical):
-    return f"""
-    [cohorts.oasis]
-    adapter = "table"
-    path = '{clinical}'
-    [cohorts.oasis.columns]
-    participant_id = {{ column = ["ASEG", "Subject"], pattern = 'OAS1_\\d+' }}
-    visit_id = {{ column = ["ASEG", "Subject"], pattern = 'MR(\\d)' }}
-    sex = "Gender"
-    diagnosis = {{ expr = "CASE WHEN CDR > 0 THEN 'dementia' ELSE 'unimpaired' END" }}
-    etiv = "ICV"
-    [[cohorts.oasis.join]]
-    path = '{shared("data/oasis1/OASIS_FS_ASEG.csv")}'
+    return f"""{oasis_cohort(clinical)}
     [models.ad]
     scorer = "mc_dropout"
     train = "oasis"

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from cohortex import StudyError
 from cohortex.pipeline.plan import select
-from shared import shared
+from shared import oasis_cohort
 from studies import table_cohort
 
 OF_EVERYONE = "evaluation = 'primary' AND subgroup = 'all' AND horizon IS NULL"
@@ -144,17 +144,8 @@ def test_what_cannot_be_used_is_refused_with_the_study_file(study, part, message
 def test_oasis_has_a_weak_baseline_and_a_strong_w_score(study):
     evaluate(
         study,
-        f"""
-        [cohorts.oasis]
-        adapter = "table"
-        path = '{shared("data/oasis1/oasis.csv")}'
-        join = '{shared("data/oasis1/OASIS_FS_ASEG.csv")}'
-        [cohorts.oasis.columns]
-        participant_id = {{ column = ["ASEG", "Subject"], pattern = 'OAS1_\\d+' }}
-        visit_id = {{ column = ["ASEG", "Subject"], pattern = 'MR(\\d)' }}
-        sex = "Gender"
-        diagnosis = {{ expr = "CASE WHEN CDR > 0 THEN 'dementia' ELSE 'unimpaired' END" }}
-        etiv = "ICV"
+        oasis_cohort(),
+        """
         [models.hippocampi]
         scorer = "linear"
         train = "oasis"
