@@ -196,7 +196,8 @@ class ScoredTable:
             for name, column in columns.items()
             if column and (name not in dictionary or self._table.has(column))
         }
-        read, _ = self._table.read([self._request.score, *present.values()], are_further=True)
+        read, unread = self._table.read([self._request.score, *present.values()], are_further=True)
+        self._unread += [each for each in unread if each not in self._unread]
         nulls = (pl.lit(None, dictionary[name].dtype).alias(name) for name in names if name not in present)
         found = read.drop_nulls(self._request.score).with_columns(*nulls, **present)
         return found.with_columns(_without_codes(found["age"])) if "age" in present else found

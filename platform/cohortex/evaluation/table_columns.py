@@ -1,6 +1,7 @@
 """Read the columns that `evaluate` is given, each as its role and its cells suit."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -228,11 +229,15 @@ def _labelled_reading(
 
 
 def _in_one_spelling(text: pl.Series, levels: Sequence[str]) -> pl.Series:
-    """Make one category of Low and low, spelt as its level is, or else as most cells are."""
+    """Make one category of Low, low and "low.", spelt as its level is, or else as most cells are."""
     rarest_first = text.drop_nulls().value_counts(name="cells").sort("cells", text.name)[text.name]
-    spellings = {each.casefold(): each for each in (*rarest_first, *levels)}
+    spellings = {_plainly(each): each for each in (*rarest_first, *levels)}
     # Where case is all that differs, as in AA, Aa and aa, it is meant.
-    return text.replace({each: spellings[each.casefold()] for each in rarest_first}) if len(spellings) > 1 else text
+    return text.replace({each: spellings[_plainly(each)] for each in rarest_first}) if len(spellings) > 1 else text
+
+
+def _plainly(category: str) -> str:
+    return unicodedata.normalize("NFKC", category).casefold().removesuffix(".")
 
 
 def _require_a_row_a_person(table: Table, scored_rows: pl.Series, person: str) -> None:

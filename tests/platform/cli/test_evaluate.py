@@ -267,3 +267,22 @@ def test_a_score_that_is_not_as_declared_is_refused(clinic, arguments, message):
     result = evaluate(clinic, "--truth", "case", *arguments)
     assert result.exit_code != 0
     assert message in " ".join(result.output.split())
+
+
+@pytest.mark.parametrize("typed", ["mâle.", "MÂLE", "ma\u0302le", "\uff4dâle"])
+def test_another_way_of_typing_a_category_is_the_same_category(table, typed):
+    found = []
+    for first in ("mâle", typed):
+        pl.read_csv(table).with_columns(sex=pl.Series([first, *["femelle", "mâle"] * 100][:200])).write_csv(table)
+        found.append(results(table, "--score", "my score", "--truth", "case", "--subgroup", "sex")[0])
+    assert found[0] == found[1]
+    assert found[1]["auc", "sex=mâle"]["n"] == 100
+
+
+def test_an_age_that_the_baseline_cannot_read_is_named(table):
+    ages = pl.col("age").cast(pl.String)
+    pl.read_csv(table).with_columns(age=pl.when(pl.int_range(200) == 3).then(pl.lit("7O")).otherwise(ages)).write_csv(
+        table
+    )
+    printed = evaluate(table, "--score", "my score", "--truth", "case").stderr
+    assert "age: 1 left out (not a number); the first is row 5." in printed
