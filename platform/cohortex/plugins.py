@@ -15,6 +15,7 @@ from cohortex import hookspecs
 from cohortex.code_graph.helpers import forget_outdated_helpers, helpers_of
 from cohortex.code_graph.modules import Stamp, note_imports, stamp
 from cohortex.errors import PluginError
+from cohortex.parallel.limits import limit_spinning
 from cohortex.wording import suggestion
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Registry:
         """The state in which each plugin file, and each of its helper modules, was last loaded."""
         self.plugin_files: dict[str, tuple[Path, bytes]] = {}
         """The path and the source of each plugin file, by the name of its module."""
+        limit_spinning()
         self._manager = pluggy.PluginManager("cohortex")
         self._manager.add_hookspecs(hookspecs)
         entries = sorted(entry_points(group="cohortex"), key=lambda entry: entry.name)

@@ -13,6 +13,7 @@ THREADS = "COHORTEX_THREADS"
 
 _MOST_BY_DEFAULT = 16
 _BYTES_A_PROCESS = 1.25e9
+_SPINS = "3000"
 _CGROUPS = Path("/sys/fs/cgroup")
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -61,6 +62,15 @@ def worker_environment(workers: int) -> dict[str, str]:
     """Return the variables that keep each of some workers to its share of the cores."""
     share = str(max(thread_count() // workers, 1))
     return dict.fromkeys((THREADS, "OMP_NUM_THREADS", "POLARS_MAX_THREADS"), share) | dict.fromkeys(_BLAS_THREADS, "1")
+
+
+def limit_spinning() -> None:
+    """Have OpenMP's idle threads sleep soon, unless the user has said how they wait. It reads this as it is loaded.
+
+    They otherwise spin for so long that PyTorch is thirty times as slow when anything else has one of the cores.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", _SPINS)
 
 
 @contextmanager

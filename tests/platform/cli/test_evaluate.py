@@ -274,7 +274,7 @@ def test_another_way_of_typing_a_category_is_the_same_category(table, typed):
     found = []
     for first in ("mâle", typed):
         pl.read_csv(table).with_columns(sex=pl.Series([first, *["femelle", "mâle"] * 100][:200])).write_csv(table)
-        found.append(results(table, "--score", "my score", "--truth", "case", "--subgroup", "sex")[0])
+        found.append(results(table, "--score", "my score", "--truth", "case", "--by", "sex")[0])
     assert found[0] == found[1]
     assert found[1]["auc", "sex=mâle"]["n"] == 100
 
