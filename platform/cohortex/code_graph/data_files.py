@@ -8,7 +8,7 @@ from typing import TypedDict
 from cohortex.code_graph.reach import Module
 
 TEMPLATE_SUFFIXES = (".html", ".css", ".js", ".jinja", ".j2", ".svg", ".md")
-_PUNCTUATION = frozenset("/\\.")
+_NOT_LISTED = ("", ".", "..")
 
 
 class DataSearch(TypedDict):
@@ -47,19 +47,19 @@ def _texts(module: Module) -> list[str]:
 def _named_files(folder: str, texts: list[str]) -> Iterator[str]:
     # These are os.path's functions, which take a text that can be no file's name for an absent file.
     beside = list(filter(os.path.exists, (f"{folder}/{text}" for text in _possible_paths(folder, texts))))
-    within = [f"{subfolder}/{text}" for subfolder in filter(os.path.isdir, beside) for text in texts]
+    subfolders = filter(os.path.isdir, beside)
+    within = [f"{subfolder}/{text}" for subfolder in subfolders for text in _possible_paths(subfolder, texts)]
     return filter(os.path.isfile, [*beside, *within, *filter(os.path.isabs, texts)])
 
 
 def _possible_paths(folder: str, texts: list[str]) -> list[str]:
-    """Drop the plain words that no entry of a folder is called, which is quicker than asking for each."""
+    """Drop the texts that begin with no entry of a folder, which is quicker than asking for each."""
     try:
-        entries = {name.lower() for name in os.listdir(folder)}  # noqa: PTH208
+        entries = {name.lower() for name in (*os.listdir(folder), *_NOT_LISTED)}  # noqa: PTH208
     except OSError:
         return texts
-    return [
-        text for text in texts if not text.isascii() or not _PUNCTUATION.isdisjoint(text) or text.lower() in entries
-    ]
+    starts = (text.replace("\\", "/").partition("/")[0] for text in texts)
+    return [text for text, start in zip(texts, starts, strict=True) if not start.isascii() or start.lower() in entries]
 
 
 def _files_of_package(folder: str) -> Iterator[str]:
