@@ -24,11 +24,6 @@ def pytest_addoption(parser):
     parser.addoption("--histories", type=int, default=1, help="How many seeded series of edits and runs are tried.")
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since many tests wait for a disk, a server or a browser."""
-    return os.cpu_count() + 1
-
-
 def pytest_collection_finish():
     gc.freeze()
 
