@@ -81,7 +81,7 @@ class Trees:
 
     def descend(self, nodes: Indices, inputs: Inputs, people: Indices) -> Indices:
         """Move each of some people one step down from their node."""
-        # `take` is several times as quick as indexing by two arrays, or choosing with `where`.
+        # `take` is quicker than indexing by two arrays, or choosing with `where`.
         values = inputs.ravel().take(people * inputs.shape[1] + self.column.take(nodes))
         goes_left: Bools = values <= self.threshold.take(nodes)
         return np.asarray(np.stack([self.right, self.left], axis=1).take(2 * nodes + goes_left))

@@ -69,7 +69,7 @@ class _Reader:
         self._sketches.update(zip(distinct.tolist(), sketches, strict=True))
         self._sizes.update(zip(distinct.tolist(), sketches.sum(axis=1).tolist(), strict=True))
         if cell_keys.ndim > 1 and cell_keys.size <= _MOST_CELLS_SOLVED:
-            equations = Equations(keys)
+            equations = Equations(keys, np.sort(places))
             for key in distinct.tolist():
                 self._equations_with[key].append(equations)
         for axis, length in enumerate(keys.shape):

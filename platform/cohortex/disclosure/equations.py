@@ -26,14 +26,15 @@ class Equations:
     ----------
     keys : array
         The key of each count, with the totals at the end of each axis.
+    first_places : array
+        Where each distinct key first stands among the flattened `keys`, in rising order.
     """
 
-    def __init__(self, keys: npt.NDArray[np.int64]) -> None:
+    def __init__(self, keys: npt.NDArray[np.int64], first_places: npt.NDArray[np.intp]) -> None:
         cells = np.array(np.nonzero(keys[(slice(-1),) * keys.ndim]))
         totals = np.array(keys.shape)[:, None, None] - 1
         # A cell is in one count for each choice of the axes that are summed over.
         places = np.ravel_multi_index(tuple(np.where(_choices_of_axes(keys.ndim), totals, cells[:, None])), keys.shape)
-        first_places = np.sort(np.unique(keys, return_index=True)[1])
         self._keys = keys.ravel()[first_places]
         self._numbers = {key: number for number, key in enumerate(self._keys.tolist())}
 

@@ -83,9 +83,9 @@ class Freshness:
     def require(self, store: Store, *keys: str) -> None:
         """Raise a StoreError unless these steps are up to date, and their files intact."""
         for key in keys:
-            if key not in self.current and (failure := store.current().failures.get(key)):
-                raise StoreError(f"{key} failed in its last run: {failure} Put that right, and use `cohortex run`.")
             if key not in self.current:
+                if failure := store.current().failures.get(key):
+                    raise StoreError(f"{key} failed in its last run: {failure} Put that right, and use `cohortex run`.")
                 raise StoreError(f"{key} is not up to date: {self.reasons[key]}. Use `cohortex run`.")
             self.current[key].verify()
 

@@ -79,7 +79,7 @@ def _same_people(card: Card, first: CohortRows, second: CohortRows, *, do_ids_ag
 
 
 def _may_share_a_scan(first: CohortRows, second: CohortRows, measures: Sequence[str]) -> bool:
-    """Compare a few of the measures, which rules out most pairs of cohorts in a tenth of the time."""
+    """Compare a few of the measures, which rules out most pairs of cohorts without reading the rest."""
     few = measures[:: len(measures) // _IDENTIFYING_MEASURES]
     ours, theirs = (_digests(each.select([*few, "scan_id"]).drop_nulls("scan_id"), few, 0) for each in (first, second))
     return not ours.join(theirs, on="digest", how="semi").is_empty()

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import expit
 
-from cohortex.stats.design import DEPENDENCE, expand, varies
+from cohortex.stats.design import DEPENDENCE, expand, ridge_penalties, varies
 from cohortex.stats.estimate import require_sample
 from cohortex.stats.inputs import Column, Floats, Ints, is_text
 from cohortex.stats.logistic import fit_logistic
@@ -47,7 +47,7 @@ class LinearBaseline:
     """
 
     def __init__(self, design: Floats, outcome: Floats) -> None:
-        penalties = np.diag([0, *[_PENALTY] * (design.shape[1] - 1)])
+        penalties = np.diag(ridge_penalties(design, _PENALTY))
         projection = np.linalg.solve(design.T @ design + penalties, design.T)
         self.residuals: Floats = outcome - design @ (projection @ outcome)
         self.held_out_residuals: Floats = self.residuals / (1 - np.vecdot(design, projection.T))

@@ -34,6 +34,11 @@ def expand(covariates: Mapping[str, Column]) -> dict[str, Floats]:
     return expanded
 
 
+def ridge_penalties(design: Floats, penalty: float) -> Floats:
+    """Return the penalty of each column of a design. The first is the intercept, which has none."""
+    return np.where(np.arange(design.shape[1]) > 0, penalty, 0.0)
+
+
 def categories(name: str, values: Column) -> Column:
     """Return the distinct values in order."""
     levels = np.unique(values)

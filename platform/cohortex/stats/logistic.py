@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from cohortex.stats.design import ridge_penalties
 from cohortex.stats.inputs import Floats
 
 _MOST_STEPS = 500
@@ -23,7 +24,7 @@ def fit_logistic(design: Floats, case: Floats, control: Floats, penalty: float =
 
     The first column of `design` is the intercept, which the ridge `penalty` spares. The others should be standardised.
     """
-    penalties = np.where(np.arange(design.shape[1]) > 0, penalty, 0.0)
+    penalties = ridge_penalties(design, penalty)
     coefficients = np.zeros(design.shape[1])
     coefficients[0] = math.log(case.sum() / control.sum())
     for _ in range(_MOST_STEPS):

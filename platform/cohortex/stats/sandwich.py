@@ -22,7 +22,7 @@ class Sandwich:
     @cached_property
     def influence(self) -> Floats:
         """The weight of each row's outcome in each coefficient, as coefficients by rows."""
-        # The pseudo-inverse, by way of the small triangle, which is several times as quick as from all the rows.
+        # The pseudo-inverse, by way of the small triangle, so that no SVD of all the rows is needed.
         inverse = np.linalg.pinv(np.linalg.qr(self.design, mode="r"))
         return np.asarray(inverse @ (inverse.T @ self.design.T))
 
