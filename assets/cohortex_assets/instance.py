@@ -10,6 +10,7 @@ import dagster as dg
 
 from cohortex.store.access import locked
 from cohortex.study import StudyFile
+from cohortex_assets.event_log import OpenEventLog
 
 _SETTINGS: dict[str, object] = {
     "telemetry": {"enabled": False},
@@ -23,11 +24,16 @@ _SETTINGS: dict[str, object] = {
 
 def open_instance(study: StudyFile) -> dg.DagsterInstance:
     home = _home(study)
+    event_log = {
+        "module": OpenEventLog.__module__,
+        "class": OpenEventLog.__name__,
+        "config": {"base_dir": str(home / "history" / "runs")},
+    }
     # Dagster creates its databases on first use, which two runs must not do at once.
     with locked(home):
         _write_settings(home, _SETTINGS)
         # Dagster finds that file by globbing, so under a folder such as `study[2]` it would turn telemetry back on.
-        return dg.DagsterInstance.local_temp(str(home), overrides=_SETTINGS)
+        return dg.DagsterInstance.local_temp(str(home), overrides=_SETTINGS | {"event_log_storage": event_log})
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """What the Dagster UI shows of a result: figures, columns and links, and never a participant's row."""
 
-import base64
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ from cohortex.pipeline.contents import Contents
 from cohortex.pipeline.report_step import PREVIEW
 from cohortex.pipeline.run import Result
 from cohortex.pipeline.step import SITE, summary_of
+from cohortex.reports.pages import svg_address
 from cohortex.store.snapshots import Snapshot, scan_table
 from cohortex.study import StudyFile
 from cohortex_assets.report_server import report_url
@@ -39,8 +39,7 @@ def of_snapshot(study: StudyFile, snapshot: Snapshot) -> dict[str, Any]:
     if coverage := summary.details.get("coverage"):
         entries["coverage"] = _coverage(coverage, int(summary.counts["participants"]))
     if (preview := snapshot.folder / PREVIEW).exists():
-        encoded = base64.b64encode(preview.read_bytes()).decode()
-        entries["figure"] = dg.MetadataValue.md(f"![figure](data:image/png;base64,{encoded})")
+        entries["figure"] = dg.MetadataValue.md(f"![figure]({svg_address(preview.read_bytes())})")
     entries["snapshot"] = dg.MetadataValue.path(snapshot.folder.relative_to(study.folder))
     return entries | _columns(snapshot, study.dictionary)
 

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -56,22 +56,28 @@ class Points(NamedTuple):
     labels: list[str | None]
 
 
-class _OnDemand(Mapping[str, Sequence[StoredRow]]):
+@dataclass(frozen=True)
+class _PublishedTables(Mapping[str, Sequence[StoredRow]]):
     """Tables whose rows are made when they are first read. Curves are most of the rows, and only a page reads them."""
 
-    def __init__(self, names: Sequence[str], rows: Callable[[str], Sequence[StoredRow]]) -> None:
-        self._names, self._rows = names, cache(rows)
+    stored: Mapping[str, pl.DataFrame]
+    figures: Mapping[str, Sequence[str]]
+    """Each table's name, with the columns that disclosure control may withhold."""
+    disclosure: Disclosure
+    where: Mapping[str, str]
+    _made: dict[str, Sequence[StoredRow]] = field(default_factory=dict, init=False)
 
     def __getitem__(self, name: str) -> Sequence[StoredRow]:
-        if name not in self._names:
-            raise KeyError(name)
-        return self._rows(name)
+        if name not in self._made:
+            figures = self.figures[name]
+            self._made[name] = self.disclosure.rows(self.stored[name].filter(**self.where), figures)
+        return self._made[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(self.figures)
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self.figures)
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class Results:
     scope: Scope
     people: Shown
     """How many were evaluated."""
-    tables: Mapping[str, Sequence[StoredRow]]
+    tables: _PublishedTables
     labels: Labels = field(default_factory=Labels)
     """The reader's words for names and formulas."""
 
@@ -96,16 +102,13 @@ class Results:
         disclosure: Disclosure,
     ) -> Self:
         """Pass an evaluation's stored rows through disclosure control."""
-
-        def rows(name: str) -> list[StoredRow]:
-            return disclosure.rows(stored[name].filter(evaluation=scope.name), list(tables[name].figures))
-
-        names = [name for name in tables if name in stored]
-        return cls(cohort, scope, disclosure.count(scope.included), _OnDemand(names, rows))
+        figures = {name: list(table.figures) for name, table in tables.items() if name in stored}
+        rows = _PublishedTables(stored, figures, disclosure, {"evaluation": scope.name})
+        return cls(cohort, scope, disclosure.count(scope.included), rows)
 
     def of(self, analysis: str) -> Self:
         """Keep the rows of one analysis."""
-        return replace(self, tables=_OnDemand(list(self.tables), partial(self.rows, analysis=analysis)))
+        return replace(self, tables=replace(self.tables, where={**self.tables.where, "analysis": analysis}))
 
     def __bool__(self) -> bool:
         return any(self.tables.values())

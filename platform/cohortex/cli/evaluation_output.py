@@ -45,7 +45,6 @@ def write_report(
     options: Mapping[str, object],
     dictionary: Dictionary,
 ) -> None:
-    from cohortex.reports.drawing import house_style
     from cohortex.reports.evaluation_report import ScoreDescription, evaluation_report
     from cohortex.reports.pages import write_page
     from cohortex.reports.vocabulary import labels_of_variables
@@ -57,9 +56,6 @@ def write_report(
         provenance=[f"Read from {file.name}, whose SHA-256 is {file_digest(file)}."],
         settings={"cohortex evaluate": options},
     )
-    with house_style():
-        report = evaluation_report(score, [replace(evaluation, labels=labels)], labels, evaluation.disclosure.smallest)
-        write_page(
-            replace(report, exact_figures="what the command printed"), page, page.with_name(f"{page.stem}_files")
-        )
+    report = evaluation_report(score, [replace(evaluation, labels=labels)], labels, evaluation.disclosure.smallest)
+    write_page(replace(report, exact_figures="what the command printed"), page, page.with_name(f"{page.stem}_files"))
     click.echo(f"Report: {page}", err=True)

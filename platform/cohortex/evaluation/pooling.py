@@ -152,7 +152,7 @@ def _pooled(of: PooledTable, parts: Sequence[Part]) -> dict[str, Any]:
         "n": sum(map(_people, parts)),
         of.value: found.value,
     }
-    if of.table is EFFECTS:
+    if of.table == EFFECTS:
         notes = merged_notes({part.cohort: filter(None, [part.row["note"]]) for part in parts})
         row |= {"covariates": first["covariates"], "p": found.p, "note": " ".join(notes) or None}
     return row

@@ -14,8 +14,8 @@ from cohortex.manuscript.word_styles import CAPTION, NOTE, PROMPT, PROSE, TEXT_I
 from cohortex.manuscript.word_tables import add_table
 from cohortex.presentation.formatting import capitalised
 from cohortex.presentation.sections import Attachment, Block, Bullets, DataTable, Heading, Lead, Note, Picture, Terms
-from cohortex.reports.drawing import Drawing
-from cohortex.reports.pages import BANNER, STAMP
+from cohortex.reports.drawing import drawn
+from cohortex.reports.report import BANNER
 
 DOCUMENT = "manuscript.docx"
 _DOTS_AN_INCH = 300
@@ -39,7 +39,7 @@ def manuscript_files(manuscript: Manuscript) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for number, block in manuscript.blocks:
         if isinstance(block, Picture):
-            files[_figure_file(number, "svg")] = Drawing.of(block.figure, STAMP if manuscript.simulated else None).svg
+            files[_figure_file(number, "svg")] = drawn(block, simulated=manuscript.simulated).svg
             files[_figure_file(number, "png")] = _pixels(block)
         elif isinstance(block, Attachment):
             files[_attached_file(block)] = block.text.encode()

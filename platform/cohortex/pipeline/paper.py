@@ -9,6 +9,7 @@ from cohortex.manuscript.word import DOCUMENT, file_names, manuscript_files
 from cohortex.pipeline.plan import check_freshness, plan, with_needs
 from cohortex.pipeline.report_step import ReportStep
 from cohortex.reports.drawing import house_style
+from cohortex.reports.evaluation_report import evaluation_report
 from cohortex.store.files import replacing
 from cohortex.study import StudyFile
 from cohortex.wording import preview
@@ -34,9 +35,10 @@ def write_paper(study: StudyFile, model: str, folder: Path, *, force: bool) -> P
     freshness.require(study.store, *with_needs(steps, [*step.shown_upstream, step.key]))
     upstream = step.upstream(freshness.current)
 
+    score, evaluations = step.described(upstream, step.disclosure(freshness.current))
     with house_style():
-        score, evaluations = step.described(upstream, step.disclosure(freshness.current))
-        manuscript = draft(step.report(score, evaluations, upstream), score, evaluations, step.entry.scorer.citations)
+        report = evaluation_report(score, evaluations, step.labels, study.smallest_count, keeps_figures=True)
+        manuscript = draft(report, score, evaluations, step.entry.scorer.citations)
         if not force:
             _require_room(folder, file_names(manuscript))
         files = manuscript_files(manuscript)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -17,16 +17,15 @@ from cohortex.pipeline.pooling_step import StepOverCohorts, pooled_figures_of, p
 from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary_of
 from cohortex.presentation.formatting import listed, spelt
 from cohortex.presentation.labels import Labels
-from cohortex.presentation.sections import Evidence, Picture, Section
-from cohortex.reports.unaudited import masking
+from cohortex.presentation.sections import DrawnPicture, Evidence, Section
 from cohortex.scoring.scorer import Scorer
 from cohortex.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from cohortex.reports.evaluation_report import ScoreDescription
-    from cohortex.reports.report import Report
+    from cohortex.reports.section_tasks import SectionMaker
 
-PREVIEW = "preview.png"
+PREVIEW = "preview.svg"
 
 
 @dataclass(frozen=True)
@@ -54,19 +53,22 @@ class ReportStep(StepOverCohorts, PageStep):
         scorer = self.entry.scorer
         return self._dumped(scorer, include=set(scorer.after_training), exclude_defaults=True)
 
+    @property
+    def is_one_task(self) -> bool:
+        return False
+
     def make(self, context: StepContext) -> Summary:
-        from cohortex.reports.drawing import house_style
+        from cohortex.reports.evaluation_report import evaluation_report
         from cohortex.reports.first_screen import verdicts
         from cohortex.reports.index_page import VERDICTS
         from cohortex.reports.pages import write_page
 
-        folder = context.folder / SITE / self.model
-        with house_style():
-            score, evaluations = self.described(context.upstream, context.disclosure)
-            report = self.report(score, evaluations, context.upstream)
-            write_page(report, folder / "report.html", folder)
-            if preview := _preview(report.sections):
-                preview.figure.savefig(context.folder / PREVIEW, dpi=80)
+        folder, smallest = context.folder / SITE / self.model, self.study.smallest_count
+        score, evaluations = self.described(context.upstream, context.disclosure)
+        report = evaluation_report(score, evaluations, self.labels, smallest, progress=context.progress)
+        write_page(report, folder / "report.html", folder)
+        if preview := _preview(report.sections):
+            (context.folder / PREVIEW).write_bytes(preview.svg)
         found = verdicts(evaluations, score.roles)
         return Summary(
             headline=f"reports/{self.model}/report.html",
@@ -77,7 +79,7 @@ class ReportStep(StepOverCohorts, PageStep):
     def described(
         self, upstream: Mapping[str, Snapshot], disclosure: Disclosure
     ) -> "tuple[ScoreDescription, list[PublishedEvaluation]]":
-        """Return what may be published of the model and of its evaluations. Call it within `house_style`."""
+        """Return what may be published of the model and of its evaluations."""
         from cohortex.reports.model_page import describe_model
         from cohortex.reports.pooled_section import with_pooled
         from cohortex.reports.privacy import paths_in
@@ -86,7 +88,7 @@ class ReportStep(StepOverCohorts, PageStep):
         scorer = self.loaded_scorer(upstream) if self._draws_on_the_model else self.entry.scorer
         own_analyses = list(scorer.analyses())
         evaluations = [
-            replace(each, labels=self._labels)
+            replace(each, labels=self.labels)
             for step in steps
             for each in step.published(upstream, own_analyses, disclosure)
         ]
@@ -98,29 +100,19 @@ class ReportStep(StepOverCohorts, PageStep):
             [snapshot.manifest for snapshot in upstream.values()],
             paths_in([*self.study.cohorts.values(), self.entry.scorer, self.entry.settings], self.study.folder),
             disclosure,
-            self._labels,
+            self.labels,
         )
-        with masking(disclosure.smallest):
-            sections = list(scorer.sections(self._evidence(upstream, evaluations))) if steps else []
-        sections += self._importance(upstream)
+        sections: list[SectionMaker] = [partial(self._importance, upstream)]
+        if steps:
+            sections.insert(0, lambda: scorer.sections(self._evidence(upstream, evaluations)))
         subtitle = f"The study's model \u201c{spelt(self.model)}\u201d"
         score = replace(score, subtitle=subtitle, doubts=[*trained.notes, *score.doubts], sections=sections)
         if pooled := upstream.get(pooled_key(self.model)):
             score = with_pooled(score, pooled_figures_of(pooled, evaluations, disclosure), summary_of(pooled).notes)
         return score, evaluations
 
-    def report(
-        self, score: "ScoreDescription", evaluations: Sequence[PublishedEvaluation], upstream: Mapping[str, Snapshot]
-    ) -> "Report":
-        """Return the report, given what `described` gave. Call it within `house_style`."""
-        from cohortex.reports.evaluation_report import evaluation_report
-
-        with masking(self.study.smallest_count):
-            report = evaluation_report(score, evaluations, self._labels, self.study.smallest_count)
-        return replace(report, simulated=self._is_simulated(upstream))
-
     @cached_property
-    def _labels(self) -> Labels:
+    def labels(self) -> Labels:
         from cohortex.reports.vocabulary import labels_of_study
 
         return labels_of_study(self.study).extended(self.entry.scorer.vocabulary)
@@ -131,7 +123,7 @@ class ReportStep(StepOverCohorts, PageStep):
         scores = {step.cohort: upstream[scores_key(self.model, step.cohort)] for step in self._evaluated(upstream)}
         # Release 0.1.0 measured no importance.
         tables = {name: each.read("importance") for name, each in scores.items() if "importance" in each.table_files()}
-        return importance_sections(tables, self.entry.scorer.adjusted_for(), self._labels, self.study.smallest_count)
+        return importance_sections(tables, self.entry.scorer.adjusted_for(), self.labels, self.study.smallest_count)
 
     def _is_simulated(self, upstream: Mapping[str, Snapshot]) -> bool:
         cohorts = [summary_of(upstream[cohort_key(step.cohort)]) for step in self._evaluated(upstream)]
@@ -160,11 +152,11 @@ class ReportStep(StepOverCohorts, PageStep):
         cohorts = [step.cohort for step in self._evaluated(upstream)]
         smallest, simulated = self.study.smallest_count, self._is_simulated(upstream)
         trained_on = listed(self.entry.train) if self.entry.train else None
-        return Evidence(cohorts, trained_on, simulated, table(METRICS), table(EFFECTS), people, smallest, self._labels)
+        return Evidence(cohorts, trained_on, simulated, table(METRICS), table(EFFECTS), people, smallest, self.labels)
 
 
-def _preview(sections: Sequence[Section]) -> Picture | None:
+def _preview(sections: Sequence[Section]) -> DrawnPicture | None:
     """Return the figure for Dagster to show: the ROC curve, or else the first."""
     blocks = [block for section in sections for block in (*section.blocks, *section.appendix)]
-    pictures = {block.name: block for block in blocks if isinstance(block, Picture)}
+    pictures = {block.name: block for block in blocks if isinstance(block, DrawnPicture)}
     return pictures.get("roc", next(iter(pictures.values()), None))

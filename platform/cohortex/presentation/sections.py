@@ -95,6 +95,20 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class DrawnPicture:
+    """A `Picture` once the report has drawn it. Lengths are in points."""
+
+    name: str
+    svg: bytes
+    width: float
+    height: float
+    cells: Sequence[tuple[float, float, float, float]]
+    """The left, top, width and height of each panel, where a narrow screen can show them one below the other."""
+    caption: str
+    title: str
+
+
+@dataclass(frozen=True)
 class BoxPlots:
     """A figure of many small box plots, which a page lays out to suit its width."""
 
@@ -113,7 +127,7 @@ class Attachment:
     link: str
 
 
-Exhibit = DataTable | Picture | BoxPlots
+Exhibit = DataTable | Picture | DrawnPicture | BoxPlots
 """A block that has a number, a title and a caption."""
 Block = str | Heading | Lead | Note | Bullets | Terms | Exhibit | Attachment
 

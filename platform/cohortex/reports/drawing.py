@@ -1,28 +1,29 @@
 """The look of every figure, and how one gets into a page."""
 
-import base64
 import gc
 import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Self
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from cohortex.analysis.drawing import GREY, PANELS
+from cohortex.presentation.sections import DrawnPicture, Picture
+from cohortex.reports.report import STAMP
 
 
 @contextmanager
 def _without_collecting_garbage() -> Iterator[None]:
     """A figure is thousands of objects that all stay in use, and searching them takes a fifth of the drawing's time."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager
@@ -51,31 +52,16 @@ def house_style() -> Iterator[None]:
         yield
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """A figure as a page shows it. Lengths are in points."""
-
-    svg: bytes
-    width: float
-    height: float
-    cells: list[tuple[float, float, float, float]]
-    """The left, top, width and height of each panel, where a narrow screen can show them one below the other."""
-
-    @classmethod
-    def of(cls, figure: Figure, stamp: str | None = None) -> Self:
-        """Draw a figure. A stamp stays with it when it is taken out of its report."""
-        width, height = (72 * float(inches) for inches in figure.get_size_inches())
-        cells = _cells(figure, width, height)
-        if stamp:
-            figure.text(0.998, 0.002, stamp, ha="right", va="bottom", fontsize=5.5, color=GREY)
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-        return cls(buffer.getvalue(), width, height, cells)
-
-    @property
-    def address(self) -> str:
-        """The address that holds the drawing itself."""
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+def drawn(picture: Picture, *, simulated: bool) -> DrawnPicture:
+    """Draw a figure. One of simulated people gets a stamp, which stays with it when it is taken out of its report."""
+    figure = picture.figure
+    width, height = (72 * float(inches) for inches in figure.get_size_inches())
+    cells = _cells(figure, width, height)
+    if simulated:
+        figure.text(0.998, 0.002, STAMP, ha="right", va="bottom", fontsize=5.5, color=GREY)
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return DrawnPicture(picture.name, buffer.getvalue(), width, height, cells, picture.caption, picture.title)
 
 
 def _cells(figure: Figure, width: float, height: float) -> list[tuple[float, float, float, float]]:

@@ -1,7 +1,8 @@
 """Put an evaluation report together from its analyses' findings, sections and methods."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
@@ -21,6 +22,7 @@ from cohortex.reports.flow import participants_section
 from cohortex.reports.methods import methods_of
 from cohortex.reports.provenance import settings_blocks
 from cohortex.reports.report import Report
+from cohortex.reports.section_tasks import SectionMaker, SectionTasks
 from cohortex.reports.tripod import tripod_section
 
 _SCORERS_ORDER = 35
@@ -41,26 +43,39 @@ class ScoreDescription:
     """How each cohort stands to the model, in words."""
     training: Sequence[Block] = ()
     methods: Sequence[str] = ()
-    sections: Sequence[Section] = ()
+    sections: Sequence[SectionMaker] = ()
     pooled: Mapping[str, Sequence[ForestRow]] = field(default_factory=dict)
     """Rows for the foot of the first screen's forest plot, by the name of the headline that they pool."""
     glossary: Mapping[str, str] = field(default_factory=dict)
     provenance: Sequence[Block] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
+    simulated: bool = False
+    """Whether it was trained on invented people."""
 
 
 def evaluation_report(
-    score: ScoreDescription, evaluations: Sequence[PublishedEvaluation], labels: Labels, smallest_count: int
+    score: ScoreDescription,
+    evaluations: Sequence[PublishedEvaluation],
+    labels: Labels,
+    smallest_count: int,
+    *,
+    keeps_figures: bool = False,
+    progress: Callable[[float], None] | None = None,
 ) -> Report:
-    """Return the report on a score, given its evaluations with each cohort's primary one first."""
+    """Return the report on a score, given its evaluations with each cohort's primary one first.
+
+    Its figures are drawn, by the run's workers if it has any, unless it `keeps_figures` as Matplotlib's.
+    """
     glossary = dict(score.glossary)
     for analysis in (analysis for each in evaluations for analysis in each.analyses):
         labels = labels.extended(analysis.vocabulary)
         glossary |= analysis.glossary
+    simulated = score.simulated or any(each.record.scope.simulated for each in evaluations)
+    tasks = SectionTasks(labels, smallest_count, simulated, keeps_figures, progress)
     return Report(
         score.title,
-        evaluation_sections(score, evaluations),
-        simulated=any(each.record.scope.simulated for each in evaluations),
+        evaluation_sections(score, evaluations, tasks),
+        simulated=simulated,
         subtitle=score.subtitle,
         provenance=[*score.provenance, *settings_blocks(score.settings)],
         labels=labels,
@@ -69,25 +84,21 @@ def evaluation_report(
     )
 
 
-def evaluation_sections(score: ScoreDescription, evaluations: Sequence[PublishedEvaluation]) -> list[Section]:
-    drawn = list(_drawn(evaluations))
+def evaluation_sections(
+    score: ScoreDescription, evaluations: Sequence[PublishedEvaluation], tasks: SectionTasks
+) -> list[Section]:
+    analysed = _results_by_analysis(evaluations)
+    makers = [*score.sections, *(partial(sections_of, *each) for each in analysed)]
+    *made, (opening, findings, participants, *closing) = tasks.run([*makers, partial(_frame, score, evaluations)])
+    of_scorer, of_analyses = made[: len(score.sections)], made[len(score.sections) :]
+    drawn = [(analysis, sections) for (analysis, _), sections in zip(analysed, of_analyses, strict=True)]
+
     ordered = [(analysis.order, section) for analysis, sections in drawn for section in sections]
-    ordered += [(_SCORERS_ORDER, section) for section in score.sections]
+    ordered += [(_SCORERS_ORDER, section) for sections in of_scorer for section in sections]
     ordered.sort(key=lambda pair: pair[0])
-    of_analyses = list(methods_of([each.results for each in evaluations]))
-    sections = _merged(
-        [
-            first_screen(score.opening, evaluations, score.roles, score.pooled, score.doubts),
-            *(section for order, section in ordered if order < 0),
-            findings_section(evaluations),
-            participants_section(evaluations, score.training),
-            *(section for order, section in ordered if order >= 0),
-            Section("Methods", score.methods, appendix=of_analyses)
-            if score.methods
-            else Section("Methods", of_analyses),
-            Section("Results as files", list(_full_tables(evaluations)), is_appendix=True),
-        ]
-    )
+    early = [section for order, section in ordered if order < 0]
+    late = [section for order, section in ordered if order >= 0]
+    sections = _merged([opening, *early, findings, participants, *late, *closing])
     answers = [answer for analysis, own in drawn for answer in _tripod_answers(analysis, own)]
     present = [*(section.title for section in sections if section.blocks or section.appendix), "Provenance"]
     return [*sections, tripod_section(present, answers, knows_the_model=bool(score.methods))]
@@ -102,14 +113,25 @@ def sections_of(analysis: Analysis, results: Sequence[Results]) -> list[Section]
     return [section for section in sections if section.blocks or section.appendix]
 
 
-def _drawn(evaluations: Sequence[PublishedEvaluation]) -> Iterator[tuple[Analysis, list[Section]]]:
-    """Give each analysis with its sections. It has the settings of the first evaluation in which it gave rows."""
+def _frame(score: ScoreDescription, evaluations: Sequence[PublishedEvaluation]) -> list[Section]:
+    """Return the sections that every report has."""
+    of_analyses = list(methods_of([each.results for each in evaluations]))
+    return [
+        first_screen(score.opening, evaluations, score.roles, score.pooled, score.doubts),
+        findings_section(evaluations),
+        participants_section(evaluations, score.training),
+        Section("Methods", score.methods, appendix=of_analyses) if score.methods else Section("Methods", of_analyses),
+        Section("Results as files", list(_full_tables(evaluations)), is_appendix=True),
+    ]
+
+
+def _results_by_analysis(evaluations: Sequence[PublishedEvaluation]) -> list[tuple[Analysis, list[Results]]]:
+    """An analysis has the settings of the first evaluation in which it gave rows."""
     found: dict[str, tuple[Analysis, list[Results]]] = {}
     for each in evaluations:
         for analysis, results in each.by_analysis:
             found.setdefault(analysis.name, (analysis, []))[1].append(results)
-    for analysis, everywhere in found.values():
-        yield analysis, sections_of(analysis, everywhere)
+    return list(found.values())
 
 
 def _merged(sections: Iterable[Section]) -> list[Section]:

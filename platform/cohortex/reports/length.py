@@ -8,7 +8,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cohortex.analysis.drawing import PAGE_INCHES
-from cohortex.presentation.sections import Block, BoxPlots, Cell, DataTable, Exhibit, Heading, Picture, Section
+from cohortex.presentation.sections import (
+    Block,
+    BoxPlots,
+    Cell,
+    DataTable,
+    DrawnPicture,
+    Exhibit,
+    Heading,
+    Picture,
+    Section,
+)
 from cohortex.reports.rewording import text_of
 
 _MOST_PAGES = 6
@@ -77,7 +87,7 @@ def _pages(sections: Sequence[Section], heights: Sequence[Sequence[float]], kept
 
 
 def _stays_whole(block: Block) -> bool:
-    return isinstance(block, Picture) or (isinstance(block, DataTable) and len(block.rows) <= LONG_TABLE)
+    return isinstance(block, Picture | DrawnPicture) or (isinstance(block, DataTable) and len(block.rows) <= LONG_TABLE)
 
 
 def _one_less(blocks: Sequence[Block], kept: int) -> int:
@@ -107,12 +117,17 @@ def _height(block: Block) -> float:
     title_and_caption = _HEADING + _SMALL_LINE * _lines(block.caption, _SMALL_LETTERS)
     match block:
         case Picture():
-            width, tall = block.figure.get_size_inches()
-            return title_and_caption + min(float(tall * _TEXT_WIDTH / max(width, PAGE_INCHES)), _TALLEST_FIGURE)
+            return title_and_caption + _figure_height(*block.figure.get_size_inches())
+        case DrawnPicture():
+            return title_and_caption + _figure_height(block.width / 72, block.height / 72)
         case BoxPlots():
             rows = sum(len(groups) + 3 for groups in block.percentiles.values())
             return title_and_caption + _SMALL_LINE * rows / 3
     return title_and_caption + _table_height(block)
+
+
+def _figure_height(inches_across: float, inches_down: float) -> float:
+    return min(float(inches_down * _TEXT_WIDTH / max(inches_across, PAGE_INCHES)), _TALLEST_FIGURE)
 
 
 def column_widths(table: DataTable) -> list[int]:

@@ -1,5 +1,6 @@
 """Write a report as one self-contained web page, with its tables and figures as files beside it."""
 
+import base64
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,13 +14,10 @@ import jinja2
 import polars as pl
 
 from cohortex.presentation.formatting import brief
-from cohortex.presentation.sections import Attachment, Block, DataTable, Picture
+from cohortex.presentation.sections import Attachment, Block, DataTable, DrawnPicture, Picture
 from cohortex.presentation.spreadsheets import csv_text
 from cohortex.reports.length import LONG_TABLE, column_widths
-from cohortex.reports.report import Report
-
-STAMP = "Simulated people"
-BANNER = f"{STAMP}. These figures show how the software works and are not a scientific result."
+from cohortex.reports.report import BANNER, STAMP, Report
 
 
 def page_files(report: Report, name: str, beside: str | None = None) -> dict[str, bytes]:
@@ -82,10 +80,11 @@ class _Files:
             # The byte order mark lets Excel show the minus signs.
             return {"link": self._kept(block.name, "tables/", ".csv", self._csv(block).encode("utf-8-sig"))}
         if isinstance(block, Picture):
-            from cohortex.reports.drawing import Drawing
+            from cohortex.reports.drawing import drawn
 
-            drawing = Drawing.of(block.figure, STAMP if self.simulated else None)
-            return {"link": self._kept(block.name, "figures/", ".svg", drawing.svg), "drawing": drawing}
+            block = drawn(block, simulated=self.simulated)
+        if isinstance(block, DrawnPicture):
+            return {"link": self._kept(block.name, "figures/", ".svg", block.svg), "drawing": block}
         if isinstance(block, Attachment):
             name = Path(block.file_name)
             return {"link": self._kept(name.stem, "", name.suffix, block.text.encode())}
@@ -103,6 +102,15 @@ class _Files:
         path = PurePosixPath(self.folder, self.names.unique(name, kind, suffix)).as_posix()
         self.contents[path] = content
         return quote(path)
+
+
+def svg_address(svg: bytes) -> str:
+    """Return the address that holds a drawing itself."""
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _kind(block: Block) -> str:
+    return (Picture if isinstance(block, DrawnPicture) else type(block)).__name__
 
 
 def _table_classes(table: DataTable) -> Iterator[str]:
@@ -125,6 +133,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"brief": brief, "kind": lambda block: type(block).__name__, "table_classes": _table_classes}
+    environment.filters |= {"brief": brief, "kind": _kind, "table_classes": _table_classes, "address": svg_address}
     environment.globals |= {"long_table": LONG_TABLE, "simulated_banner": BANNER}
     return environment

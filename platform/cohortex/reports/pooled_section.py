@@ -36,7 +36,7 @@ def with_pooled(score: ScoreDescription, figures: Sequence[PooledFigure], notes:
         return score
     return replace(
         score,
-        sections=[_section(figures, notes), *score.sections],
+        sections=[lambda: [_section(figures, notes)], *score.sections],
         pooled={name: list(_foot(figure)) for figure in figures if (name := _headline_name(figure))},
         methods=[*score.methods, *([_METHOD] if figures else [])],
         glossary={**score.glossary, **_GLOSSARY},
@@ -44,8 +44,8 @@ def with_pooled(score: ScoreDescription, figures: Sequence[PooledFigure], notes:
 
 
 def _section(figures: Sequence[PooledFigure], notes: Sequence[str]) -> Section:
-    metrics = [figure for figure in figures if figure.of.table is METRICS]
-    effects = [figure for figure in figures if figure.of.table is not METRICS]
+    metrics = [figure for figure in figures if figure.of.table == METRICS]
+    effects = [figure for figure in figures if figure.of.table != METRICS]
     primary = [figure for figure in metrics if figure.parts[0].results.is_primary]
     further = [figure for figure in metrics if not figure.parts[0].results.is_primary]
 
@@ -75,7 +75,7 @@ def _is_drawn(figure: PooledFigure) -> bool:
     """Tell whether a figure gets a forest plot of its own: the main evaluation's metrics and headlines do."""
     if figure.row["value"] is None:
         return False
-    if figure.of.table is METRICS:
+    if figure.of.table == METRICS:
         return figure.parts[0].results.is_primary
     return bool(_headline_name(figure))
 
@@ -93,7 +93,7 @@ def _label(figure: PooledFigure) -> str:
     row, results = figure.row, figure.parts[0].results
     labels, stated = results.labels, figure.parts[0].pooling.label
     name = labels.of(row[figure.of.name])
-    if figure.of.table is METRICS:
+    if figure.of.table == METRICS:
         words = [stated or name]
         words += [f"at {row['threshold']:g}"] if row["threshold"] is not None else []
         words += [f"by {in_years(row['horizon'])}"] if row["horizon"] is not None else []

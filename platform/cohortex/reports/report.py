@@ -13,6 +13,9 @@ from cohortex.reports.length import shortened
 from cohortex.reports.rewording import reworded
 from cohortex.reports.terms import Glossary
 
+STAMP = "Simulated people"
+BANNER = f"{STAMP}. These figures show how the software works and are not a scientific result."
+
 
 @dataclass(frozen=True)
 class Part:

@@ -12,6 +12,7 @@ from cohortex.presentation.sections import (
     Bullets,
     Cell,
     DataTable,
+    DrawnPicture,
     Exhibit,
     Picture,
     Terms,
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 def reworded(block: Block, labels: Labels) -> Block:
     """Return a block in which no internal name is left. A figure is changed in place."""
     if isinstance(block, Picture):
-        _reword_figure(block.figure, labels)
+        reword_figure(block.figure, labels)
     return _with_each_text(block, labels.reworded)
 
 
@@ -59,7 +60,7 @@ def _with_each_text(block: Block, change: Callable[[str], str]) -> Block:
             return replace(block, percentiles=percentiles)
         case Attachment():
             return replace(block, link=change(block.link))
-        case Picture() | Terms():
+        case Picture() | DrawnPicture() | Terms():
             return block
     return replace(block, text=change(block.text))
 
@@ -70,7 +71,7 @@ def _changed_cell(cell: str | Cell, change: Callable[[str], str]) -> str | Cell:
     return change(str(cell))
 
 
-def _reword_figure(figure: "Figure", labels: Labels) -> None:
+def reword_figure(figure: "Figure", labels: Labels) -> None:
     from matplotlib.axis import Axis
     from matplotlib.category import StrCategoryFormatter
     from matplotlib.text import Text

@@ -129,15 +129,13 @@ def _prepared(settings: Evaluation) -> PreparedEvaluation:
 
 
 def _write_report(analysis: Analysis, stored: StoredEvaluations, disclosure: Disclosure) -> None:
-    from cohortex.reports.drawing import house_style
     from cohortex.reports.evaluation_report import ScoreDescription, evaluation_report
     from cohortex.reports.pages import write_page
 
     evaluation = PublishedEvaluation("sample", stored.records[0], stored, [analysis], disclosure)
     page = scratch_folder() / "report.html"
-    with house_style():
-        report = evaluation_report(ScoreDescription("Score"), [evaluation], evaluation.labels, disclosure.smallest)
-        write_page(report, page, page.parent)
+    report = evaluation_report(ScoreDescription("Score"), [evaluation], evaluation.labels, disclosure.smallest)
+    write_page(report, page, page.parent)
     printed = re.search(r"[> (](None|nan)[<., )]", page.read_text(encoding="utf-8"))
     assert not printed, f"The report of {analysis.name} shows '{printed[1]}'. Write figures with cohortex.interval."
 
