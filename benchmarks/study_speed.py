@@ -13,7 +13,15 @@ TODAY = sys.executable
 ANALYSES_OF_THE_RELEASE = """
 [evaluations.primary]
 skip = ["added_value", "prognosis", "decline"]
-"""
+
+[evaluations.against_everyone]
+cohort = ["adni", "nacc"]
+model = "ad"
+skip = "added_value"
+""" + "".join(
+    f'[evaluations.{name}]\nmodel = "amyloid"\nskip = "added_value"\n'
+    for name in ("with_apoe", "without_apoe", "without_dementia", "mild_dementia")
+)
 
 
 def first_run(python: Path | str, original: Path, name: str, settings: str = "", *, importance: bool = True) -> Cost:

@@ -38,10 +38,8 @@ def _run(
     try:
         with running(study, watcher, keys, steps) as run:
             if through_dagster:
-                # Dagster takes longer to record a step than the step takes to be reused.
-                run.reuse_unchanged()
-                # The workers have something to do while Dagster is imported.
-                run.start_workers()
+                # Dagster takes longer to record a step than to reuse it, and the workers need not await its import.
+                run.start()
                 from cohortex_assets.materialise import materialise
 
                 failures = materialise(run, [key for key in keys if key not in run.record.started])

@@ -67,8 +67,8 @@ def counted_by_risk(people: Evaluated, years: float) -> pl.Expr:
     """
     start, end = (pl.col(YEARS) + side * pl.col(WINDOW) / 2 for side in (-1, 1))
     has_begun, is_over = pl.col(IS_ONSET) & (start < years), pl.col(IS_ONSET) & (end <= years)
-    under_way = people.select(IS_ONSET, YEARS, WINDOW).filter(has_begun & ~is_over)
-    if under_way.select(YEARS, WINDOW).n_unique() > _MOST_WINDOWS_SOLVED:
+    windows = pl.struct(YEARS, WINDOW).filter(has_begun & ~is_over).n_unique()
+    if people.select(IS_ONSET, YEARS, WINDOW).select(windows).item() > _MOST_WINDOWS_SOLVED:
         return onset_by(years)
     return pl.sum_horizontal(has_begun | is_over, onset_by(years), is_over)
 

@@ -75,16 +75,16 @@ class Tally:
         self.tables = list({(table.shape, table.tobytes()): table for table in tables}.values())
 
     def save(self, folder: Path) -> None:
-        (folder / f"{self.cohort}.{TALLY_FILE}").write_bytes(self.to_bytes())
+        (folder / f"{self.cohort}.{TALLY_FILE}").write_bytes(self.to_bytes(compressed=True))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         return cls.from_bytes(path.name.removesuffix(f".{TALLY_FILE}"), path.read_bytes())
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self, *, compressed: bool = False) -> bytes:
         stream = io.BytesIO()
         sketches = np.concatenate([np.empty(0, np.int64), *(table.ravel() for table in self.tables)])
-        np.savez_compressed(
+        (np.savez_compressed if compressed else np.savez)(
             stream,
             # The narrowest type is several times as quick to compress.
             sketches=sketches.astype(np.min_scalar_type(sketches.max(initial=0))),

@@ -13,7 +13,7 @@ from cohortex.presentation.formatting import listed
 from cohortex.scoring import follow_up
 from cohortex.scoring.card import Card
 from cohortex.scoring.dementia_follow_up import dementia_follow_up, from_last_input, has_stated_times, hindsight_of
-from cohortex.scoring.hindsight import known_later
+from cohortex.scoring.hindsight import OF_LAST_VISITS, known_later
 from cohortex.scoring.rows import KEYS, CohortRows, years_ago
 from cohortex.scoring.sample import EXTRA_COLUMNS, Sample
 from cohortex.tables.expression import Expression
@@ -46,7 +46,6 @@ class OtherModel:
     output: Output
     variables: Collection[str]
     """Those that decide its scores, and who has one."""
-    scores_last_visits: bool = False
 
 
 @dataclass(frozen=True)
@@ -103,9 +102,7 @@ class CohortSource(Source):
     def hindsight_in(self, names: Collection[str]) -> str | None:
         for name in names:
             other = self.others.get(name)
-            variables = other.variables if other else Expression(name).names
-            # At a first visit, such a model has a score only for those who never came back.
-            if self._known_later(variables) or (other and other.scores_last_visits and self._has_repeated_visits()):
+            if self._known_later(other.variables if other else Expression(name).names):
                 return f"`{name}` rests on what happened after baseline"
         return None
 
@@ -160,7 +157,8 @@ class CohortSource(Source):
         return None if found is None else self._unless_hindsight(found)
 
     def _known_later(self, names: Collection[str]) -> list[str]:
-        return known_later(names, self.cohort.dictionary, self.cohort.behind_scores)
+        later = known_later(names, self.cohort.dictionary, self.cohort.behind_scores)
+        return [name for name in later if name != OF_LAST_VISITS or self._has_repeated_visits()]
 
     def _unless_hindsight(self, found: FollowUp) -> FollowUp:
         return replace(found, reason=found.reason or self.hindsight())

@@ -102,12 +102,14 @@ def _by_horizon(first: Compared, second: Compared, people: Group) -> Iterator[di
 
 
 def _agreement(people: Group) -> Iterator[dict[str, Any]]:
-    from scipy.stats import spearmanr
+    from scipy.special import betainc
 
     from cohortex import stats
     from cohortex.stats.estimate import Z_95
 
-    rho, p = spearmanr(people["first"], people["second"])
+    rho = np.corrcoef(people["first"].rank(), people["second"].rank())[0, 1]
+    # This is the two-sided p value of its t statistic.
+    p = betainc(len(people) / 2 - 1, 0.5, 1 - rho**2)
     # Bonett and Wright's standard error, on Fisher's scale.
     reach = Z_95 * np.sqrt((1 + rho**2 / 2) / (len(people) - 3))
     lower, upper = np.tanh(np.arctanh(np.clip(rho, -1 + 1e-12, 1 - 1e-12)) + np.array([-reach, reach]))

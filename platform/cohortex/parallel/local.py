@@ -7,7 +7,10 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
 from multiprocessing import resource_tracker
 
 import loky
@@ -42,7 +45,11 @@ class LocalPool(Pool):
         self._lock = threading.Lock()
 
     def submit(self, task: Task) -> Pending:
-        return self._senders.submit(self._run, task)
+        return self._senders.submit(self._run, task.run)
+
+    def warm_up(self, module: str) -> None:
+        for _ in range(self.size):
+            self._senders.submit(self._run, partial(_import, module))
 
     def close(self) -> None:
         with self._lock:
@@ -52,14 +59,14 @@ class LocalPool(Pool):
             worker.shutdown(kill_workers=True)
         self._senders.shutdown()
 
-    def _run(self, task: Task) -> str | None:
+    def _run(self, call: Callable[[], str | None]) -> str | None:
         for _ in range(_ATTEMPTS):
             with self._lock:
                 if self._is_closed:
                     return "The run has ended."
                 worker = self._started() if self._idle.empty() else self._idle.get()
                 try:
-                    sent = worker.submit(task.run)
+                    sent = worker.submit(call)
                 except loky.BrokenProcessPool:
                     continue
             try:
@@ -88,6 +95,10 @@ def _prepare(parent: int) -> None:
     # Imports make millions of objects that all stay, and searching them for cycles is slow.
     gc.set_threshold(100_000)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _import(module: str) -> None:
+    import_module(module)
 
 
 def _end_with(parent: int) -> None:

@@ -18,6 +18,9 @@ class Pool(ABC):
     def submit(self, task: Task) -> Pending:
         """Have a task run, and run again if its worker dies."""
 
+    def warm_up(self, module: str) -> None:  # noqa: B027
+        """Start any workers that are started on demand, and have them import a module that tasks will need."""
+
     def check(self) -> None:  # noqa: B027
         """Raise an error if waiting for tasks has become hopeless."""
 

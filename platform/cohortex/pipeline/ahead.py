@@ -6,11 +6,12 @@ Nothing here changes what the store shows. The run still executes each step in i
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import polars as pl
 
 from cohortex.parallel.turns import Job, Turns, let_others_go_on
+from cohortex.pipeline.auditing import audit_cohort
 from cohortex.pipeline.evaluation_step import EvaluationStep
 from cohortex.pipeline.keys import holds_people
 from cohortex.pipeline.making import Obtained, Recipe
@@ -44,6 +45,7 @@ class Lookahead:
         self._turns = Turns(self._next_job)
         self._is_stopped = False
         self._has_begun_database = False
+        self._audited: set[str] = set()
 
     @property
     def is_busy(self) -> bool:
@@ -87,13 +89,29 @@ class Lookahead:
         # An evaluation is many short tasks, which fill the gaps that the other steps leave.
         for key, step in sorted(self.steps.items(), key=lambda entry: isinstance(entry[1], EvaluationStep)):
             is_open = key in unfinished and key not in self.started and key not in self._attempts
-            if is_open and not self._is_stopped and unfinished.isdisjoint(self._before(step)):
+            if is_open and not self._is_stopped and unfinished.isdisjoint(self._before[key]):
                 self._attempts[key] = _Attempt()
                 return partial(self._make, step, self._attempts[key])
-        if unfinished and not (self._is_stopped or self._has_begun_database or any(map(holds_people, unfinished))):
+        if self._is_stopped or not unfinished:
+            return None
+        if cohort := next(iter(self._ready_for_audit(unfinished)), None):
+            self._audited.add(cohort)
+            return partial(self._audit, cohort)
+        if not (self._has_begun_database or any(map(holds_people, unfinished))):
             self._has_begun_database = True
             return self._begin_database
         return None
+
+    def _ready_for_audit(self, unfinished: Collection[str]) -> list[str]:
+        """Return the cohorts that a page is still to show, and that nothing else is still to count."""
+        steps = [step for key, step in self.steps.items() if key in unfinished]
+        counted = {cohort for step in steps if not isinstance(step, PageStep) for cohort in step.cohorts}
+        return [cohort for step in steps for cohort in step.cohorts if cohort not in (*counted, *self._audited)]
+
+    def _audit(self, cohort: str) -> None:
+        """Audit a cohort's counts for the pages, which find the answer kept, or else meet the failure themselves."""
+        with suppress(Exception, pl.exceptions.PanicException):
+            audit_cohort(self.study, cohort, self._current())
 
     def _begin_database(self) -> None:
         """Fill the database's large tables, which the steps that are left do not change."""
@@ -109,8 +127,9 @@ class Lookahead:
         results = {key: each for key, each in self.steps.items() if not isinstance(each, PageStep)}
         return check_freshness(results, {**self.snapshots, **self._made()}).current
 
-    def _before(self, step: Step) -> list[str]:
-        return [*step.needs, *predecessors(step, self.steps.values())]
+    @cached_property
+    def _before(self) -> dict[str, list[str]]:
+        return {key: [*step.needs, *predecessors(step, self.steps.values())] for key, step in self.steps.items()}
 
     def _make(self, step: Step, attempt: _Attempt) -> None:
         try:

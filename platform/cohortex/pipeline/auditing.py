@@ -36,12 +36,20 @@ def disclosure_of(study: StudyFile, shown: Collection[str], snapshots: Mapping[s
     own = [snapshots[key] for key in shown if key in snapshots and study.smallest_count > 1]
     published = _with_stale_results(study, snapshots) if own else {}
     names = sorted({name for snapshot in own for name in _tally_files(snapshot)})
-    by_cohort = {name: {key: each for key, each in published.items() if _has_intact(each, name)} for name in names}
+    by_cohort = {name: _with_tally(published, name) for name in names}
     files = [[each.folder / name for each in tallies.values()] for name, tallies in by_cohort.items()]
     for tallies, granted in zip(by_cohort.values(), _granted(study, files), strict=True):
         for key, counts in zip(tallies, granted, strict=True):
             exact.update(counts if key in shown and key in snapshots else ())
     return Disclosure(study.smallest_count, frozenset(exact))
+
+
+def audit_cohort(study: StudyFile, cohort: str, snapshots: Mapping[str, Snapshot]) -> None:
+    """Make the decisions on one cohort's counts, so that `disclosure_of` finds them kept."""
+    name = f"{cohort}.{TALLY_FILE}"
+    tallies = _with_tally(_with_stale_results(study, snapshots), name) if study.smallest_count > 1 else {}
+    if tallies:
+        _granted(study, [[each.folder / name for each in tallies.values()]])
 
 
 def decisions_digest(disclosure: Disclosure | None) -> str:
@@ -69,6 +77,10 @@ def _with_stale_results(study: StudyFile, current: Mapping[str, Snapshot]) -> di
 
 def _tally_files(snapshot: Snapshot) -> list[str]:
     return [name for name in snapshot.manifest.checksums if name.endswith(TALLY_FILE)]
+
+
+def _with_tally(snapshots: Mapping[str, Snapshot], name: str) -> dict[str, Snapshot]:
+    return {key: each for key, each in snapshots.items() if _has_intact(each, name)}
 
 
 def _has_intact(snapshot: Snapshot, name: str) -> bool:

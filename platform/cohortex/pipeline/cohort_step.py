@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -66,7 +66,7 @@ def cohort_rows(
         scores={name: upstream[key].scan("scores") for name, key in scores.items() if key in upstream},
         records_end=adapter.records_end,
         behind_scores=behind_scores(uses, study.models),
-        filled={table: snapshot.filled_columns(table) for table in tables},
+        filled={table: partial(snapshot.filled_columns, table) for table in tables},
     )
 
 
@@ -137,7 +137,8 @@ class CohortStep(Step):
         reader = reader_for(adapter, self.study.folder, self.study.dictionary)
         cohort = harmonise_cohort(self.study, self.cohort, reader)
         for name, table in cohort.tables.items():
-            table.write_parquet(context.folder / f"{name}.parquet")
+            # Every later step reads these, which takes three times as long from Zstandard.
+            table.write_parquet(context.folder / f"{name}.parquet", compression="lz4")
         origins = [(name, origin) for name, listed in cohort.origins.items() for origin in listed]
         pl.DataFrame(origins, {"variable": pl.String, "origin": pl.String}, orient="row").write_parquet(
             context.folder / "origins.parquet"

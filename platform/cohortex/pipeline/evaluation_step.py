@@ -163,8 +163,7 @@ class EvaluationStep(StepOfModel):
         scores = upstream[scores_key(model, self.cohort)]
         card, models = card_of(scores), self.study.models
         variables = [*card.sources, *behind_scores({model: model}, models)[model]]
-        scores_last_visits = models[model].scorer.score_sample.visit == "last"
-        return OtherModel(scores.scan("scores"), card.output, variables, scores_last_visits)
+        return OtherModel(scores.scan("scores"), card.output, variables)
 
     @cached_property
     def _platform_tables(self) -> set[str]:

@@ -93,13 +93,17 @@ class Run:
     def failures(self) -> dict[str, str]:
         return self.record.failures
 
-    def start_workers(self) -> None:
-        """Set this machine's workers going on the first steps, for a caller that has other things to do first."""
-        if not self.study.compute.scheduler:
+    def start(self) -> None:
+        """Reuse what is unchanged, and set this machine's workers going, for a caller that has other things to do."""
+        pool = None if self.study.compute.scheduler else self._workers.pool()
+        if pool:
+            pool.warm_up(plan.__module__)
+        self._reuse_unchanged()
+        if pool:
             with tasks_for(self._workers):
                 self._ahead.start()
 
-    def reuse_unchanged(self) -> None:
+    def _reuse_unchanged(self) -> None:
         """Execute the selected steps that are sure to keep their latest result, whatever the others make."""
         results = {key: step for key, step in self.steps.items() if not isinstance(step, GatheringStep)}
         current = check_freshness(results, self._snapshots).current

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,30 +21,15 @@ from cohortex.pipeline.model_step import ScorerStep, card_of, model_key
 from cohortex.pipeline.own_tables import own_tables, stored_tables, table_name, with_photographs
 from cohortex.pipeline.step import Check, StepContext, Summary, summary_of
 from cohortex.pipeline.tracebacks import safe_failure
-from cohortex.scoring.apply import Model, score, scored_values, visits_to_score
+from cohortex.scoring.apply import Model, Scoring
 from cohortex.scoring.card import NO_PHOTOGRAPH, NO_SCAN
 from cohortex.scoring.roles import Trainees
-from cohortex.scoring.rows import CohortRows
 from cohortex.scoring.scorer import reads_pictures
 from cohortex.scoring.site_correction import correct_sites
 from cohortex.scoring.spread import FAR
 from cohortex.scoring.train import model_folder
 from cohortex.store.snapshots import Snapshot
 from cohortex.wording import counted
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """A model, and the cohort as the model is to see it."""
-
-    model: Model
-    cohort: CohortRows
-    corrected: CohortRows | None = None
-    corrected_features: pl.DataFrame | None = None
-
-    @property
-    def visits(self) -> pl.LazyFrame:
-        return visits_to_score(self.model, self.cohort, self.corrected)
 
 
 @dataclass(frozen=True)
@@ -117,21 +101,23 @@ class ScoresStep(ScorerStep):
         return True
 
     def basis(self, upstream: Mapping[str, Snapshot]) -> Any:
-        model, scoring = upstream[model_key(self.model)].manifest, self.scoring(upstream)
+        model = upstream[model_key(self.model)].manifest
+        scoring = self._once("scoring", upstream, lambda: self.scoring(upstream))
         saved = {name: checksum for name, checksum in model.checksums.items() if "/" in name}
-        tables = chain(
-            scored_values(scoring.model, scoring.cohort, scoring.corrected),
-            [] if scoring.corrected_features is None else [scoring.corrected_features],
-        )
-        basis = [model.fingerprint, saved, _unlabelled(self.settings()), self._values_digest(tables, upstream)]
+        basis = [
+            model.fingerprint,
+            saved,
+            _unlabelled(self.settings()),
+            self._values_digest(scoring.values(), upstream),
+        ]
         if self.cohort in self.entry.settings.recalibrate:
             # Who is recalibrated on is known only after scoring, so all that could decide it counts.
             basis.append([each.data_version for key, each in upstream.items() if key.endswith(f"/{self.cohort}")])
         return basis
 
     def make(self, context: StepContext) -> Summary:
-        scoring, file = self.scoring(context.upstream), context.folder / "scores.parquet"
-        scorer = self.entry.scorer
+        scoring = self._taken("scoring", context.upstream, lambda: self.scoring(context.upstream))
+        scorer, file = self.entry.scorer, context.folder / "scores.parquet"
         if scoring.corrected_features is not None:
             scoring.corrected_features.write_parquet(context.folder / "corrected.parquet")
         if context.carried_over:
@@ -139,7 +125,7 @@ class ScoresStep(ScorerStep):
             shutil.copyfile(context.carried_over.folder / file.name, file)
             own = {name: rows.collect() for name, rows in stored_tables(scorer, context.carried_over).items()}
         else:
-            scores = score(scoring.model, scoring.cohort, context.progress, scoring.corrected)
+            scores = scoring.scores(context.progress)
             own = dict(own_tables(scorer, scores))
             scores = scores.drop(scorer.tables, strict=False)
             if self.cohort in self.entry.settings.recalibrate:
@@ -181,7 +167,7 @@ class ScoresStep(ScorerStep):
             shutil.copyfile(earlier.folder / file.name, file)
             return []
         try:
-            measured = importance(scoring.model, scoring.visits, scores)
+            measured = importance(scoring.model, scoring.scorable_visits, scores)
         except ClusterError:
             raise
         except Exception as error:

@@ -174,10 +174,16 @@ class Step(ABC):
 
     def _once(self, name: str, upstream: Mapping[str, Snapshot], compute: Callable[[], Value]) -> Value:
         """Compute something once for each state of the snapshots that it comes from."""
-        key = (name, *(snapshot.data_version for snapshot in upstream.values()))
+        key = _memo_key(name, upstream)
         if key not in self._memo:
             self._memo[key] = compute()
         value: Value = self._memo[key]
+        return value
+
+    def _taken(self, name: str, upstream: Mapping[str, Snapshot], compute: Callable[[], Value]) -> Value:
+        """Do as `_once` does for the last time, and let the value go."""
+        value = self._once(name, upstream, compute)
+        del self._memo[_memo_key(name, upstream)]
         return value
 
     def _memory(self, name: str) -> Path:
@@ -190,6 +196,10 @@ class Step(ABC):
 
     def _dumped(self, settings: BaseModel, **which: Any) -> dict[str, Any]:
         return settings.model_dump(mode="json", context={"folder": self.study.folder}, **which)
+
+
+def _memo_key(name: str, upstream: Mapping[str, Snapshot]) -> tuple[str, ...]:
+    return (name, *(snapshot.data_version for snapshot in upstream.values()))
 
 
 class GatheringStep(Step):

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from cohortex.presentation.sections import Block, DataTable
 from cohortex.store.snapshots import Manifest
 
-_LIBRARIES = ("cohortex", "polars", "numpy", "scipy", "arviz-stats")
+_LIBRARIES = ("cohortex", "polars", "numpy", "scipy")
 
 
 def snapshot_blocks(manifests: Sequence[Manifest]) -> list[Block]:

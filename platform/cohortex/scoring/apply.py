@@ -1,9 +1,10 @@
 """Score a cohort, in batches, so that nobody is judged by a model that saw them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -28,6 +29,14 @@ SCHEMA = pl.Schema(
     }
 )
 BATCH_ROWS = 16_384
+_MOST_BYTES_HELD = 64e6
+
+
+class _Part(NamedTuple):
+    planned: pl.DataFrame
+    """Each visit's role and flags, and any reason not to score it."""
+    scorable: pl.DataFrame
+    """The inputs of those to be scored."""
 
 
 @dataclass(frozen=True)
@@ -40,37 +49,65 @@ class Model:
     trainees: Trainees
 
 
-def score(
-    model: Model, cohort: CohortRows, progress: Callable[[float], None], corrected: CohortRows | None = None
-) -> pl.DataFrame:
-    """Return a row for every visit: its score, or the reason that it has none.
+@dataclass
+class Scoring:
+    """A model, and the cohort as the model is to see it."""
 
-    `corrected` is the same cohort after site correction, if that was asked for.
-    """
-    total = cohort.tables["visits"].select(pl.len()).collect().item()
-    plans: list[pl.DataFrame] = []
-    scored: list[pl.DataFrame] = []
+    model: Model
+    cohort: CohortRows
+    corrected: CohortRows | None = None
+    """The same cohort after site correction, if that was asked for."""
+    corrected_features: pl.DataFrame | None = None
+    _held: list[_Part] | None = field(default=None, init=False, repr=False)
 
-    def batches() -> Iterator[Batch]:
-        for planned, scorable in _planned(model, cohort, corrected):
+    def scores(self, progress: Callable[[float], None]) -> pl.DataFrame:
+        """Return a row for every visit: its score, or the reason that it has none."""
+        total = self.cohort.tables["visits"].select(pl.len()).collect().item()
+        plans: list[pl.DataFrame] = []
+        scored: list[pl.DataFrame] = []
+
+        def batches() -> Iterator[Batch]:
+            for planned, scorable in self._parts():
+                plans.append(planned)
+                for (fold,), rows in scorable.partition_by("fold", as_dict=True).items():
+                    yield Batch(model_folder(self.model.folder, fold), rows.select(KEYS), rows.drop(*KEYS, "fold"))
+
+        for done in self.model.engine.predict(batches()):
+            scored.append(done)
+            unscorable = sum(planned["reason"].count() for planned in plans)
+            progress(sum(part.height for part in scored) / max(total - unscorable, 1))
+        return with_predictions(pl.concat(plans).sort("participant_id", "visit_number"), scored, KEYS)
+
+    def values(self) -> Iterator[pl.DataFrame]:
+        """Give tables of all that `scores` takes from the cohorts: who is scored, in which role, and from what."""
+        plans = []
+        for planned, scorable in self._parts():
             plans.append(planned)
-            for (fold,), rows in scorable.partition_by("fold", as_dict=True).items():
-                yield Batch(model_folder(model.folder, fold), rows.select(KEYS), rows.drop(*KEYS, "fold"))
+            yield scorable
+        yield from plans
+        if self.corrected_features is not None:
+            yield self.corrected_features
 
-    for done in model.engine.predict(batches()):
-        scored.append(done)
-        unscorable = sum(planned["reason"].count() for planned in plans)
-        progress(sum(part.height for part in scored) / max(total - unscorable, 1))
-    return with_predictions(pl.concat(plans).sort("participant_id", "visit_number"), scored, KEYS)
+    @property
+    def visits(self) -> pl.LazyFrame:
+        return _visits_to_score(self.model, self.cohort, self.corrected)
 
+    @property
+    def scorable_visits(self) -> pl.LazyFrame:
+        """The keys, the `fold` and the inputs of at least those visits that are scored."""
+        return self.visits if self._held is None else pl.concat(part.scorable for part in self._held).lazy()
 
-def scored_values(model: Model, cohort: CohortRows, corrected: CohortRows | None = None) -> Iterator[pl.DataFrame]:
-    """Give tables of all that `score` takes from the cohorts: who is scored, in which role, and from what."""
-    plans = []
-    for planned, scorable in _planned(model, cohort, corrected):
-        plans.append(planned)
-        yield scorable
-    yield from plans
+    def _parts(self) -> Iterator[_Part]:
+        """Give the cohort a part at a time. One that is small enough is read only the first time."""
+        if self._held is not None:
+            yield from self._held
+            return
+        held, size = [], 0.0
+        for part in _planned(self):
+            size += part.scorable.estimated_size()
+            held = [*held, part] if size <= _MOST_BYTES_HELD else []
+            yield part
+        self._held = held or None
 
 
 def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
@@ -87,26 +124,21 @@ def with_predictions(planned: pl.DataFrame, scored: list[pl.DataFrame], keys: Se
     return rows.select(name for name in order if name in rows.columns)
 
 
-def _planned(
-    model: Model, cohort: CohortRows, corrected: CohortRows | None
-) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """Give each visit's role, flags and any reason not to score it, and the inputs of those to be scored.
-
-    The cohort is read once, a part at a time. The first part is empty, so that a cohort of nobody has one too.
-    """
-    card = model.card
+def _planned(scoring: Scoring) -> Iterator[_Part]:
+    """Read the cohort a part at a time. The first part is empty, so that a cohort of nobody has one too."""
+    card, cohort = scoring.model.card, scoring.cohort
     if card.simulated and not cohort.simulated:
         raise ModelError(
             f"This model was trained on simulated people ({card.trained_on}), so it does not score the real cohort "
             f"{cohort.name}. Train it on a real cohort, or take {cohort.name} out of its `score` list."
         )
     of_plan, of_scorer = [*KEYS, "visit_number", "scan_id", "role", "flags", "reason"], [*KEYS, "fold", *card.inputs]
-    visits = visits_to_score(model, cohort, corrected).select(*dict.fromkeys([*of_plan, *of_scorer]), LOCAL_EVIDENCE)
+    visits = scoring.visits.select(*dict.fromkeys([*of_plan, *of_scorer]), LOCAL_EVIDENCE)
     for part in chain([visits.collect_schema().to_frame()], visits.collect_batches(chunk_size=BATCH_ROWS)):
-        yield part.select(of_plan), part.filter(pl.col("reason").is_null()).select(*of_scorer, LOCAL_EVIDENCE)
+        yield _Part(part.select(of_plan), part.filter(pl.col("reason").is_null()).select(*of_scorer, LOCAL_EVIDENCE))
 
 
-def visits_to_score(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> pl.LazyFrame:
+def _visits_to_score(model: Model, cohort: CohortRows, corrected: CohortRows | None) -> pl.LazyFrame:
     """Return every visit with its inputs as the scorer gets them, and the `fold` whose model scores it."""
     card, sample = model.card, model.engine.scorer.score_sample
     visits = card.visits(cohort, [*sample.variables, *fold_variables(model.engine.scorer)])

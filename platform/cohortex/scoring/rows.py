@@ -1,7 +1,7 @@
 """A harmonised cohort as scorers and evaluations see it: one row a visit."""
 
 import datetime as dt
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -44,8 +44,8 @@ class CohortRows:
     """The date up to which records of dementia and death are complete, where the study file states it."""
     behind_scores: Mapping[str, Collection[str]] = field(default_factory=dict)
     """The variables that decide each of the `scores`."""
-    filled: Mapping[str, Collection[str]] = field(default_factory=dict)
-    """The `filled_columns` of those tables for which they are known already."""
+    filled: Mapping[str, Callable[[], Collection[str]]] = field(default_factory=dict)
+    """For some tables, a quicker way to their `filled_columns`."""
 
     def with_table(self, name: str, rows: pl.LazyFrame) -> Self:
         """Return the cohort with one of its tables replaced."""
@@ -57,7 +57,7 @@ class CohortRows:
         """The variables that have a value for anyone."""
         measured = set()
         for table in (table for table in self.dictionary.tables if table in self.tables):
-            columns = set(self.filled[table] if table in self.filled else filled_columns(self.tables[table]))
+            columns = set(self.filled[table]() if table in self.filled else filled_columns(self.tables[table]))
             variables = [name for name, variable in self.dictionary.items() if variable.table == table]
             measured |= columns | {name for name in variables if self.dictionary.column(name) in columns}
         for name, scores in self.scores.items():

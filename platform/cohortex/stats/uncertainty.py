@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
+from scipy.special import chdtrc
 
 from cohortex.stats.binning import score_bins
 from cohortex.stats.design import require_variation
@@ -141,12 +143,13 @@ def _spread(sds: Floats) -> Spread:
 
 
 def _kruskal_wallis(groups: list[Floats]) -> HypothesisTest:
-    from scipy.stats import kruskal
-
     n = sum(map(len, groups))
     require_sample(n)
     require_variation("uncertainty", np.concatenate(groups))
     if len(groups) < 2:
         raise NotEstimableError("everyone falls in one cell of the confusion matrix")
-    result = kruskal(*groups)
-    return HypothesisTest(float(result.statistic), float(result.pvalue), len(groups) - 1, n)
+    ranks = pl.Series(np.concatenate(groups)).rank().to_numpy()
+    by_group = np.split(ranks - ranks.mean(), np.cumsum([len(group) for group in groups[:-1]]))
+    # The ranks' own variance allows for ties.
+    statistic = float(sum(each.sum() ** 2 / len(each) for each in by_group) / ranks.var(ddof=1))
+    return HypothesisTest(statistic, float(chdtrc(len(groups) - 1, statistic)), len(groups) - 1, n)

@@ -13,7 +13,7 @@ from cohortex.dictionary.schema import RESERVED
 from cohortex.errors import ModelError
 from cohortex.scoring.bundle import Bundle, read_bundle
 from cohortex.scoring.card import Card
-from cohortex.scoring.hindsight import known_later
+from cohortex.scoring.hindsight import OF_LAST_VISITS, known_later
 from cohortex.scoring.sample import EXTRA_COLUMNS
 from cohortex.scoring.scorer import Scorer, free_settings, output_of, variables_of
 from cohortex.study.entries import EvaluationEntry, ModelEntry, ModelSettings
@@ -172,7 +172,8 @@ def behind_scores(uses: Mapping[str, str], entries: Mapping[str, ModelEntry]) ->
         entry = entries[model]
         scorer, further = entry.scorer, behind_scores(entry.uses, entries)
         of_sample = [variable for name in scorer.score_sample.variables for variable in further.get(name, [name])]
-        found[called] = [*variables_of(scorer), *of_sample]
+        of_visit = [OF_LAST_VISITS] if scorer.score_sample.visit == "last" else []
+        found[called] = [*variables_of(scorer), *of_sample, *of_visit]
     return found
 
 

@@ -91,7 +91,8 @@ def _hippocampi(people: Evaluated) -> Baseline:
 
 
 def _as_predictor(values: pl.Series) -> pl.Series:
-    """Keep numbers, and give categories as text. Two categories become numbers, which are far quicker to fit."""
+    """Keep numbers, and give categories as text. Two categories become false and true, which are far quicker to fit."""
     if values.dtype.is_numeric() and values.name != "sex":
         return values
-    return values.rank("dense") if values.drop_nulls().n_unique() <= 2 else values.cast(pl.String)
+    levels = set(values.unique().to_list()) - {None}
+    return values == max(levels) if len(levels) == 2 else values.cast(pl.String)

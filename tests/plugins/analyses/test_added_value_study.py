@@ -127,6 +127,18 @@ def test_the_future_cannot_choose_who_has_the_score_that_another_is_set_against(
     assert study.sql(f"SELECT value IS NOT NULL, reason FROM metrics WHERE {gain}") == [expected]
 
 
+@pytest.mark.parametrize("some_came_back", [True, False])
+def test_a_score_of_last_visits_cannot_choose_whose_future_is_judged(study, rows, some_came_back):
+    came_back = rows.head(100 * some_came_back).with_columns(pl.col("age") + 1, visit_id=pl.lit(2))
+    study.write("c.csv", pl.concat([rows.with_columns(visit_id=1), came_back]))
+    evaluations = '[evaluations.primary]\nmodel = "memory"\nanalyses = "prognosis"\nsample = "weight > 0"\nhorizons = 5'
+    weight = WEIGHT + 'score = "c"\nscore_sample = {visit = "last"}'
+    evaluate(study, table_cohort("c"), MEMORY + 'score = "c"', weight, evaluations)
+    figures = study.sql("SELECT value FROM metrics WHERE model = 'memory' AND horizon = 5 AND value IS NOT NULL")
+    refusals = study.sql("SELECT text FROM notes WHERE model = 'memory' AND text LIKE '%uses a score of last visits%'")
+    assert (bool(figures), bool(refusals)) == (not some_came_back, some_came_back)
+
+
 @pytest.mark.parametrize(
     ("part", "message"),
     [

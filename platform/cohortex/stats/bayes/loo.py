@@ -10,7 +10,7 @@ from scipy.special import log_expit, logsumexp
 from cohortex.stats.bayes.hinge import HingeModel
 from cohortex.stats.bayes.likelihood import CHUNK
 from cohortex.stats.bayes.lines import Lines, with_constant
-from cohortex.stats.bayes.sampler import pareto_smooth
+from cohortex.stats.bayes.pareto import pareto_smooth
 from cohortex.stats.estimate import NotEstimableError
 from cohortex.stats.inputs import Floats, Ints
 

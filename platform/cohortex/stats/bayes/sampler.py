@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from cohortex.stats.bayes.modes import LogDensity, evaluate
+from cohortex.stats.bayes.pareto import pareto_smooth
 from cohortex.stats.bayes.proposal import Proposal
 from cohortex.stats.estimate import NotEstimableError
 from cohortex.stats.inputs import Floats, Ints, StatsInputError
@@ -62,23 +63,6 @@ def sample(log_density: LogDensity, proposal: Proposal, draws: int, rng: np.rand
             f"not reliably estimated: the sampler did not converge (Pareto k {pareto_k:.2f}, effective draws {ess:.0f})"
         )
     return best
-
-
-def pareto_smooth(log_ratios: Floats) -> tuple[Floats, float]:
-    """Return smoothed log weights and the Pareto k of their tail, which is infinite when none can be fitted."""
-    from arviz_stats.base import array_stats
-
-    if np.isfinite(log_ratios).mean() < 0.25:
-        return np.where(np.isfinite(log_ratios), log_ratios, -1e300), np.inf
-    try:
-        with np.errstate(all="ignore"):
-            # psislw expects a log likelihood, and so negates what it is given.
-            log_weights, pareto_k = array_stats.psislw(-log_ratios)
-    except ValueError:
-        return log_ratios, np.inf
-    if np.isnan(pareto_k) or np.isnan(log_weights).any():
-        return log_ratios, np.inf
-    return log_weights, float(pareto_k)
 
 
 def _effective_size(log_weights: Floats) -> float:
