@@ -1,4 +1,4 @@
-"""Dagster's event log in SQLite, with its connections kept open."""
+"""Dagster's event log in SQLite, with its engines kept from one event to the next."""
 
 from contextlib import AbstractContextManager
 from typing import Any, Self
@@ -12,8 +12,8 @@ from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
 from dagster._serdes import ConfigurableClassData
 
 
-class OpenEventLog(SqliteEventLogStorage):
-    """Writes the same files as Dagster's own, which connects, and compiles its statement, anew for every event."""
+class EventLog(SqliteEventLogStorage):
+    """Writes the same files as Dagster's own, which compiles its statements anew for every event."""
 
     def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
         self._engines: dict[str, sqlalchemy.Engine] = {}
@@ -29,8 +29,12 @@ class OpenEventLog(SqliteEventLogStorage):
             # Dagster's own connection creates the tables.
             with super().run_connection(run_id):
                 pass
-            waiting = {"timeout": SQLITE_BUSY_TIMEOUT_SECONDS}
-            self._engines[run_id] = sqlalchemy.create_engine(self.conn_string_for_shard(run_id), connect_args=waiting)
+            self._engines[run_id] = sqlalchemy.create_engine(
+                self.conn_string_for_shard(run_id),
+                connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS},
+                # An open page of the UI hears of a run's events when its file changes, which takes closing it.
+                poolclass=sqlalchemy.QueuePool if run_id == INDEX_SHARD_NAME else sqlalchemy.NullPool,
+            )
         return self._engines[run_id].begin()
 
     def index_connection(self) -> AbstractContextManager[sqlalchemy.Connection]:

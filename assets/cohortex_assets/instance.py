@@ -10,7 +10,7 @@ import dagster as dg
 
 from cohortex.store.access import locked
 from cohortex.study import StudyFile
-from cohortex_assets.event_log import OpenEventLog
+from cohortex_assets.event_log import EventLog
 
 _SETTINGS: dict[str, object] = {
     "telemetry": {"enabled": False},
@@ -25,8 +25,8 @@ _SETTINGS: dict[str, object] = {
 def open_instance(study: StudyFile) -> dg.DagsterInstance:
     home = _home(study)
     event_log = {
-        "module": OpenEventLog.__module__,
-        "class": OpenEventLog.__name__,
+        "module": EventLog.__module__,
+        "class": EventLog.__name__,
         "config": {"base_dir": str(home / "history" / "runs")},
     }
     # Dagster creates its databases on first use, which two runs must not do at once.

@@ -3,8 +3,8 @@
 import hashlib
 import sys
 from collections.abc import Callable
-from functools import cached_property
-from importlib.metadata import entry_points
+from functools import cached_property, lru_cache
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -46,7 +46,7 @@ class Registry:
         limit_spinning()
         self._manager = pluggy.PluginManager("cohortex")
         self._manager.add_hookspecs(hookspecs)
-        entries = sorted(entry_points(group="cohortex"), key=lambda entry: entry.name)
+        entries = _installed_plugins(tuple((folder, stamp(Path(folder))) for folder in sys.path))
         self._installed = {"cohortex", *(entry.module.partition(".")[0] for entry in entries)}
         self.built_in = {entry.module for entry in entries if entry.dist and entry.dist.name == "cohortex"}
         # The built-in ones come first, so that others can replace them.
@@ -189,6 +189,12 @@ class Registry:
                 del found[name]
         note_imports()
         return found
+
+
+@lru_cache(maxsize=1)
+def _installed_plugins(searched: tuple[tuple[str, Stamp], ...]) -> list[EntryPoint]:
+    """Read every package's entry points, again only when installing one has changed a folder that is `searched`."""
+    return sorted(entry_points(group="cohortex"), key=lambda entry: entry.name)
 
 
 def _is_subclass(item: Any, base: type) -> bool:

@@ -127,10 +127,10 @@ def test_a_damaged_store_is_named(study):
 
 
 def test_planted_ids_reach_no_output_whatever_fails(study, monkeypatch):
-    def crash(_, cohort, *__):
-        raise ValueError(cohort.select([]).collect()["participant_id"][0])
+    def crash(scoring, _):
+        raise ValueError(scoring.cohort.select([]).collect()["participant_id"][0])
 
-    monkeypatch.setattr("cohortex.pipeline.scores_step.score", crash)
+    monkeypatch.setattr("cohortex.scoring.apply.Scoring.scores", crash)
     broken = {
         "headless": "PERSON1901,70\nPERSON1902,71\n",
         "unclosed": 'participant_id,age\n"PERSON1903,70\n',

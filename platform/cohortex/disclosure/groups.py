@@ -19,7 +19,7 @@ Factor = str | pl.Expr
 """A column, or an expression over columns, whose values divide people into groups."""
 Fetch = Callable[[Sequence[str]], pl.DataFrame]
 """Gives further columns of a table when they are first asked for, with its rows in the same order."""
-Sketches = npt.NDArray[np.int64]
+Sketches = npt.NDArray[np.signedinteger]
 """Along the last axis, how many of a group's people fall into each of some arbitrary buckets.
 
 Sketches add and subtract as the groups do, and show whether one group lies within another, yet name nobody.
@@ -97,7 +97,7 @@ class Tally:
     def from_bytes(cls, cohort: str, saved: bytes) -> Self:
         with np.load(io.BytesIO(saved)) as arrays:
             shapes = _unflattened(arrays["shapes"])
-            parts = np.split(arrays["sketches"].astype(np.int64), np.cumsum(list(map(math.prod, shapes)), dtype=int))
+            parts = np.split(arrays["sketches"].astype(np.int32), np.cumsum(list(map(math.prod, shapes)), dtype=int))
             tables = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=False)]
             return cls(cohort, tables, _unflattened(arrays["requests"]))
 
@@ -178,7 +178,7 @@ class _Everyone:
             shape = (*(len(factor.values) for factor in factors), BUCKETS)
             cells = np.ravel_multi_index((*(factor.codes for factor in factors), self.buckets), shape)
             sketches = np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
-            self.tally.tables.append(sketches)
+            self.tally.tables.append(sketches.astype(np.int32))
             self._tables[identity] = _Table(sketches.sum(axis=-1), keys_of(sketches, self.tally.cohort))
         return self._tables[identity]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from cohortex.analysis.evaluated import EVERYONE
 from cohortex.analysis.results import StoredRow
 from cohortex.disclosure.control import WITHHELD, Disclosure
 from cohortex.disclosure.groups import Count
@@ -33,7 +34,9 @@ def published_figures(
     exact = {
         (each.cohort, of.identity(row)): row
         for each in evaluations
-        for row in each.stored.tables[of.table.name].iter_rows(named=True)
+        for row in each.stored.tables[of.table.name]
+        .filter(evaluation=each.record.scope.name, subgroup=EVERYONE)
+        .iter_rows(named=True)
     }
     for row in stored.rename({of.value: "value"}).iter_rows(named=True):
         identity = of.identity(row)

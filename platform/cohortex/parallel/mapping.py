@@ -140,7 +140,7 @@ class _Map(Generic[Item, Value]):
                 elif sent[0].pending in running:
                     self.wait(running)
                     pool.check()
-                    self._report(sum(map(_share_done, sent)))
+                    self._report(_shares_done(sent, pool.size))
                 else:
                     yield self._given(self._collected(sent.popleft(), pool))
         finally:
@@ -172,8 +172,10 @@ class _Map(Generic[Item, Value]):
             self.callers_context.copy().run(self.progress, self.share)
 
 
-def _share_done(sent: _Sent) -> float:
-    return 1.0 if sent.pending and sent.pending.done() else sent.task.share_done()
+def _shares_done(sent: Sequence[_Sent], workers: int) -> float:
+    """Add up how much of some tasks is done. They start in order, so only the first few can be under way."""
+    unfinished = [each.task for each in sent if not (each.pending and each.pending.done())]
+    return len(sent) - len(unfinished) + sum(task.share_done() for task in unfinished[:workers])
 
 
 def _can_pickle(write: Callable[..., None], *arguments: object) -> bool:

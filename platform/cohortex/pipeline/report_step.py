@@ -106,7 +106,8 @@ class ReportStep(StepOverCohorts, PageStep):
         if steps:
             sections.insert(0, lambda: scorer.sections(self._evidence(upstream, evaluations)))
         subtitle = f"The study's model \u201c{spelt(self.model)}\u201d"
-        score = replace(score, subtitle=subtitle, doubts=[*trained.notes, *score.doubts], sections=sections)
+        doubts, simulated = [*trained.notes, *score.doubts], self._is_simulated(upstream)
+        score = replace(score, subtitle=subtitle, doubts=doubts, sections=sections, simulated=simulated)
         if pooled := upstream.get(pooled_key(self.model)):
             score = with_pooled(score, pooled_figures_of(pooled, evaluations, disclosure), summary_of(pooled).notes)
         return score, evaluations

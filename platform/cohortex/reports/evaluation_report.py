@@ -50,7 +50,7 @@ class ScoreDescription:
     provenance: Sequence[Block] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
     simulated: bool = False
-    """Whether it was trained on invented people."""
+    """Whether it was trained on invented people, or is evaluated in any."""
 
 
 def evaluation_report(

@@ -47,7 +47,6 @@ def describe_model(
         training=training,
         methods=[*methods, *_adaptations(manifests)],
         glossary=scorer.glossary,
-        simulated=card.simulated,
         provenance=snapshot_blocks(manifests),
         settings={
             manifest.key: public_settings(manifest.settings, paths)

@@ -4,8 +4,8 @@ import datetime as dt
 import glob
 import os
 import shutil
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +22,9 @@ _OFFLINE: dict[str, str | bool | int | float | list[str]] = {
 }
 # A second thread saves no time in filling a table, and makes the file half as large again.
 _FRUGALLY = "SET threads = 1; SET write_buffer_row_group_count = 1; SET enable_external_file_cache = false"
+
+# Starting DuckDB takes as long as filling a small study's tables, so each process keeps one between builds.
+_spare: dict[int, duckdb.DuckDBPyConnection] = {}
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,8 @@ def connect(study: str | os.PathLike[str] = ".") -> duckdb.DuckDBPyConnection:
     if not path.is_file():
         raise StoreError(f"{path} does not exist yet. Make it with `cohortex run`.")
     try:
-        return _attach(path, "READ_ONLY")
+        # Connecting to the path itself would return a cached instance, with the rows of a file since replaced.
+        return duckdb.connect(":memory:", config=_OFFLINE).execute(_attaching(path, "READ_ONLY"))
     except duckdb.Error as error:
         raise StoreError(f"{path} cannot be opened: {str(error).splitlines()[0]}") from None
 
@@ -106,19 +110,27 @@ def _set_read_only(path: Path, is_read_only: bool) -> None:
 def add_tables(path: Path, tables: Mapping[str, DatabaseTable]) -> None:
     """Add tables to a draft of the database, which is created if it does not exist."""
     # Older clients refuse DuckDB's default storage version. A draft is never recovered, so it needs no log.
-    with _attach(path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes") as connection:
-        connection.execute(_FRUGALLY)
+    with _opened(path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes") as connection:
         for name, table in tables.items():
             _fill(connection, name, table, scratch=path.with_suffix(".parquet"))
         # Closing does this too, but on a full disk says nothing and leaves the file empty.
         connection.execute("CHECKPOINT store")
 
 
-def _attach(path: Path, options: str) -> duckdb.DuckDBPyConnection:
-    # Connecting to the path itself would return a cached instance, with the rows of a file since replaced.
-    connection = duckdb.connect(":memory:", config=_OFFLINE)
-    connection.execute(f"ATTACH {_literal(str(path.absolute()))} AS store ({options}); USE store")
-    return connection
+@contextmanager
+def _opened(path: Path, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    connection = _spare.pop(os.getpid(), None) or duckdb.connect(":memory:", config=_OFFLINE).execute(_FRUGALLY)
+    try:
+        yield connection.execute(_attaching(path, options))
+        connection.execute("USE memory; DETACH store")
+    except BaseException:
+        connection.close()
+        raise
+    _spare[os.getpid()] = connection
+
+
+def _attaching(path: Path, options: str) -> str:
+    return f"ATTACH {_literal(str(path.absolute()))} AS store ({options}); USE store"
 
 
 def _fill(connection: duckdb.DuckDBPyConnection, name: str, table: DatabaseTable, scratch: Path) -> None:
@@ -142,7 +154,7 @@ def _holds_users_work(path: Path, own_tables: Collection[str]) -> bool:
     if path.with_name(path.name + ".wal").exists():
         return True
     try:
-        with _attach(path, "READ_ONLY") as connection:
+        with _opened(path, "READ_ONLY") as connection:
             query = "SELECT table_name FROM information_schema.tables WHERE table_catalog = 'store'"
             return not {name for (name,) in connection.execute(query).fetchall()} <= set(own_tables)
     except duckdb.Error:

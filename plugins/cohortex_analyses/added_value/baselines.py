@@ -95,4 +95,4 @@ def _as_predictor(values: pl.Series) -> pl.Series:
     if values.dtype.is_numeric() and values.name != "sex":
         return values
     levels = set(values.unique().to_list()) - {None}
-    return values == max(levels) if len(levels) == 2 else values.cast(pl.String)
+    return values == max(levels) if len(levels) in (1, 2) else values.cast(pl.String)
