@@ -48,7 +48,9 @@ class Registry:
         self._manager.add_hookspecs(hookspecs)
         entries = _installed_plugins(tuple((folder, stamp(Path(folder))) for folder in sys.path))
         self._installed = {"cohortex", *(entry.module.partition(".")[0] for entry in entries)}
-        self.built_in = {entry.module for entry in entries if entry.dist and entry.dist.name == "cohortex"}
+        # A package's name is read from its file each time that it is asked for.
+        own = {package for package in {entry.dist for entry in entries} if package and package.name == "cohortex"}
+        self.built_in = {entry.module for entry in entries if entry.dist in own}
         # The built-in ones come first, so that others can replace them.
         for entry in sorted(entries, key=lambda entry: entry.module not in self.built_in):
             self.add(entry.module, entry.load)

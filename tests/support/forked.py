@@ -5,7 +5,12 @@ import os
 import time
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["cohortex_assets.materialise", "cohortex.reports.model_page"])
+_CONTEXT.set_forkserver_preload(
+    [
+        *("cohortex_assets.materialise", "cohortex.pipeline.rebuilding", "cohortex.stats._api"),
+        *("cohortex.reports.model_page", "cohortex.reports.drawing", "matplotlib.backends.backend_svg"),
+    ]
+)
 
 
 class ForkedRun:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from typing import Any
 
 import click
@@ -20,6 +21,8 @@ def _collect_garbage_seldom() -> None:
 class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         _collect_garbage_seldom()
+        # Pydantic would search every installed package for plugins, which get to see all that it validates.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         self.commands = {**Registry().commands, **self.commands}
         return super().main(*arguments, **options)
 
