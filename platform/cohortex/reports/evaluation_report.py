@@ -88,7 +88,7 @@ def evaluation_sections(
     score: ScoreDescription, evaluations: Sequence[PublishedEvaluation], tasks: SectionTasks
 ) -> list[Section]:
     analysed = _results_by_analysis(evaluations)
-    makers = [*score.sections, *(partial(sections_of, *each) for each in analysed)]
+    makers: list[SectionMaker] = [*score.sections, *(partial(sections_of, *each) for each in analysed)]
     *made, (opening, findings, participants, *closing) = tasks.run([*makers, partial(_frame, score, evaluations)])
     of_scorer, of_analyses = made[: len(score.sections)], made[len(score.sections) :]
     drawn = [(analysis, sections) for (analysis, _), sections in zip(analysed, of_analyses, strict=True)]

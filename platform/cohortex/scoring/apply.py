@@ -102,7 +102,8 @@ class Scoring:
         if self._held is not None:
             yield from self._held
             return
-        held, size = [], 0.0
+        held: list[_Part] = []
+        size = 0.0
         for part in _planned(self):
             size += part.scorable.estimated_size()
             held = [*held, part] if size <= _MOST_BYTES_HELD else []
