@@ -1,7 +1,9 @@
 """`cohortex run`, through Dagster."""
 
+import base64
 import shutil
 
+import dagster as dg
 import pytest
 from click.testing import CliRunner
 
@@ -48,6 +50,17 @@ def test_dagster_records_a_run_only_if_there_is_something_to_do(study):
     study.write("clinic.csv", invented_scans().with_columns(unread=1))
     assert "made    cohorts/clinic" in run(study, "--cohort", "clinic").stderr
     assert recorded_runs() == 2
+
+
+def test_dagsters_own_storage_reads_what_a_run_recorded(study):
+    with dg.DagsterInstance.local_temp(str(study.load().scratch / "dagster"), {"telemetry": {"enabled": False}}) as own:
+        (recorded,) = own.get_runs()
+        assert own.all_logs(recorded.run_id)[-1].dagster_event.is_job_success
+        figure = own.get_latest_materialization_event(dg.AssetKey(["reports", "ad"])).asset_materialization.metadata[
+            "figure"
+        ]
+    encoded = figure.value.removeprefix("![figure](data:image/svg+xml;base64,").removesuffix(")")
+    assert base64.b64decode(encoded) == (study.folder / "reports/ad/figures/roc.svg").read_bytes()
 
 
 def test_dagster_is_spared_the_steps_that_cannot_change(study):

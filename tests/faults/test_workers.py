@@ -47,12 +47,12 @@ def assert_all_end(processes):
                 time.sleep(0.05)
 
 
-def test_two_workers_that_are_killed_once_each_give_what_one_process_does(study, tmp_path):
+def test_two_workers_that_are_killed_at_each_stage_give_what_one_process_does(study, tmp_path):
     alone = mortal_study(StudyFolder(tmp_path / "alone"), "[compute]\nworkers = 1")
     in_order = alone.load().run()
     assert set(alone.folder.joinpath("processes").read_text().split()) == {str(os.getpid())}
 
-    assert mortal_study(study, TWO, dies_in=("fit", "run")).load().run() == in_order
+    assert mortal_study(study, TWO, dies_in=("fit", "run", "section")).load().run() == in_order
     assert not list(study.folder.glob("*.fatal"))
     workers = set(map(int, study.folder.joinpath("processes").read_text().split()))
     assert os.getpid() not in workers

@@ -53,6 +53,10 @@ class MeanAge(cohortex.Analysis):
         visit("run")
         yield cohortex.Metric("mean_age", people["age"].mean())
 
+    def section(self, results):
+        visit("section")
+        return super().section(results)
+
 
 @cohortex.hookimpl
 def register_scorers(register):

@@ -1,5 +1,6 @@
 """Prepare the evaluation of a score in any table that has a row a person."""
 
+import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from cohortex.errors import SourceError
 from cohortex.evaluation.evaluate import PreparedEvaluation
 from cohortex.evaluation.groupings import grouping_column, labelled
 from cohortex.evaluation.median_threshold import median_threshold
-from cohortex.evaluation.table_columns import Request, ScoreTable, as_truth, variable_name
+from cohortex.evaluation.table_columns import Request, ScoreTable, Unread, as_truth, variable_name
 from cohortex.evaluation.table_follow_up import follow_up_of
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.flow import Selection
@@ -62,8 +63,9 @@ class ScoredTable:
 
     def __init__(self, path: Path, request: Request, output: Output, options: TextOptions) -> None:
         self._table, self._request, self._output = ScoreTable.open(path, request, options), request, output
-        rows, self._unread = self._table.read(request.columns)
+        rows, row_numbers, self._unread = self._table.read(request.columns)
         self._has_score = rows[request.score].is_not_null()
+        self._table.require_a_row_a_person(row_numbers.filter(self._has_score))
         self._rows = rows.filter(self._has_score)
         if self._rows.is_empty():
             raise SourceError(f"The column {request.score} of {path.name} holds no numbers.")
@@ -142,8 +144,7 @@ class ScoredTable:
 
     def remarks(self, threshold: float) -> Iterator[str]:
         """Say what could not be read, and point to options that the score seems to want."""
-        for each in self._unread:
-            yield f"{each.column}: {each.cells:,} left out ({each.reason}); the first is row {each.first_row}."
+        yield from map(str, self._unread)
         for values in self._rows.select(*dict.fromkeys(self._request.covariates)):
             if values.dtype == pl.String and values.cast(pl.Float64, strict=False).count():
                 categories = values.drop_nulls().n_unique()
@@ -196,16 +197,20 @@ class ScoredTable:
             for name, column in columns.items()
             if column and (name not in dictionary or self._table.has(column))
         }
-        read, unread = self._table.read([self._request.score, *present.values()], are_further=True)
-        self._unread += [each for each in unread if each not in self._unread]
+        read, row_numbers, unread = self._table.read([self._request.score, *present.values()])
         nulls = (pl.lit(None, dictionary[name].dtype).alias(name) for name in names if name not in present)
         found = read.drop_nulls(self._request.score).with_columns(*nulls, **present)
-        return found.with_columns(_without_codes(found["age"])) if "age" in present else found
+        if "age" in present and (is_code := _is_no_age(found["age"])).any():
+            found = found.with_columns(found["age"].set(is_code, None))
+            places = row_numbers.filter(self._has_score).filter(is_code)
+            unread.append(Unread(present["age"], "not an age", len(places), places[0]))
+        # This may run on a worker, whose output reaches the terminal and whose memory does not.
+        for each in (each for each in unread if each not in self._unread):
+            print(each, file=sys.stderr)
+        return found
 
 
-def _without_codes(age: pl.Series) -> pl.Series:
-    """Empty the ages that nobody has, such as 999. Where those are the rule, the ages are on another scale."""
-    if not age.dtype.is_numeric():
-        return age
-    is_an_age = age.is_between(0, _OLDEST)
-    return age.set(~is_an_age.fill_null(True), None) if is_an_age.sum() > _MOSTLY * age.count() else age
+def _is_no_age(age: pl.Series) -> pl.Series:
+    """Mark the ages that nobody has, such as 999. Where those are the rule, the ages are on another scale."""
+    is_an_age = age.is_between(0, _OLDEST) if age.dtype.is_numeric() else age.is_not_null()
+    return ~is_an_age.fill_null(True) & (is_an_age.sum() > _MOSTLY * age.count())

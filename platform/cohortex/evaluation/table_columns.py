@@ -73,6 +73,16 @@ class Unread(NamedTuple):
     cells: int
     first_row: int
 
+    def __str__(self) -> str:
+        return f"{self.column}: {self.cells:,} left out ({self.reason}); the first is row {self.first_row}."
+
+
+class Columns(NamedTuple):
+    values: pl.DataFrame
+    row_numbers: pl.Series
+    """Where each row stands in the file."""
+    unread: list[Unread]
+
 
 def variable_name(column: str, kind: str = "") -> str:
     """Return a name that a variable can bear, whatever the column is called."""
@@ -103,19 +113,13 @@ class ScoreTable:
         named = [column for column in self.table.columns if hints.for_column(column, header)]
         return named[0] if len(named) == 1 else None
 
-    def read(self, columns: Sequence[str], *, are_further: bool = False) -> tuple[pl.DataFrame, list[Unread]]:
-        """Read each column as numbers, as yes and no, and as text, and keep the reading that its role and cells suit.
-
-        The columns must include the score. Unless they `are_further` to some already read, the ids are checked too.
-        """
+    def read(self, columns: Sequence[str]) -> Columns:
+        """Read each column as numbers, as yes and no, and as text, and keep the reading that suits it."""
         table, request = self.table, self.request
         self._require(columns)
         mapping = {variable: name for name in columns for variable in self._readings(name)}
         records = table.records(mapping)
         records = records.set_aside(pl.col("row").is_in(self._rows_of_totals.implode()), "a row of totals")
-        if not are_further:
-            scored_rows = records.frame.drop_nulls(variable_name(request.score, "number"))["row"]
-            _require_a_row_a_person(table, scored_rows, request.person or "participant_id")
 
         chosen = {}
         for name in columns:
@@ -124,7 +128,23 @@ class ScoreTable:
         names = {column.name: name for name, column in chosen.items()}
         found = records.findings.filter(pl.col("variable").is_null() | pl.col("variable").is_in(list(names)))
         counts = found.group_by("variable", "reason", maintain_order=True).agg(pl.len(), pl.min("row"))
-        return pl.DataFrame(chosen), [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
+        unread = [Unread(names.get(variable, "Rows"), *rest) for variable, *rest in counts.rows()]
+        return Columns(pl.DataFrame(chosen), records.frame["row"], unread)
+
+    def require_a_row_a_person(self, scored_rows: pl.Series) -> None:
+        """Refuse a table of visits, such as an export of `scores`, whose intervals would be too narrow."""
+        table, person = self.table, self.request.person or "participant_id"
+        if not table.has(person):
+            return
+        columns = {"cohort": "cohort", "participant_id": person}
+        keys = {Variable(name, name, kind="text"): column for name, column in columns.items() if table.has(column)}
+        scored = table.records(keys).frame.filter(pl.col("row").is_in(scored_rows.implode()))
+        people = scored.drop_nulls("participant_id")
+        if (repeated := people.filter(people.drop("file", "row").is_duplicated())["row"]).len():
+            raise SourceError(
+                f"In {table.file}, {len(repeated):,} scored rows share their {person} with another; the first is row "
+                f"{repeated[0]}. A person counts once, so keep one row for each, such as their first visit."
+            )
 
     def _readings(self, name: str) -> list[Variable]:
         """Return a variable for each way of reading a column, in the order in which `_reading` takes them."""
@@ -238,20 +258,6 @@ def _in_one_spelling(text: pl.Series, levels: Sequence[str]) -> pl.Series:
 
 def _plainly(category: str) -> str:
     return unicodedata.normalize("NFKC", category).casefold().removesuffix(".")
-
-
-def _require_a_row_a_person(table: Table, scored_rows: pl.Series, person: str) -> None:
-    """Refuse a table of visits, such as an export of `scores`, whose intervals would be too narrow."""
-    if not table.has(person):
-        return
-    columns = {"cohort": "cohort", "participant_id": person}
-    keys = {Variable(name, name, kind="text"): column for name, column in columns.items() if table.has(column)}
-    people = table.records(keys).frame.filter(pl.col("row").is_in(scored_rows.implode())).drop_nulls("participant_id")
-    if (repeated := people.filter(people.drop("file", "row").is_duplicated())["row"]).len():
-        raise SourceError(
-            f"In {table.file}, {len(repeated):,} scored rows share their {person} with another; the first is row "
-            f"{repeated[0]}. A person counts once, so keep one row for each, such as their first visit."
-        )
 
 
 def as_truth(values: pl.Series) -> pl.Series:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
-from scipy.special import fdtrc
 
 from cohortex.stats.design import DEPENDENCE, require_independent, require_variation
 from cohortex.stats.estimate import Estimate, HypothesisTest, require_sample, t_95
@@ -63,7 +62,7 @@ class LeastSquares:
             return Coefficient.not_estimated(self.n, _NO_SPREAD)
         value, se = float(contrast @ self._fit.coefficients), float(np.sqrt(contrast @ self._covariance @ contrast))
         reach = t_95(self._fit.degrees_of_freedom) * se
-        p, ordinary_p = (self._wald(contrast[None], each)[1] for each in (self._covariance, self._fit.ordinary))
+        p, ordinary_p = (self._fit.wald(contrast[None], each)[1] for each in (self._covariance, self._fit.ordinary))
         return Coefficient(value, value - reach, value + reach, self.n, se=se, p=p, ordinary_p=ordinary_p)
 
     def coefficient(self, term: str) -> Coefficient:
@@ -79,15 +78,9 @@ class LeastSquares:
         contrasts = np.array([[float(term == each) for each in self.terms] for term in terms])
         if not self._has_spread(contrasts):
             return JointTest.not_estimated(self.n, _NO_SPREAD)
-        statistic, p = self._wald(contrasts, self._covariance)
-        _, ordinary_p = self._wald(contrasts, self._fit.ordinary)
+        statistic, p = self._fit.wald(contrasts, self._covariance)
+        _, ordinary_p = self._fit.wald(contrasts, self._fit.ordinary)
         return JointTest(statistic, p, len(terms), self.n, ordinary_p=ordinary_p)
-
-    def _wald(self, contrasts: Floats, covariance: Floats) -> tuple[float, float]:
-        """Return F and its p value. For one contrast, that is the two-sided p value of t."""
-        values = contrasts @ self._fit.coefficients
-        statistic = float(values @ np.linalg.solve(contrasts @ covariance @ contrasts.T, values)) / len(contrasts)
-        return statistic, float(fdtrc(len(contrasts), self._fit.degrees_of_freedom, statistic))
 
     def _has_spread(self, contrasts: Floats) -> bool:
         """Say whether these contrasts have errors above zero, which they lack if all their people are at a floor."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import fdtrc
 
 from cohortex.stats.inputs import Floats
 
@@ -52,10 +52,11 @@ class Sandwich:
         robust, ordinary = (np.vecdot(contrasts @ each, contrasts) for each in (self.hc3, self.ordinary))
         return np.asarray(np.sqrt(np.maximum(robust / ordinary, 0)))
 
-    def ordinary_p(self, column: int) -> float:
-        """Return the two-sided p value of a coefficient, by its ordinary standard error."""
-        t = self.coefficients[column] / np.sqrt(self.ordinary[column, column])
-        return float(2 * stdtr(self.degrees_of_freedom, -abs(t)))
+    def wald(self, contrasts: Floats, covariance: Floats) -> tuple[float, float]:
+        """Return F and its p value. For one contrast, that is the two-sided p value of t."""
+        values = contrasts @ self.coefficients
+        statistic = float(values @ np.linalg.solve(contrasts @ covariance @ contrasts.T, values)) / len(contrasts)
+        return statistic, float(fdtrc(len(contrasts), self.degrees_of_freedom, statistic))
 
     @property
     def degrees_of_freedom(self) -> int:

@@ -279,10 +279,11 @@ def test_another_way_of_typing_a_category_is_the_same_category(table, typed):
     assert found[1]["auc", "sex=mâle"]["n"] == 100
 
 
-def test_an_age_that_the_baseline_cannot_read_is_named(table):
-    ages = pl.col("age").cast(pl.String)
-    pl.read_csv(table).with_columns(age=pl.when(pl.int_range(200) == 3).then(pl.lit("7O")).otherwise(ages)).write_csv(
-        table
-    )
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_an_age_that_the_baseline_cannot_use_is_named(table, monkeypatch, workers):
+    monkeypatch.setenv("COHORTEX_WORKERS", workers)
+    rows = pl.read_csv(table)
+    rows.with_columns(rows["age"].cast(pl.String).scatter([3, 9], ["7O", "999"])).write_csv(table)
     printed = evaluate(table, "--score", "my score", "--truth", "case").stderr
     assert "age: 1 left out (not a number); the first is row 5." in printed
+    assert "age: 1 left out (not an age); the first is row 11." in printed

@@ -156,6 +156,8 @@ def test_two_scores_side_by_side(study):
     truth = invented_scans(150)["diagnosis"] == "dementia"
     found = dict(study.sql("SELECT metric, value FROM comparisons"))
     assert found["spearman"] == pytest.approx(spearmanr(first, second).statistic)
+    ((p,),) = study.sql("SELECT p FROM comparisons WHERE metric = 'spearman'")
+    assert p == pytest.approx(spearmanr(first, second).pvalue, rel=1e-6, abs=0)
     assert found["kappa"] == pytest.approx(cohen_kappa_score(first >= -4.5, second >= 0.5))
     assert found["auc_difference"] == pytest.approx(roc_auc_score(truth, first) - roc_auc_score(truth, second))
     assert "Paired comparisons" in (study.folder / "reports/scores.html").read_text()

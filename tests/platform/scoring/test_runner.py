@@ -96,6 +96,8 @@ def test_row_order_batches_and_company_change_no_score(study, monkeypatch):
         (invented_scans().reverse(), others.head(9).reverse(), 7),
     ):
         monkeypatch.setattr(apply, "BATCH_ROWS", batch)
+        # The second time, the clinic is too large to be held between its fingerprint and its scores.
+        monkeypatch.setattr(apply, "_MOST_BYTES_HELD", 2000 * batch)
         study.write("clinic.csv", clinic)
         study.write("other.csv", other)
         study.configure(table_cohort("clinic"), table_cohort("other"), QUICK_MODEL, 'score = "other"')

@@ -79,7 +79,7 @@ def continuous_effect(model: GroupModel, posterior: Posterior, rope: float | Non
         fit = model.rows.least_squares
         residuals = fit.residuals * model.units.outcome_scale
         draws = allow_for_skew(draws, fit.influence[1], residuals, model.rows.positive == 1)
-        least_p = fit.ordinary_p(1)
+        _, least_p = fit.wald(np.eye(len(fit.coefficients))[[1]], fit.ordinary)
     effect = Effect.of("positive", "outcome", draws, rope, len(model.rows), posterior)
     return {("positive", "outcome"): draws}, effect.with_p_at_least(least_p)
 
