@@ -24,7 +24,7 @@ from targets import at_least, fastest, finish
 
 TODAY = sys.executable
 EVALUATE = "evaluate people.csv --score risk --truth dementia"
-LIBRARIES = "numpy, polars, pydantic.main, click, rich.table, sqlglot.dialects.duckdb"
+LIBRARIES = "numpy, polars, pydantic.main, click"
 SCORE_A_FRAME = """
 import sys, cohortex, polars
 cohortex.load_bundle("amyloid.cohortex").score(polars.read_csv("people.csv"))
@@ -56,8 +56,11 @@ def against_the_release(folder: Path) -> None:
     write_people(folder, 300)
     zipfile.ZipFile(REPOSITORY / "tests" / "releases" / "0.1.0.zip").extract("amyloid.cohortex", folder)
     lines = {
-        "evaluate on 300 rows": (EVALUATE, f"{LIBRARIES}, scipy.special"),
-        "one person from a bundle": ("amyloid amyloid.cohortex --age 70 --value mmse=28", LIBRARIES),
+        "evaluate on 300 rows": (EVALUATE, f"{LIBRARIES}, rich.table, scipy.special"),
+        "one person from a bundle": (
+            "amyloid amyloid.cohortex --age 70 --value mmse=28",
+            f"{LIBRARIES}, sqlglot.dialects.duckdb",
+        ),
     }
     for name, (line, libraries) in lines.items():
         contenders = [partial(cost, python, *line.split(), folder=folder) for python in (released_python(), TODAY)]

@@ -10,7 +10,6 @@ from cohortex.scoring.sample import Sample, lacking
 from cohortex.scoring.splits import FOLDS, fold_by_id
 from cohortex.wording import preview
 
-UNIMPAIRED = Sample(where="diagnosis = 'unimpaired'")
 NOT_CORRECTED = "not corrected"
 """The column of the corrected scans that says why one could not be."""
 _BATCH = ("site", "pipeline", "atlas")

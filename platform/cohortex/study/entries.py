@@ -11,7 +11,6 @@ from cohortex.harmonise.recall_norms import DEFAULT_NORMS
 from cohortex.scoring.evaluation import Evaluation
 from cohortex.scoring.sample import Sample
 from cohortex.scoring.scorer import Scorer
-from cohortex.scoring.site_correction import UNIMPAIRED
 from cohortex.settings import OneOrMore, Settings, StudyPath
 
 
@@ -61,11 +60,9 @@ class ModelSettings(Settings):
     @field_validator("site_correction", mode="before")
     @classmethod
     def _from_names(cls, given: object) -> object:
-        return (
-            dict.fromkeys([given] if isinstance(given, str) else given, UNIMPAIRED)
-            if isinstance(given, str | list)
-            else given
-        )
+        if not isinstance(given, str | list):
+            return given
+        return dict.fromkeys([given] if isinstance(given, str) else given, Sample(where="diagnosis = 'unimpaired'"))
 
 
 class Coverage(Settings):
