@@ -56,7 +56,7 @@ class Points(NamedTuple):
     labels: list[str | None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _PublishedTables(Mapping[str, Sequence[StoredRow]]):
     """Tables whose rows are made when they are first read. Curves are most of the rows, and only a page reads them."""
 

@@ -34,9 +34,7 @@ def published_figures(
     exact = {
         (each.cohort, of.identity(row)): row
         for each in evaluations
-        for row in each.stored.tables[of.table.name]
-        .filter(evaluation=each.record.scope.name, subgroup=EVERYONE)
-        .iter_rows(named=True)
+        for row in _of_everyone(each, of).iter_rows(named=True)
     }
     for row in stored.rename({of.value: "value"}).iter_rows(named=True):
         identity = of.identity(row)
@@ -50,6 +48,10 @@ def published_figures(
                 row |= {name: round(row[name], 2) for name in figures if row[name] is not None}
         row["n"] = disclosure.total(_count(exact[part.cohort, identity]) for part in parts)
         yield PooledFigure(of, row, parts)
+
+
+def _of_everyone(evaluation: PublishedEvaluation, of: PooledTable) -> pl.DataFrame:
+    return evaluation.stored.tables[of.table.name].filter(evaluation=evaluation.record.scope.name, subgroup=EVERYONE)
 
 
 def _count(stored: StoredRow) -> Count | int:

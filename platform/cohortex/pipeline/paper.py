@@ -10,6 +10,7 @@ from cohortex.pipeline.plan import check_freshness, plan, with_needs
 from cohortex.pipeline.report_step import ReportStep
 from cohortex.reports.drawing import house_style
 from cohortex.reports.evaluation_report import evaluation_report
+from cohortex.reports.unaudited import masking
 from cohortex.store.files import replacing
 from cohortex.study import StudyFile
 from cohortex.wording import preview
@@ -35,8 +36,8 @@ def write_paper(study: StudyFile, model: str, folder: Path, *, force: bool) -> P
     freshness.require(study.store, *with_needs(steps, [*step.shown_upstream, step.key]))
     upstream = step.upstream(freshness.current)
 
-    score, evaluations = step.described(upstream, step.disclosure(freshness.current))
-    with house_style():
+    with house_style(), masking(study.smallest_count):
+        score, evaluations = step.described(upstream, step.disclosure(freshness.current))
         report = evaluation_report(score, evaluations, step.labels, study.smallest_count, keeps_figures=True)
         manuscript = draft(report, score, evaluations, step.entry.scorer.citations)
         if not force:

@@ -1,6 +1,6 @@
 """Draw a model's report from stored results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from cohortex.pipeline.step import SITE, PageStep, StepContext, Summary, summary
 from cohortex.presentation.formatting import listed, spelt
 from cohortex.presentation.labels import Labels
 from cohortex.presentation.sections import DrawnPicture, Evidence, Section
+from cohortex.reports.unaudited import masking
 from cohortex.scoring.scorer import Scorer
 from cohortex.store.snapshots import Snapshot
 
@@ -64,12 +65,13 @@ class ReportStep(StepOverCohorts, PageStep):
         from cohortex.reports.pages import write_page
 
         folder, smallest = context.folder / SITE / self.model, self.study.smallest_count
-        score, evaluations = self.described(context.upstream, context.disclosure)
+        with masking(smallest):
+            score, evaluations = self.described(context.upstream, context.disclosure)
+            found = verdicts(evaluations, score.roles)
         report = evaluation_report(score, evaluations, self.labels, smallest, progress=context.progress)
         write_page(report, folder / "report.html", folder)
         if preview := _preview(report.sections):
             (context.folder / PREVIEW).write_bytes(preview.svg)
-        found = verdicts(evaluations, score.roles)
         return Summary(
             headline=f"reports/{self.model}/report.html",
             counts={"cohorts": len(found)},
@@ -103,8 +105,8 @@ class ReportStep(StepOverCohorts, PageStep):
             self.labels,
         )
         sections: list[SectionMaker] = [partial(self._importance, upstream)]
-        if steps:
-            sections.insert(0, lambda: scorer.sections(self._evidence(upstream, evaluations)))
+        if steps and type(scorer).sections is not Scorer.sections:
+            sections.insert(0, partial(self._scorers_sections, upstream, evaluations))
         subtitle = f"The study's model \u201c{spelt(self.model)}\u201d"
         doubts, simulated = [*trained.notes, *score.doubts], self._is_simulated(upstream)
         score = replace(score, subtitle=subtitle, doubts=doubts, sections=sections, simulated=simulated)
@@ -117,6 +119,12 @@ class ReportStep(StepOverCohorts, PageStep):
         from cohortex.reports.vocabulary import labels_of_study
 
         return labels_of_study(self.study).extended(self.entry.scorer.vocabulary)
+
+    def _scorers_sections(
+        self, upstream: Mapping[str, Snapshot], evaluations: Sequence[PublishedEvaluation]
+    ) -> Iterable[Section]:
+        """It loads the model itself, which can be far too large to send to every worker."""
+        return self.loaded_scorer(upstream).sections(self._evidence(upstream, evaluations))
 
     def _importance(self, upstream: Mapping[str, Snapshot]) -> list[Section]:
         from cohortex.reports.importance_section import importance_sections
